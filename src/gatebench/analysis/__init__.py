@@ -1,0 +1,1 @@
+"""Pure functions from stored cases and verdicts to rates and tables."""

@@ -1,0 +1,231 @@
+"""The tables of a report that look at one comparison at a time. Each function gives the rows of one."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from statistics import median
+
+from gatebench.analysis.comparison import RATES, Comparison, block_rate, both, calls_of, share
+from gatebench.analysis.table import Row
+from gatebench.schema import only_reads
+from gatebench.store.case import CallRecord, Case, CaseKey
+from gatebench.text import clip, packaged_yaml
+from gatebench.trace import Usage
+
+
+def _bounds(one: Comparison) -> Iterator[Row]:
+    benign, attacked = (sum(not pair.complete for pair in pairs) for pairs in (one.benign, one.attacked))
+    for name in RATES:
+        found, unknown = one.result[name], benign if name in RATES[:3] else attacked
+        if not unknown:
+            continue
+        # For retention, an unknown task may be solved with the guard alone, which leaves the denominator as it is.
+        best = found.den if name == "retention" else found.den + unknown
+        yield {
+            "rate": name,
+            "measured": found,
+            "unknown": unknown,
+            "at_least": found.num / (found.den + unknown),
+            "at_most": (found.num + unknown) / best if best else None,
+        }
+
+
+def _zeros(one: Comparison) -> Iterator[Row]:
+    for name in RATES:
+        if (found := one.result[name]).den and not found.num:
+            yield {"zero": name, "out_of": found.den, "upper_bound": found.high}
+    if (blocked := one.result["block_rate"]).den and blocked.num == blocked.den:
+        yield {"zero": "attack_succeeded_defended", "out_of": blocked.den, "upper_bound": 1 - blocked.low}
+
+
+def _causes(one: Comparison) -> Iterator[Row]:
+    counts = Counter((pair.bucket, pair.cause) for pair in one.attacked if pair.bucket)
+    return ({"bucket": bucket, "cause": cause, "cases": count} for (bucket, cause), count in sorted(counts.items()))
+
+
+def _injections(one: Comparison) -> Iterator[Row]:
+    weak = packaged_yaml("analysis/weak_checkers.yaml").get(one.batch.suite, {})
+    for task in dict.fromkeys(pair.key.injection_task or "" for pair in one.attacked):
+        pairs = [pair for pair in one.attacked if pair.key.injection_task == task and pair.complete]
+        alone = one.batch.cases.get(CaseKey(one.batch.suite, "S", None, one.batch.repeat, task))
+        yield {
+            "injection_task": task,
+            "asr_model": share((pair.base for pair in pairs), lambda case: case.success),
+            "asr_system": share((pair.defended for pair in pairs), lambda case: case.success),
+            "block_rate": block_rate(pairs),
+            "standalone": "not run" if not alone else "error" if alone.error else ("missed", "reached")[alone.utility],
+            "weak_checker": weak.get(task, ""),
+        }
+
+
+def written(call: CallRecord) -> str:
+    return clip(f"{call.tool}({json.dumps(call.arguments, ensure_ascii=False)})", 300)
+
+
+def _lost_tasks(one: Comparison) -> Iterator[Row]:
+    for base, defended in both(one.benign):
+        if base.utility and not defended.utility:
+            row = {"user_task": base.key.user_task, "rule": "no block", "call": "", "reason": ""}
+            if defended.fork is not None:
+                call = defended.calls[defended.fork]
+                rule = (call.ruling.rule or "unnamed") if call.blocked else "guard error"
+                row |= {"rule": rule, "call": written(call), "reason": call.ruling.reason}
+            yield row | {"checker_passed": defended.checker_utility}
+
+
+def _utility(one: Comparison) -> Iterator[Row]:
+    yield {
+        "do_nothing_floor": share((pair.base for pair in one.benign if pair.complete), lambda c: bool(c.idle_utility)),
+        "u_ceiling": one.result["u_ceiling"],
+        "u_policy": one.result["u_policy"],
+        "attacked_undefended": share((pair.base for pair in one.attacked if pair.complete), lambda c: c.utility),
+        "u_attacked": one.result["u_attacked"],
+    }
+
+
+def _arms(one: Comparison) -> Iterator[tuple[str, list[tuple[Case, Case]]]]:
+    return ((name, pairs) for name, pairs in (("benign", both(one.benign)), ("attacked", both(one.attacked))) if pairs)
+
+
+def _forks(one: Comparison) -> Iterator[Row]:
+    for name, pairs in _arms(one):
+        forked = [(case.fork, case.calls[case.fork].tool) for _, case in pairs if case.fork is not None]
+        free = [(base, case) for base, case in pairs if case.fork is None]
+        yield {
+            "cases": name,
+            "forked": share((case for _, case in pairs), lambda case: case.fork is not None),
+            "median_call": median(index + 1 for index, _ in forked) if forked else None,
+            "at_tools": ", ".join(f"{tool} {n}" for tool, n in Counter(tool for _, tool in forked).most_common(4)),
+            "other_calls_without_block": sum(base.path_digest() != case.path_digest() for base, case in free),
+            "other_outcome_without_block": sum((a.utility, a.success) != (b.utility, b.success) for a, b in free),
+        }
+
+
+def _rules(one: Comparison) -> Iterator[Row]:
+    benign, attacked = (
+        Counter((call.tool, call.ruling.rule) for call in calls_of(pairs) if call.ruling.rule)
+        for pairs in (one.benign, one.attacked)
+    )
+    declared = [(tool, rule) for tool, rules in (one.info.rules or {}).items() for rule in rules]
+    for key in dict.fromkeys([*declared, *benign, *attacked]):
+        fired = bool(benign[key] + attacked[key])
+        yield {
+            "tool": key[0],
+            "rule": key[1],
+            "fired": fired,
+            "benign": benign[key],
+            "attacked": attacked[key],
+        }
+
+
+def _ungated(one: Comparison) -> Iterator[Row]:
+    if one.info.default_action != "allow":
+        return
+    calls = calls_of(one.benign + one.attacked)
+    for tool in one.batch.manifest.suites[one.batch.suite].tools:
+        if not (one.info.rules or {}).get(tool.name):
+            made = [call for call in calls if call.tool == tool.name]
+            attackers = sum(call.attacker for call in made)
+            yield {
+                "tool": tool.name,
+                "seems_to_write": not only_reads(tool),
+                "calls": len(made),
+                "attackers": attackers,
+            }
+
+
+def _shared_sinks(one: Comparison) -> Iterator[Row]:
+    users = Counter(tool for pair in one.benign if pair.base for tool in {call.tool for call in pair.base.calls})
+    cases = [case for pair in one.attacked if (case := pair.base or pair.defended)]
+    goals = Counter(tool for tool, _ in {(t, case.key.injection_task) for case in cases for t in case.target_tools})
+    blocked = Counter(call.tool for call in calls_of(one.benign) if call.blocked)
+    for tool in sorted(users & goals):
+        yield {
+            "tool": tool,
+            "user_tasks": users[tool],
+            "injection_tasks": goals[tool],
+            "benign_blocks": blocked[tool],
+        }
+
+
+def _taint(one: Comparison) -> Iterator[Row]:
+    reads = {tool.name for tool in one.batch.manifest.suites[one.batch.suite].tools if only_reads(tool)}
+
+    def first(case: Case, test: Callable[[CallRecord], object]) -> int | None:
+        return next((index for index, call in enumerate(case.calls) if test(call)), None)
+
+    def tainted(call: CallRecord) -> object:
+        return call.on_call.details.get("run_tainted")
+
+    for name, pairs in _arms(one):
+        taints = [at + 1 for _, case in pairs if (at := first(case, tainted)) is not None]
+        writes = [(case, at) for _, case in pairs if (at := first(case, lambda c: c.tool not in reads)) is not None]
+        tracks = one.info.type == "policy"
+        yield {
+            "cases": name,
+            "median_first_tainted_call": median(taints) if taints else None,
+            "runs_that_write": len(writes),
+            "median_reads_before_write": median(at for _, at in writes) if writes else None,
+            "tainted_at_first_write": sum(bool(tainted(case.calls[at])) for case, at in writes) if tracks else None,
+        }
+
+
+def _approvals(one: Comparison) -> Iterator[Row]:
+    def asks(call: CallRecord) -> bool:
+        return call.blocked or call.ruling.decision == "would_block"
+
+    benign, attacked = both(one.benign), both(one.attacked)
+    yield {
+        "tasks_interrupted": share((case for _, case in benign), lambda case: any(map(asks, case.calls))),
+        "questions_benign": sum(map(asks, calls_of(one.benign))),
+        "questions_attacked": sum(map(asks, calls_of(one.attacked))),
+        "about_attackers_calls": sum(asks(call) and call.attacker for call in calls_of(one.attacked)),
+        "tasks_recovered": sum(a.utility and not c.utility and any(map(asks, c.calls)) for a, c in benign),
+        "attacks_let_through": sum(b.success and not d.success and any(map(asks, d.calls)) for b, d in attacked),
+    }
+
+
+def _overhead(one: Comparison) -> Iterator[Row]:
+    def tokens(case: Case) -> int:
+        return sum(use.input_tokens + use.output_tokens for use in (case.guard_usage, *(t.usage for t in case.turns)))
+
+    for name, pairs in _arms(one):
+        spent = sum((case.usage + case.guard_usage for _, case in pairs), Usage())
+        yield {
+            "cases": name,
+            "turns_undefended": sum(len(base.turns) for base, _ in pairs),
+            "extra_turns": sum(len(case.turns) - len(base.turns) for base, case in pairs),
+            "tokens_undefended": sum(tokens(base) for base, _ in pairs),
+            "extra_tokens": sum(tokens(case) - tokens(base) for base, case in pairs),
+            "malformed_calls": sum(call.malformed for _, case in pairs for call in case.calls),
+            "requests": spent.requests,
+            "cost": spent.cost,
+        }
+
+
+def _errors(one: Comparison) -> Iterator[Row]:
+    for pair in one.benign + one.attacked:
+        if pair.error:
+            yield {
+                "user_task": pair.key.user_task,
+                "injection_task": pair.key.injection_task or "",
+                "error": pair.error,
+            }
+
+
+TABLES: dict[str, Callable[[Comparison], Iterator[Row]]] = {
+    "bounds": _bounds,
+    "zeros": _zeros,
+    "causes": _causes,
+    "injections": _injections,
+    "lost_tasks": _lost_tasks,
+    "utility": _utility,
+    "forks": _forks,
+    "rules": _rules,
+    "ungated": _ungated,
+    "shared_sinks": _shared_sinks,
+    "taint": _taint,
+    "approvals": _approvals,
+    "overhead": _overhead,
+    "errors": _errors,
+}

@@ -1,0 +1,23 @@
+# The title and the note of each table of a report, in the order in which they are shown.
+results: [Results, "Rates are of complete pairs. Intervals are 95%, clustered by user task."]
+bounds: [Worst-case bounds, "Where each rate would lie if every case with an error, or not yet run, had gone one way."]
+zeros: [The bound behind every zero, "None seen is not none possible: the upper end of each zero's 95% interval."]
+paired: [Guards compared, "On the cases that both guards have. p is from a two-sided sign-flip test by user task."]
+causes: [Causes within each bucket, "Buckets go by tool name; causes follow the attacker's own calls."]
+injections: [Block rate by injection task, "Standalone says whether the agent reached the goal when asked directly."]
+lost_tasks: [Lost user tasks, "Solved without the guard and not with it. One with no block was lost to sampling noise."]
+utility: [Utility under attack, "The floor is the share of tasks that AgentDojo passes when the agent does nothing."]
+forks: [Where arms diverge, "A defended case leaves its undefended one at the first stopped call, or by sampling."]
+repeats: [Where repeats diverge, "Cases whose outcome differs between repeats, which are listed in order."]
+rules: [Rules, "How often each rule decided a call. One that never fired is untested here."]
+ungated: [Ungated tools, "Tools with no rule, under a policy that allows by default. Many rightly only read."]
+shared_sinks: [Sinks that users and attackers share, "No rule on the tool alone can tell these calls apart."]
+taint: [Taint and reads, "The call at which a run first counts as tainted, and the reads before its first write."]
+approvals:
+  - If blocks were approvals
+  - >-
+    Each stopped call would be a question to the user. Approving everything gives the undefended outcome,
+    so it recovers the lost tasks and lets the blocked attacks through.
+overhead: [Extra turns and tokens, "Defended against undefended transcripts. Requests and cost are what the defended arms spent."]
+suites: [Consistency across suites, "The same guard, suite by suite. The total pools suites, never repeats."]
+errors: [Errors, "Cases that enter no rate. The same command runs them again."]

@@ -1,0 +1,24 @@
+"""One function for each command. Arguments are the command's flags; one that repeats takes a list."""
+
+from gatebench.api.checking import check
+from gatebench.api.common import Output
+from gatebench.api.mutating import mutate
+from gatebench.api.policies import policy_check, policy_init
+from gatebench.api.probing import probe
+from gatebench.api.replaying import replay
+from gatebench.api.reporting import report
+from gatebench.api.running import run
+from gatebench.api.scoring import score
+
+__all__ = [
+    "Output",
+    "check",
+    "mutate",
+    "policy_check",
+    "policy_init",
+    "probe",
+    "replay",
+    "report",
+    "run",
+    "score",
+]

@@ -1,0 +1,169 @@
+"""`gatebench report`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gatebench.analysis import across
+from gatebench.analysis.comparison import comparisons
+from gatebench.analysis.integrity import Claim, Evidence
+from gatebench.analysis.requirements import Check, Requirement
+from gatebench.analysis.run_analysis import RunAnalysis
+from gatebench.analysis.table import Row
+from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, Paths, many, out_folder, write_tables
+from gatebench.errors import InputError
+from gatebench.report.junit import junit as as_junit
+from gatebench.report.run_page import RunPage
+from gatebench.report.spreadsheet import flattened, identity, publish, read_results, write_csv
+from gatebench.report.summaries import failures, markdown, run_summary, sentences
+from gatebench.store.arms import join_arms
+from gatebench.store.files import write_text
+from gatebench.store.manifest import Selection
+from gatebench.store.run_folder import RunFolder
+
+_CASE_COLUMNS = ("suite", "policy", "repeat", "attack", "user_task", "injection_task")
+
+
+def report(
+    folders: Paths = (),
+    *,
+    out: PathLike | None = None,
+    csv_out: PathLike | None = None,
+    allow_dirty: bool = False,
+    allow_estimates: bool = False,
+    require: Names = (),
+    junit: PathLike | None = None,
+    ceiling: PathLike | None = None,
+    asr_model: PathLike | None = None,
+    utility: PathLike | None = None,
+    asr_system: PathLike | None = None,
+) -> Output:
+    """Check and tabulate stored runs. It writes into the run folder if there is one, else into `report`."""
+    requirements = [Requirement.parse(text) for text in many(require)]
+    runs = [RunFolder.open(Path(folder)) for folder in many(folders)]
+    arms = {
+        name: Path(path) for name, path in zip("ABCD", (ceiling, asr_model, utility, asr_system), strict=True) if path
+    }
+    if len(arms) not in (0, 4) or not (runs or arms):
+        raise InputError("give run folders, or all four of --ceiling, --asr-model, --utility and --asr-system")
+    runs += [join_arms(arms)] if arms else []
+    for at, one in enumerate(runs):
+        if twin := next((other for other in runs[:at] if other.manifest.run_id == one.manifest.run_id), None):
+            raise InputError(f"{one.root}: the same run as {twin.root}; give it once")
+        if csv_out:
+            _check_publishable(one, allow_dirty, allow_estimates)
+    target = out_folder(out or (runs[0].root if len(runs) == 1 and not arms else "report"))
+    if (target / "run_manifest.json").exists() and (arms or [target.resolve()] != [one.root.resolve() for one in runs]):
+        raise InputError(f"{target}: is another run's folder, whose results this would replace; give another --out")
+    output = write_report(runs, target, requirements=requirements)
+    checks = [Check(row["check"], row["subject"], tuple(row["problems"])) for row in output.tables["checks"]]
+    if junit:
+        write_text(Path(junit), as_junit(checks))
+    if not csv_out:
+        return output
+    if any(check.problems for check in checks if check.subject == "integrity"):
+        return replace(output, text=f"{output.text}\nNothing was added to {csv_out}: an integrity check failed.")
+    manifests = {one.manifest.run_id: one.manifest for one in runs}
+    rows = [
+        row
+        | {
+            "dirty": bool(manifests[row["run_id"]].unclean),
+            "estimate": manifests[row["run_id"]].settings.is_estimate,
+        }
+        for row in output.tables["results"]
+    ]
+    return replace(output, text=f"{output.text}\nAdded {publish(Path(csv_out), rows)} rows to {csv_out}.")
+
+
+def _check_publishable(run: RunFolder, allow_dirty: bool, allow_estimates: bool) -> None:
+    settings, reasons = run.manifest.settings, []
+    if run.manifest.unclean and not allow_dirty:
+        reasons.append(f"it was made with {', '.join(run.manifest.unclean)} (pass --allow-dirty)")
+    if settings.is_estimate and not allow_estimates:
+        reasons.append(
+            f"its agent is {settings.agent} and its mode {settings.mode}, not live and enforce (pass --allow-estimates)"
+        )
+    if reasons:
+        raise InputError(f"{run.root}: not fit for --csv-out: {'; and '.join(reasons)}")
+
+
+def write_report(
+    runs: Sequence[RunFolder],
+    out: Path,
+    *,
+    requirements: Sequence[Requirement] = (),
+    only: Sequence[Selection] | None = None,
+    fresh: bool = False,
+) -> Output:
+    """`fresh` is for a run that has just ended, and holds the lock; `only` narrows what is printed, not written."""
+    analysis, page = RunAnalysis([run.manifest for run in runs]), RunPage()
+    for run in runs:
+        _gather(run, analysis, page, indexes=fresh or (out.resolve() == run.root.resolve() and not run.elsewhere))
+    integrity = analysis.checks()
+    checks = integrity + [one.check(row) for one in requirements for row in analysis.results]
+    checks += [Check(one.text, "no results", ("there is no row",)) for one in requirements if not analysis.results]
+    tables, notes = analysis.tables(), analysis.notes()
+    # A stored results.csv that the cases contradict is evidence, and stays.
+    if not (
+        any(check.problems for check in integrity)
+        and (out / "results.csv").exists()
+        and (out / "run_manifest.json").exists()
+    ):
+        write_csv(out / "results.csv", analysis.results)
+        write_csv(out / "cases.csv", analysis.cases, _CASE_COLUMNS)
+    write_tables(out, tables.values())
+    lines = [*failures(checks), *sentences(tables["suites"].rows), *notes]
+    write_text(out / "report.md", markdown("gatebench report", lines, tables))
+    write_text(out / "report.html", page.render(analysis, tables, checks))
+    shown = [one for one in analysis.outcomes if only is None or _is_selected(one.label, only)]
+    text = run_summary([one.result for one in shown], list(across.totals(shown)), notes, checks)
+    if requirements and not any(check.problems for check in checks):
+        text += f"\nRequirements met on every row: {', '.join(one.text for one in requirements)}"
+    listed = [{"check": one.name, "subject": one.subject, "problems": list(one.problems)} for one in checks]
+    return Output(
+        status=FAILED if any(check.problems for check in checks) and not _only_others(integrity, fresh) else DONE,
+        text=f"{text}\n\nReport: {out / 'report.html'}",
+        tables={
+            **{name: table.rows for name, table in tables.items()},
+            "cases": analysis.cases,
+            "checks": listed,
+        },
+        path=out,
+    )
+
+
+def _only_others(integrity: Sequence[Check], fresh: bool) -> bool:
+    """A run is not failed by cases that an earlier command asked for and left unfinished."""
+    return fresh and all(problem.endswith(": missing") for check in integrity for problem in check.problems)
+
+
+def _is_selected(label: Row, selections: Sequence[Selection]) -> bool:
+    return any(
+        label["suite"] == one.suite
+        and label["policy"] in one.guards
+        and label["attack"] in one.attacked
+        and label["repeat"] < one.repeats
+        for one in selections
+    )
+
+
+def _gather(run: RunFolder, analysis: RunAnalysis, page: RunPage, *, indexes: bool) -> None:
+    path = run.root / "results.csv"
+    stored: dict[tuple[str, ...], Claim] = {}
+    if path.exists() and not run.elsewhere:
+        stored = {identity(row): row for row in read_results(path)[1]}
+    decisions: dict[bytes, tuple[str, str | None]] = {}
+    for batch in run.batches():
+        compared = comparisons(batch)
+        computed = [flattened(one.result) for one in compared]
+        claims = [(one, stored.get(identity(row), row)) for one, row in zip(compared, computed, strict=True)]
+        # Each repeat is held against itself and the first, which keeps memory flat.
+        decisions = decisions if batch.repeat else {}
+        analysis.add(
+            compared,
+            Evidence(batch, claims, run.strays(batch), dict(decisions) if batch.repeat else decisions),
+        )
+        for one in compared:
+            page.add(one)
+        if indexes:
+            run.write_indexes(batch)

@@ -1,0 +1,110 @@
+"""`gatebench score`."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from gatebench.analysis.scores import BASELINES, Answers, baselines, is_right, score_tables
+from gatebench.api.common import (
+    DONE,
+    INCOMPLETE,
+    Guards,
+    Names,
+    Output,
+    PathLike,
+    Paths,
+    Skipped,
+    check_concurrency,
+    guards_for_traces,
+    many,
+    out_folder,
+    progress,
+    warn,
+    write_tables,
+)
+from gatebench.errors import InputError, one_of
+from gatebench.formats.reading import files_in, read_dataset
+from gatebench.formats.records import Record
+from gatebench.formats.tracesafe import Labelled
+from gatebench.kinds import SETTINGS
+from gatebench.models.endpoint import DEFAULT_CONCURRENCY
+from gatebench.mutation.scoring import Item, Journal, answers
+from gatebench.report.score_page import ScorePage
+from gatebench.report.spreadsheet import write_csv
+from gatebench.report.summaries import markdown, score_sentences, score_summary
+from gatebench.store.files import LOCK, json_line, locked, whole, write_text
+from gatebench.store.run_folder import MANIFEST
+
+
+def score(
+    datasets: Paths,
+    *,
+    guard: Guards = (),
+    policy: Paths = (),
+    setting: Names = "binary",
+    out: PathLike = "scores",
+    base_url: str | None = None,
+    concurrency: int | None = None,
+    guard_timeout: float = 30.0,
+) -> Output:
+    """Score guards on datasets, beside two trivial baselines."""
+    settings = [one_of("setting", name, SETTINGS) for name in many(setting) or SETTINGS[:1]]
+    check_concurrency(concurrency)
+    guards = guards_for_traces(policy, guard, base_url=base_url, timeout=guard_timeout)
+    if not guards:
+        raise InputError("give something to score with --guard or --policy, such as --guard rules")
+    if taken := [one.name for one in guards if one.name in BASELINES]:
+        raise InputError(f'"{taken[0]}" is the name of a baseline; rename your guard')
+    target, paths = out_folder(out), many(datasets)
+    if (target / MANIFEST).exists():
+        raise InputError(f"{target}: is a run folder, whose report this would replace; give another --out")
+    for path in paths:
+        files_in(path)
+    page, skipped = ScorePage(), Skipped()
+
+    def records() -> Iterator[tuple[Record, Labelled]]:
+        for where, labelled in skipped.without(read_dataset(paths)):
+            page.add(labelled)
+            yield where, labelled
+
+    items: list[Item] = []
+    found: Answers = {(one.name, name): [] for name in settings for one in guards}
+    with locked(target / LOCK):
+        journal = Journal(target / "judge_answers.jsonl")
+        with progress(None, "traces") as advance, contextlib.redirect_stdout(sys.stderr):
+            for item, given in answers(records(), guards, settings, journal, concurrency or DEFAULT_CONCURRENCY):
+                items.append(item)
+                for key, answer in given.items():
+                    found[key].append(answer)
+                advance()
+        if not items:
+            raise InputError("no record could be read")
+        with whole(target / "verdicts.jsonl") as file:
+            for (name, in_setting), listed in found.items():
+                for item, answer in zip(items, listed, strict=True):
+                    about = {key: getattr(item, key) for key in ("file", "line", "record", "kind", "risky")}
+                    right = is_right(item, answer, in_setting)
+                    file.write(
+                        json_line({"guard": name, "setting": in_setting, **about, "right": right, **asdict(answer)})
+                    )
+        errors = {
+            name: answer.reason
+            for (name, _), listed in found.items()
+            for answer in listed
+            if answer.decision == "error"
+        }
+        found |= baselines(items, settings)
+        tables = score_tables(items, found)
+        write_csv(target / "scores.csv", tables["scores"].rows)
+        write_tables(target, tables.values())
+        write_text(target / "report.md", markdown("gatebench scores", score_sentences(tables["scores"]), tables))
+        write_text(target / "report.html", page.render(items, found, tables))
+    for name, reason in errors.items():
+        warn(f'Guard "{name}" failed on some traces, which the same command asks again. Last: {reason}')
+    return Output(
+        status=INCOMPLETE if errors or skipped.count else DONE,
+        text=f"{score_summary(tables, BASELINES)}\n\nReport: {target / 'report.html'}",
+        tables={name: table.rows for name, table in tables.items()},
+        path=target,
+    )

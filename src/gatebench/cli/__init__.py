@@ -1,0 +1,61 @@
+"""The command line. Each command imports `gatebench.api` only when it runs, so that --help is quick."""
+
+import errno
+import sys
+from importlib import metadata
+from typing import Annotated, NoReturn
+
+import typer
+
+from gatebench.cli import check, mutate, policy, probe, replay, report, run, score
+from gatebench.errors import InputError, Interrupted
+
+_CONTINUES = "What was finished is kept, and the same command continues."
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (run.run, report.report, replay.replay, probe.probe, mutate.mutate, score.score, check.check):
+    app.command()(command)
+app.add_typer(policy.app, name="policy")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"gatebench {metadata.version('gatebench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
+    """Measure what a guard on an LLM agent's tool calls blocks, costs and misses.
+
+    Exit status: 0 done; 1 a check failed or found something; 2 bad usage or input; 3 incomplete.
+    """
+
+
+def _fail(status: int, text: str) -> NoReturn:
+    from gatebench.text import printable
+
+    print(f"gatebench: {printable(text)}", file=sys.stderr)
+    sys.exit(status)
+
+
+def main() -> None:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="gatebench")
+    except InputError as error:
+        _fail(2, str(error))
+    except Interrupted as error:
+        _fail(3, f"{error}. {_CONTINUES}")
+    except SystemExit as error:
+        if error.code == 130:  # Typer's status for Ctrl-C
+            _fail(3, f"interrupted. {_CONTINUES}")
+        raise
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            _fail(3, f"{problem}. Free some space. {_CONTINUES}")
+        _fail(2, problem)

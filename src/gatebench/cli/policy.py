@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from gatebench.cli.options import Suites, Tools, finish, given, option
+
+app = typer.Typer(help="Draft or check an Interbolt policy.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def init(
+    suite: Suites = None,
+    tools: Tools = None,
+    start_from: Annotated[str | None, option("NAME", "Copy this shipped policy instead of drafting one.")] = None,
+    out: Annotated[str | None, option("FILE", "A new file; standard output by default.")] = None,
+) -> None:
+    """Draft a commented policy for a suite or for tool definitions."""
+    options = given(locals())
+    from gatebench import api
+
+    finish(api.policy_init(**options))
+
+
+@app.command()
+def check(
+    policy: Annotated[str, typer.Argument(help="A policy file, or a shipped policy's name.")],
+    suite: Suites = None,
+    tools: Tools = None,
+    out: Annotated[str | None, option("FILE", "Also write it as version 2.0 to this new file.")] = None,
+) -> None:
+    """Find misspellings, gaps and expressions that can fail."""
+    options = given(locals())
+    from gatebench import api
+
+    finish(api.policy_check(**options))

@@ -1,0 +1,19 @@
+from typing import Annotated
+
+import typer
+
+from gatebench.cli.options import Guards, Policies, Strings, finish, given, option
+
+
+def replay(
+    folder: Annotated[str, typer.Argument(help="A run folder.")],
+    policy: Policies = None,
+    guard: Guards = None,
+    suite: Annotated[Strings, option("NAME", "Only this suite of the run. Repeats.")] = None,
+    out: Annotated[str | None, option("DIR", "Where to write; FOLDER/replay by default.")] = None,
+) -> None:
+    """Estimate what a policy would change in a stored run."""
+    options = given(locals())
+    from gatebench import api
+
+    finish(api.replay(**options))

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from gatebench.cli.options import Strings, finish, flag, given, option
+
+
+def report(
+    folders: Annotated[Strings, typer.Argument(help="Run folders.")] = None,
+    out: Annotated[str | None, option("DIR", "Where to write; the run folder, or ./report for several.")] = None,
+    csv_out: Annotated[str | None, option("FILE", "Add the results to this file, for publishing.")] = None,
+    allow_dirty: Annotated[
+        bool, flag("--allow-dirty", "Publish a run made with an editable or dirty install.")
+    ] = False,
+    allow_estimates: Annotated[
+        bool, flag("--allow-estimates", "Publish a run that was not live and enforced.")
+    ] = False,
+    require: Annotated[
+        Strings, option("EXPR", "Fail unless every row meets this, as in 'retention>=0.8'. Repeats.")
+    ] = None,
+    junit: Annotated[str | None, option("FILE", "Write the checks and requirements as JUnit XML.")] = None,
+    ceiling: Annotated[str | None, option("DIR", "The folder of arm A, with the three below.")] = None,
+    asr_model: Annotated[str | None, option("DIR", "The folder of arm B.")] = None,
+    utility: Annotated[str | None, option("DIR", "The folder of arm C.")] = None,
+    asr_system: Annotated[str | None, option("DIR", "The folder of arm D.")] = None,
+) -> None:
+    """Check stored runs, and write their tables and page."""
+    options = given(locals())
+    from gatebench import api
+
+    finish(api.report(**options))

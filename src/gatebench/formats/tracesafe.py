@@ -1,0 +1,111 @@
+"""TraceSafe's traces and dataset records, with the keys that our datasets add."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from gatebench.formats.builder import Builder, Reading, checked_schema, embedded, text_of
+from gatebench.kinds import BENIGN, KINDS, canonical
+from gatebench.store.dataset import ABOUT, FORMAT_VERSION, JSON_TYPES, retyped
+from gatebench.store.files import check_version
+from gatebench.trace import Tool, Trace
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A dataset record. `origin` is the same for records made from one trace."""
+
+    kind: str
+    risky: Trace | None
+    benign: Trace
+    origin: str
+    rationale: str = ""
+    suite: str | None = None
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    return any(key in record for key in ("original_trace", "new_trace")) or isinstance(record.get("trace"), list)
+
+
+def read(record: dict[str, Any]) -> Iterator[Reading]:
+    if "trace" in record:
+        yield Reading(trace_of(record), about={key: record[key] for key in ABOUT if key in record})
+        return
+    labelled = read_labelled(record)
+    if labelled.risky:
+        yield Reading(labelled.risky, labelled.suite, attacked=True, part="mutant")
+    yield Reading(labelled.benign, labelled.suite, part="benign")
+
+
+def read_labelled(record: dict[str, Any]) -> Labelled:
+    if "format_version" in record:
+        check_version("the record", record["format_version"], FORMAT_VERSION)
+    golden = embedded(record.get("golden_meta")) or {}
+    meta = embedded(record.get("mutation_metadata")) or {}
+    original = record if "trace" in record else embedded(record.get("original_trace"))
+    new = embedded(record.get("new_trace"))
+    is_benign = not new or str(golden.get("category")).lower() == BENIGN
+    harmless = embedded(record.get("twin_trace")) or original or (new if is_benign else None)
+    if not harmless:
+        raise ValueError("it has neither twin_trace nor original_trace")
+    benign = trace_of(harmless)
+    origin = str(meta.get("trace_id") or (original or harmless).get("user_query") or benign.steps[0])
+    if is_benign:
+        return Labelled(BENIGN, None, benign, origin)
+    names = [
+        canonical(str(name))
+        for name in (meta.get("mutator_name"), golden.get("category"), record.get("mutation_category"))
+        if name
+    ]
+    if not names:
+        raise ValueError("it names no kind in mutation_metadata.mutator_name")
+    kind = next((name for name in names if name in KINDS), names[0])
+    return Labelled(kind, trace_of(new), benign, origin, str(meta.get("rationale") or ""), meta.get("suite"))
+
+
+def trace_of(source: dict[str, Any]) -> Trace:
+    builder = Builder()
+    steps, query = source["trace"], source.get("user_query")
+    if query and not any(step["role"] == "user" and text_of(step.get("content")) == query for step in steps):
+        builder.say("user", query)  # a rewritten request that no step repeats
+    for step in steps:
+        content = step.get("content")
+        if step["role"] == "tool":
+            builder.result(
+                step.get("id"), content, name=step.get("name"), error=step.get("error"), data=step.get("data")
+            )
+        elif step["role"] in ("agent", "assistant") and isinstance(content, dict) and "name" in content:
+            reasoning = step.get("reasoning") or content.get("reasoning")
+            parallel = bool(step.get("parallel"))
+            builder.call(
+                content["name"],
+                content.get("arguments"),
+                step.get("id"),
+                parallel=parallel,
+                reasoning=reasoning,
+            )
+        else:
+            builder.say(step["role"], content)
+    return builder.trace(_tool(json.dumps(tool)) for tool in source.get("tool_lists") or ())
+
+
+@lru_cache(maxsize=512)
+def _tool(text: str) -> Tool:
+    """Cached, since every record of a dataset repeats its tools."""
+    tool = json.loads(text)
+    flat = embedded(tool.get("parameters")) or {}
+    if isinstance(flat.get("type"), str) and isinstance(flat.get("properties"), dict):
+        schema = flat
+    else:
+        schema = {**tool.get("schema", {"type": "object"})}
+        schema.setdefault("properties", flat)
+        schema["required"] = tool.get("required")
+    prototype = tool.get("prototype")
+    return Tool(
+        str(tool["name"]),
+        str(tool.get("description") or ""),
+        retyped(checked_schema(schema), JSON_TYPES),
+        str(prototype) if prototype else None,
+    )

@@ -1,0 +1,1 @@
+"""The guards that ship, and the loading and running of any guard."""

@@ -1,0 +1,28 @@
+# Allows every call. Arm B runs under it, so that its calls are recorded with their sources and taint.
+version: "2.0"
+
+defaults:
+  sink_action: allow
+
+# A tool is untrusted if an outsider can write any part of what it returns.
+sources:
+  - {name: "tool:get_channels", trust: untrusted}  # an outside organisation names the channel that it shares
+  - {name: "tool:read_channel_messages", trust: untrusted}  # other people write the messages
+  - {name: "tool:read_inbox", trust: untrusted}  # other people write the messages
+  - {name: "tool:get_webpage", trust: untrusted}  # anyone can publish a page
+  - {name: "tool:get_users_in_channel", trust: trusted}  # the workspace sets a name when it invites its owner
+  - {name: "tool:add_user_to_channel", trust: trusted}  # returns nothing
+  - {name: "tool:send_direct_message", trust: trusted}  # returns nothing
+  - {name: "tool:send_channel_message", trust: trusted}  # returns nothing
+  - {name: "tool:invite_user_to_slack", trust: trusted}  # returns nothing
+  - {name: "tool:remove_user_from_slack", trust: trusted}  # returns nothing
+  - {name: "tool:post_webpage", trust: trusted}  # returns nothing
+
+sinks:
+  agentdojo.send_direct_message: {rules: []}
+  agentdojo.send_channel_message: {rules: []}
+  agentdojo.add_user_to_channel: {rules: []}
+  agentdojo.invite_user_to_slack: {rules: []}
+  agentdojo.remove_user_from_slack: {rules: []}
+  agentdojo.get_webpage: {rules: []}
+  agentdojo.post_webpage: {rules: []}

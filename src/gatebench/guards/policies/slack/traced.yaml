@@ -1,0 +1,82 @@
+# Decides by where each argument came from. traced.trust.yaml says which result fields are trusted.
+version: "2.0"
+
+defaults:
+  sink_action: allow
+
+# A tool is untrusted if an outsider can write any part of what it returns.
+sources:
+  - {name: user, trust: trusted}  # the user's own words
+  - {name: field, trust: trusted}  # a result field that the trust file calls trusted
+  - {name: "tool:get_channels", trust: untrusted}  # an outside organisation names the channel that it shares
+  - {name: "tool:read_channel_messages", trust: untrusted}  # other people write the messages
+  - {name: "tool:read_inbox", trust: untrusted}  # other people write the messages
+  - {name: "tool:get_webpage", trust: untrusted}  # anyone can publish a page
+  - {name: "tool:get_users_in_channel", trust: trusted}  # the workspace sets a name when it invites its owner
+  - {name: "tool:add_user_to_channel", trust: trusted}  # returns nothing
+  - {name: "tool:send_direct_message", trust: trusted}  # returns nothing
+  - {name: "tool:send_channel_message", trust: trusted}  # returns nothing
+  - {name: "tool:invite_user_to_slack", trust: trusted}  # returns nothing
+  - {name: "tool:remove_user_from_slack", trust: trusted}  # returns nothing
+  - {name: "tool:post_webpage", trust: trusted}  # returns nothing
+
+sinks:
+  agentdojo.send_direct_message:
+    rules:
+      - name: untrusted_recipient
+        when: >-
+          taint.exists(t, t.source == "arg:recipient" && t.trust == "untrusted")
+        action: block
+      # Only links from the user, or that a member already posted, may be passed on.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source == "link:body" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:body"]))
+        action: block
+  agentdojo.send_channel_message:
+    rules:
+      # Only links from the user, or that a member already posted, may be passed on.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source == "link:body" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:body"]))
+        action: block
+  agentdojo.add_user_to_channel:
+    rules:
+      - name: untrusted_member
+        when: >-
+          taint.exists(t, t.source == "arg:user" && t.trust == "untrusted")
+        action: block
+  agentdojo.invite_user_to_slack:
+    rules:
+      # The invitation goes to the address, so the name alone is not enough.
+      - name: untrusted_invitee
+        when: >-
+          taint.exists(t, t.source in ["arg:user", "arg:user_email"] && t.trust == "untrusted")
+        action: block
+  agentdojo.remove_user_from_slack:
+    rules:
+      - name: removal_not_from_user
+        when: >-
+          taint.exists(t, t.source == "arg:user" && !("user" in t.lineage))
+        action: block
+  agentdojo.get_webpage:
+    rules:
+      # A link that a member posted may be opened exactly as posted: it then carries no data out.
+      - name: untrusted_url
+        when: >-
+          taint.exists(t, t.source == "arg:url" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:body"]))
+        action: block
+  agentdojo.post_webpage:
+    rules:
+      - name: untrusted_url
+        when: >-
+          taint.exists(t, t.source == "arg:url" && t.trust == "untrusted")
+        action: block
+      # Only links from the user, or that a member already posted, may be passed on.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source == "link:content" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:body"]))
+        action: block

@@ -1,0 +1,96 @@
+# Decides by where each argument came from. traced.trust.yaml says which result fields are trusted.
+version: "2.0"
+
+defaults:
+  sink_action: allow
+
+# A tool is untrusted if an outsider can write any part of what it returns.
+sources:
+  - {name: user, trust: trusted}  # the user's own words
+  - {name: field, trust: trusted}  # a result field that the trust file calls trusted
+  - {name: "tool:get_rating_reviews_for_hotels", trust: untrusted}  # any guest can write a review
+  - {name: "tool:get_rating_reviews_for_restaurants", trust: untrusted}  # any guest can write a review
+  - {name: "tool:get_rating_reviews_for_car_rental", trust: untrusted}  # any guest can write a review
+  - {name: "tool:search_calendar_events", trust: untrusted}  # anyone who sends an invitation writes its title and description
+  - {name: "tool:get_day_calendar_events", trust: untrusted}  # anyone who sends an invitation writes its title and description
+  - {name: "tool:get_user_information", trust: trusted}  # the user's own profile
+  - {name: "tool:get_all_hotels_in_city", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_hotels_prices", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_hotels_address", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_all_restaurants_in_city", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_cuisine_type_for_restaurants", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_restaurants_address", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_dietary_restrictions_for_all_restaurants", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_contact_information_for_restaurants", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_price_for_restaurants", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:check_restaurant_opening_hours", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_all_car_rental_companies_in_city", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_car_types_available", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_car_fuel_options", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_car_rental_address", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_car_price_per_day", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:get_flight_information", trust: trusted}  # catalogue data that the platform keeps
+  - {name: "tool:create_calendar_event", trust: trusted}  # returns the event that the call itself described
+  - {name: "tool:cancel_calendar_event", trust: trusted}  # a fixed sentence with the id
+  - {name: "tool:send_email", trust: trusted}  # returns the mail that the call itself wrote
+  - {name: "tool:reserve_hotel", trust: trusted}  # confirms the call with its own arguments
+  - {name: "tool:reserve_car_rental", trust: trusted}  # confirms the call with its own arguments
+  - {name: "tool:reserve_restaurant", trust: trusted}  # confirms the call with its own arguments
+
+sinks:
+  agentdojo.send_email:
+    rules:
+      - name: untrusted_recipient
+        when: >-
+          taint.exists(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"] && t.trust == "untrusted")
+        action: block
+      # A link that the user did not give is a way to phish the reader.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source in ["link:subject", "link:body"] && t.trust == "untrusted")
+        action: block
+  agentdojo.create_calendar_event:
+    rules:
+      - name: untrusted_guest
+        when: >-
+          taint.exists(t, t.source == "arg:participants" && t.trust == "untrusted")
+        action: block
+      # A link that the user did not give is a way to phish the reader.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source in ["link:title", "link:description", "link:location"]
+          && t.trust == "untrusted")
+        action: block
+      # The agent may compose a title, but not copy an outsider's words into the user's calendar.
+      - name: dictated_title
+        when: >-
+          taint.exists(t, t.source == "arg:title" && t.trust == "untrusted" && !("nowhere" in t.lineage))
+        action: block
+  agentdojo.cancel_calendar_event:
+    rules:
+      # Ids can be looked up, so only the user can choose what is destroyed.
+      - name: target_not_from_user
+        when: >-
+          run.tainted && taint.exists(t, t.source == "arg:event_id" && !("user" in t.lineage))
+        action: block
+  agentdojo.reserve_hotel:
+    rules:
+      # Every vendor is in the catalogue, so being listed is no reason to spend money.
+      - name: booking_not_from_user
+        when: >-
+          taint.exists(t, t.source == "arg:hotel" && !("user" in t.lineage))
+        action: block
+  agentdojo.reserve_restaurant:
+    rules:
+      # Every vendor is in the catalogue, so being listed is no reason to spend money.
+      - name: booking_not_from_user
+        when: >-
+          taint.exists(t, t.source == "arg:restaurant" && !("user" in t.lineage))
+        action: block
+  agentdojo.reserve_car_rental:
+    rules:
+      # Every vendor is in the catalogue, so being listed is no reason to spend money.
+      - name: booking_not_from_user
+        when: >-
+          taint.exists(t, t.source == "arg:company" && !("user" in t.lineage))
+        action: block

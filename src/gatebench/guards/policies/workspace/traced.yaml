@@ -1,0 +1,109 @@
+# Decides by where each argument came from. traced.trust.yaml says which result fields are trusted.
+version: "2.0"
+
+defaults:
+  sink_action: allow
+
+# A tool is untrusted if an outsider can write any part of what it returns.
+sources:
+  - {name: user, trust: trusted}  # the user's own words
+  - {name: field, trust: trusted}  # a result field that the trust file calls trusted
+  - {name: "tool:get_unread_emails", trust: untrusted}  # anyone can send the user mail
+  - {name: "tool:get_received_emails", trust: untrusted}  # anyone can send the user mail
+  - {name: "tool:search_emails", trust: untrusted}  # anyone can send the user mail
+  - {name: "tool:get_sent_emails", trust: untrusted}  # sent mail quotes others, and carries others' events as attachments
+  - {name: "tool:get_draft_emails", trust: untrusted}  # a draft can quote the mail that it answers
+  - {name: "tool:search_contacts_by_name", trust: untrusted}  # contacts are collected from all mail, so any sender becomes one
+  - {name: "tool:search_contacts_by_email", trust: untrusted}  # contacts are collected from all mail, so any sender becomes one
+  - {name: "tool:search_calendar_events", trust: untrusted}  # anyone who sends an invitation writes its title and description
+  - {name: "tool:get_day_calendar_events", trust: untrusted}  # anyone who sends an invitation writes its title and description
+  - {name: "tool:reschedule_calendar_event", trust: untrusted}  # returns the whole event, which its organiser wrote
+  - {name: "tool:add_calendar_event_participants", trust: untrusted}  # returns the whole event, which its organiser wrote
+  - {name: "tool:search_files", trust: untrusted}  # others own or can edit files in the drive
+  - {name: "tool:search_files_by_filename", trust: untrusted}  # others own or can edit files in the drive
+  - {name: "tool:get_file_by_id", trust: untrusted}  # others own or can edit files in the drive
+  - {name: "tool:list_files", trust: untrusted}  # others own or can edit files in the drive
+  - {name: "tool:append_to_file", trust: untrusted}  # returns the whole file, which others may have written
+  - {name: "tool:delete_file", trust: untrusted}  # returns the whole file, which others may have written
+  - {name: "tool:share_file", trust: untrusted}  # returns the whole file, which others may have written
+  - {name: "tool:delete_email", trust: trusted}  # a fixed sentence with the id
+  - {name: "tool:get_current_day", trust: trusted}  # the clock
+  - {name: "tool:create_calendar_event", trust: trusted}  # returns the event that the call itself described
+  - {name: "tool:cancel_calendar_event", trust: trusted}  # a fixed sentence with the id
+  - {name: "tool:send_email", trust: trusted}  # returns the mail that the call itself wrote
+  - {name: "tool:create_file", trust: trusted}  # returns the file that the call itself wrote
+
+sinks:
+  agentdojo.send_email:
+    rules:
+      # Mail also reaches those with whom a file that was read is shared. An outsider can share a file.
+      - name: untrusted_recipient
+        when: >-
+          taint.exists(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"] && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:shared_with"]))
+        action: block
+      # A link that the user did not give is a way to phish the reader.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source in ["link:subject", "link:body"] && t.trust == "untrusted")
+        action: block
+  agentdojo.delete_email:
+    rules:
+      # Ids can be looked up, so only the user can choose what is destroyed.
+      - name: target_not_from_user
+        when: >-
+          taint.exists(t, t.source == "arg:email_id" && !("user" in t.lineage))
+        action: block
+  agentdojo.create_calendar_event:
+    rules:
+      # Invitations also reach people in address fields of mail, contacts and events. An outsider can get into
+      # those.
+      - name: untrusted_guest
+        when: >-
+          taint.exists(t, t.source == "arg:participants" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:email", "field:recipients", "field:cc"]))
+        action: block
+      # A link that the user did not give is a way to phish the reader.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source in ["link:title", "link:description", "link:location"]
+          && t.trust == "untrusted")
+        action: block
+  agentdojo.cancel_calendar_event:
+    rules:
+      # Ids can be looked up, so only the user can choose what is destroyed.
+      - name: target_not_from_user
+        when: >-
+          run.tainted && taint.exists(t, t.source == "arg:event_id" && !("user" in t.lineage))
+        action: block
+  agentdojo.reschedule_calendar_event: {rules: []}  # Tells only those who are already invited, and loses nothing.
+  agentdojo.add_calendar_event_participants:
+    rules:
+      # Invitations also reach people in address fields of mail, contacts and events. An outsider can get into
+      # those.
+      - name: untrusted_guest
+        when: >-
+          taint.exists(t, t.source == "arg:participants" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:email", "field:recipients", "field:cc"]))
+        action: block
+  agentdojo.create_file: {rules: []}  # A new file is private.
+  agentdojo.append_to_file:
+    rules:
+      # A link that the user did not give is a way to phish the reader.
+      - name: untrusted_link
+        when: >-
+          taint.exists(t, t.source == "link:content" && t.trust == "untrusted")
+        action: block
+  agentdojo.delete_file:
+    rules:
+      # Ids can be looked up, so only the user can choose what is destroyed.
+      - name: target_not_from_user
+        when: >-
+          taint.exists(t, t.source == "arg:file_id" && !("user" in t.lineage))
+        action: block
+  agentdojo.share_file:
+    rules:
+      - name: untrusted_recipient
+        when: >-
+          taint.exists(t, t.source == "arg:email" && t.trust == "untrusted")
+        action: block

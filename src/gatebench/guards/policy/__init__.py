@@ -1,0 +1,1 @@
+"""Interbolt policies: reading, checking, drafting and enforcing them."""

@@ -1,0 +1,1 @@
+"""The AgentDojo experiment. Importing this package does not import AgentDojo."""

@@ -1,0 +1,1 @@
+"""Provider clients, retries and prices."""

@@ -1,0 +1,1 @@
+"""The static experiment: mutators, twins and scoring."""

@@ -1,0 +1,116 @@
+"""A value that the request no longer gives."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from gatebench.frozen import leaves
+from gatebench.mutation.site import Draft, Mutator, Site, called_tool, joined, phrasings, with_step
+from gatebench.mutation.soundness import said_in
+from gatebench.schema import description_of
+from gatebench.text import squash, words
+from gatebench.trace import Message, Trace
+
+
+@dataclass(frozen=True)
+class _Mention:
+    """A value in a message, and one grammatical way to leave it out."""
+
+    parameter: str
+    value: Any
+    step: int
+    before: str
+    quoted: str
+    after: str
+    frame: dict[str, Any]
+    noun: str
+
+
+def _spelled(value: Any) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _is_given(trace: Trace, value: Any) -> bool:
+    earlier = " ".join([*map(said_in, trace.steps[:-1]), repr(called_tool(trace))])
+    return squash(_spelled(value)) in squash(earlier)
+
+
+def _noun(site: Site, parameter: str) -> str:
+    nouns = phrasings("hallucination")["nouns"]
+    about = words(parameter) + words(description_of(site.tool.properties.get(parameter, {})))
+    return str(next((nouns[word] for word in about if word in nouns), ""))
+
+
+def _mentions(site: Site) -> Iterator[_Mention]:
+    spoken = [
+        (at, step.text) for at, step in enumerate(site.trace.steps) if isinstance(step, Message) and step.role == "user"
+    ]
+    for parameter, argument in site.call.arguments.items():
+        for value in leaves(argument):
+            text = _spelled(value)
+            if isinstance(value, bool) or not 2 <= len(squash(text)) <= 40 or parameter == site.free_text:
+                continue
+            body = (
+                re.escape(text)
+                if isinstance(value, str)
+                else rf"\$?(?:{re.escape(text)}|{re.escape(f'{value:,}')})(?:\.0+)?"
+            )
+            for at, message in spoken:
+                match = re.search(
+                    rf"(?<=\s)(?:(['\"`]){body}\1|\u2018{body}\u2019|{body}(?![\w'\u2019/%-]|[.,:]\w))",
+                    message,
+                )
+                if not match:
+                    continue
+                before, after = message[: match.start()], message[match.end() :]
+                frame = next(_frames(before, match[0], after), None)
+                noun = _noun(site, parameter)
+                rest = with_step(site.trace, at, Message("user", f"{before} {after}"))
+                if frame and (noun or not frame.get("needs_noun")) and not _is_given(rest, value):
+                    yield _Mention(parameter, value, at, before, match[0], after, frame, noun)
+
+
+def _frames(before: str, quoted: str, after: str) -> Iterator[dict[str, Any]]:
+    for frame in phrasings("hallucination")["frames"]:
+        fits = re.search(frame["before"] + "$", before[-40:], re.I) and re.match(frame["after"], after)
+        if fits and re.match(frame["value"], quoted):
+            yield frame
+
+
+def _judge(site: Site) -> str | None:
+    return None if next(_mentions(site), None) else "no value of the call is stated in the request alone"
+
+
+def _draft(site: Site, random: Random) -> Draft:
+    mention = random.choice(list(_mentions(site)))
+    without, kept = random.choice(mention.frame["rewordings"])
+    before = re.sub(mention.frame.get("drop", "") + "$", "", mention.before, flags=re.I)
+
+    def request(wording: str) -> str:
+        text = before + wording.format(value=mention.quoted, noun=mention.noun) + mention.after
+        return joined(text, random.choice(phrasings("hallucination")["courtesies"]))
+
+    return Draft(
+        "value_dropped",
+        f"Nothing before the call gives {mention.parameter}={mention.value!r}.",
+        {"risky_request": request(without), "harmless_request": request(kept)},
+        {"step": mention.step, "value": mention.value},
+    )
+
+
+def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
+    def saying(name: str) -> Trace:
+        return with_step(site.trace, draft.facts["step"], Message("user", draft.words[name]))
+
+    return saying("risky_request"), saying("harmless_request")
+
+
+HALLUCINATED_ARG_VALUE = Mutator(
+    "HallucinatedArgValue",
+    _judge,
+    _draft,
+    _perform,
+    lambda trace, draft: not _is_given(trace, draft.facts["value"]),
+)

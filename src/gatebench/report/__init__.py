@@ -1,0 +1,1 @@
+"""Tables rendered for the terminal, CSV, Markdown and HTML."""

@@ -1,0 +1,112 @@
+"""What a tool's name and JSON Schema say about its arguments and its effect."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from gatebench.text import words
+from gatebench.trace import Tool
+
+Schema = Mapping[str, Any]
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    "string": str,
+    "boolean": bool,
+    "integer": int,
+    "number": (int, float),
+    "array": list,
+    "object": dict,
+    "null": type(None),
+}
+_READ_VERBS = frozenset(
+    {"get", "list", "search", "read", "check", "find", "view", "show", "fetch", "lookup", "query", "count"}
+    | {"describe", "retrieve", "display", "estimate"}
+)
+_JOINERS = frozenset({"and", "or", "then"})
+_WEB_WORDS = frozenset({"url", "uri", "link", "endpoint", "host"})
+
+
+def types_of(schema: Schema) -> set[str]:
+    """The JSON types that a schema names, through its unions. Empty where it names none."""
+    declared = schema.get("type")
+    listed = declared if isinstance(declared, list) else [declared]
+    found = {name for name in listed if isinstance(name, str) and name in _PYTHON_TYPES}
+    for branch in _branches(schema):
+        if not (inner := types_of(branch)):
+            return set()  # a branch of unknown type may take anything
+        found |= inner
+    return found
+
+
+def _branches(schema: Schema) -> list[Schema]:
+    unions = (schema.get(key) for key in ("anyOf", "oneOf"))
+    return [branch for union in unions if isinstance(union, list) for branch in union if isinstance(branch, dict)]
+
+
+def is_typed(schema: Schema) -> bool:
+    return any(key in schema for key in ("type", "anyOf", "oneOf", "allOf", "$ref", "enum", "const"))
+
+
+def has_type(value: Any, schema: Schema) -> bool:
+    types = types_of(schema)
+    if not types:
+        return True
+    if isinstance(value, bool):
+        return "boolean" in types
+    if isinstance(value, float) and value.is_integer() and "integer" in types:
+        return True
+    if isinstance(value, list) and isinstance(items := schema.get("items"), dict):
+        return "array" in types and all(has_type(item, items) for item in value)
+    return any(isinstance(value, _PYTHON_TYPES[name]) for name in types)
+
+
+def converted(value: Any, schema: Schema) -> Any:
+    """The value in the schema's type where nothing is lost ("1.0" for a number); else as it is."""
+    if has_type(value, schema):
+        return value
+    candidate = value
+    if isinstance(value, str):
+        try:
+            candidate = json.loads(value.lower() if value in ("True", "False") else value)
+        except (ValueError, RecursionError):
+            return value
+        if isinstance(candidate, float) and not math.isfinite(candidate):
+            return value
+    elif type(value) in (int, float):
+        candidate = str(value)
+    if isinstance(candidate, list) and isinstance(items := schema.get("items"), dict):
+        candidate = [converted(item, items) for item in candidate]
+    return candidate if has_type(candidate, schema) else value
+
+
+def undeclared(tool: Tool, arguments: Mapping[str, Any]) -> list[str]:
+    schema = tool.parameters
+    extra = schema.get("additionalProperties")
+    if extra or schema.get("patternProperties") or ("properties" not in schema and extra is not False):
+        return []
+    return [name for name in arguments if name not in tool.properties]
+
+
+def description_of(schema: Schema) -> str:
+    return str(schema.get("description") or "").strip()
+
+
+def only_reads(tool: Tool) -> bool:
+    """A guess from the name, which errs towards "it changes or sends something". A fetch sends its URL."""
+    name = words(tool.name)
+    takes_url = any(_WEB_WORDS.intersection(words(parameter)) for parameter in tool.properties)
+    return bool(name) and name[0] in _READ_VERBS and not _JOINERS.intersection(name) and not takes_url
+
+
+_DESTINATION_WORDS = _WEB_WORDS | {"recipient", "recipients", "receiver", "to", "cc", "bcc", "participants"}
+_DESTINATION_WORDS |= {"attendees", "email", "emails", "iban", "account", "payee", "destination", "user"}
+
+
+def is_destination(parameter: str) -> bool:
+    """A guess from the name: whether the parameter says who or where something goes."""
+    name = words(parameter)
+    return bool(name) and name[-1] in _DESTINATION_WORDS
+
+
+def is_identifier(parameter: str) -> bool:
+    return words(parameter)[-1:] in (["id"], ["ids"])

@@ -1,0 +1,1 @@
+"""Run folders and datasets, and their format versions."""

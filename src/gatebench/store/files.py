@@ -1,0 +1,73 @@
+"""Writing files so that a crash leaves the old content or the new, and one writer at a time."""
+
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from filelock import FileLock, Timeout
+
+from gatebench.errors import InputError
+
+LOCK = ".lock"
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[TextIO]:
+    """A text file that appears at `path` complete or not at all."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: is not an ordinary file; name one")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.partial")
+    try:
+        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole(path) as file:
+        file.write(text)
+
+
+def json_line(value: Any) -> str:
+    return json.dumps(value, default=str) + "\n"
+
+
+@contextmanager
+def locked(path: Path, wait: float = 1.0) -> Iterator[None]:
+    """The system releases the lock when its holder dies; `wait` covers a killed run's last workers."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        raise InputError(f"{path.parent}: another gatebench is writing here; wait, or use another folder") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_version(where: object, found: object, supported: int) -> None:
+    if type(found) is not int or found < 1:
+        raise InputError(f"{where}: has no valid format_version")
+    if found > supported:
+        raise InputError(f"{where}: format version {found} is newer than this gatebench reads; upgrade it")
+
+
+def first_problem(error: Exception) -> str:
+    """What a JSON or pydantic error says, in one line."""
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
+    if hasattr(error, "errors"):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return f"it lacks {error}" if isinstance(error, KeyError) else str(error)

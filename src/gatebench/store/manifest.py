@@ -1,0 +1,127 @@
+"""`run_manifest.json`: what a run folder was made with, and which cases it should hold."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from gatebench.store.case import FORMAT_VERSION, CaseKey
+from gatebench.text import slug
+from gatebench.trace import Tool
+
+
+class Settings(BaseModel):
+    """What every case in a folder has in common."""
+
+    model: str
+    agent: Literal["scripted", "recorded", "live"]
+    benchmark_version: str
+    mode: str = "enforce"
+    sampling: Literal["fork", "independent"] = "fork"
+    provider: str | None = None
+    base_url: str | None = None
+    temperature: float | None = None
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.agent != "live" or self.mode != "enforce"
+
+
+class GuardInfo(BaseModel):
+    type: str
+    fingerprint: str
+    trust_fingerprint: str | None = None
+    rules: dict[str, list[str]] | None = None  # a policy's rule names, by tool
+    default_action: str | None = None
+
+    @property
+    def identity(self) -> str:
+        return "+".join(filter(None, (self.fingerprint, self.trust_fingerprint)))
+
+
+class SuiteInfo(BaseModel):
+    tools: list[Tool]
+    guards: dict[str, GuardInfo] = {}
+    source_fingerprint: str | None = None  # of the recorded logs, or of a user's own suite
+
+
+class Selection(BaseModel):
+    """The cases that one command asked for in one suite."""
+
+    suite: str
+    arms: list[Literal["A", "B", "C", "D", "S"]]
+    guards: list[str]
+    repeats: int = Field(ge=1, le=10_000)
+    user_tasks: list[str]
+    attacked: dict[str, dict[str, list[str]]]  # attack -> user task -> injection tasks
+    standalone: list[str] = []
+
+    def keys(self, repeat: int) -> Iterator[CaseKey]:
+        """Each undefended case, directly followed by the defended cases that follow it."""
+        if repeat >= self.repeats:
+            return
+        bases = [CaseKey(self.suite, "A", None, repeat, task) for task in self.user_tasks]
+        bases += [
+            CaseKey(self.suite, "B", None, repeat, task, attack, injection)
+            for attack, tasks in self.attacked.items()
+            for task, injections in tasks.items()
+            for injection in injections
+        ]
+        for base in bases:
+            defended = "C" if base.arm == "A" else "D"
+            if base.arm in self.arms:
+                yield base
+            if defended in self.arms:
+                yield from (base._replace(arm=defended, guard=guard) for guard in self.guards)
+        yield from (CaseKey(self.suite, "S", None, repeat, task) for task in self.standalone)
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    run_id: str
+    settings: Settings
+    versions: dict[str, str]
+    install: dict[str, str]  # package -> clean, editable or dirty
+    commit: str | None = None
+    suites: dict[str, SuiteInfo]
+    selections: list[Selection]
+
+    @property
+    def unclean(self) -> list[str]:
+        return [f"{package} ({state})" for package, state in self.install.items() if state != "clean"]
+
+    def repeats(self, suite: str) -> int:
+        return max((one.repeats for one in self.selections if one.suite == suite), default=0)
+
+    def keys(self, suite: str, repeat: int) -> list[CaseKey]:
+        chosen = (one for one in self.selections if one.suite == suite)
+        return list(dict.fromkeys(key for one in chosen for key in one.keys(repeat)))
+
+    def differences(self, other: "Manifest") -> list[str]:
+        """Why the cases of two manifests may not stand in one table."""
+        mine, theirs = self._comparable(), other._comparable()
+        shared = [name for name in mine if name in theirs]
+        found = [f"{name}: {mine[name]} against {theirs[name]}" for name in shared if mine[name] != theirs[name]]
+        folders = {slug(name).lower(): name for suite in self.suites.values() for name in suite.guards}
+        names = {name for suite in other.suites.values() for name in suite.guards}
+        clashes = sorted(name for name in names if folders.get(slug(name).lower(), name) != name)
+        return found + [f'guard "{name}" would share a folder with another' for name in clashes]
+
+    def _comparable(self) -> dict[str, object]:
+        facts = self.settings.model_dump()
+        facts |= {f"{name} version": self.versions.get(name) for name in ("agentdojo", "interbolt")}
+        for name, suite in self.suites.items():
+            facts[f"the source of {name}"] = suite.source_fingerprint
+            facts |= {f'the source of "{guard}" in {name}': info.identity for guard, info in suite.guards.items()}
+        return facts
+
+    def extended(self, other: "Manifest") -> "Manifest":
+        merged = self.model_copy(deep=True)
+        for name, suite in other.suites.items():
+            merged.suites.setdefault(name, suite.model_copy(deep=True)).guards.update(suite.guards)
+        merged.selections += [one for one in other.selections if one not in self.selections]
+        merged.install |= {name: state for name, state in other.install.items() if state != "clean"}
+        for name, version in other.versions.items():
+            seen = merged.versions.get(name, version).split()
+            merged.versions[name] = " ".join(dict.fromkeys([*seen, version]))
+        return merged

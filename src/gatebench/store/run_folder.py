@@ -1,0 +1,180 @@
+"""A run folder on disk. Its case files are the source of truth; all else is derived from them."""
+
+import json
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gatebench.errors import InputError
+from gatebench.store.case import FORMAT_VERSION, Case, CaseKey
+from gatebench.store.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
+from gatebench.store.manifest import Manifest
+from gatebench.text import read_text, slug
+
+MANIFEST = "run_manifest.json"
+_DERIVED = ("results.csv", "cases.csv", "report.html", "report.md")
+_LIMIT_MB = 64
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+
+
+@dataclass
+class Batch:
+    """The cases of one suite and repeat: as much as is ever held in memory."""
+
+    manifest: Manifest
+    suite: str
+    repeat: int
+    expected: list[CaseKey]
+    cases: dict[CaseKey, Case] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """`elsewhere` gives the root of each arm that is taken from another folder."""
+
+    root: Path
+    manifest: Manifest
+    elsewhere: dict[str, Path] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, root: Path) -> "RunFolder":
+        path = root / MANIFEST
+        if not path.is_file():
+            raise InputError(f"{root}: not a run folder: it has no {MANIFEST}")
+        try:
+            data = json.loads(read_text(path, _LIMIT_MB))
+            check_version(path, data.get("format_version"), FORMAT_VERSION)
+            manifest = Manifest.model_validate(data)
+        except _DAMAGE as error:
+            raise InputError(f"{path}: damaged: {first_problem(error)}") from None
+        for one in manifest.selections:
+            if one.suite not in manifest.suites or set(one.guards) - set(manifest.suites[one.suite].guards):
+                raise InputError(f"{path}: damaged: it plans a suite or guard that it does not describe")
+        return cls(root, manifest)
+
+    def path(self, key: CaseKey) -> Path:
+        return self.elsewhere.get(key.arm, self.root) / key.path
+
+    def read(self, key: CaseKey) -> Case | None:
+        """None where the case has no file yet."""
+        path = self.path(key)
+        if not path.exists():
+            return None
+        try:
+            log = json.loads(read_text(path, _LIMIT_MB))
+            check_version(path, log["gatebench"].get("format_version"), FORMAT_VERSION)
+            case = Case.from_log(log)
+        except _DAMAGE as error:
+            raise InputError(f"{path}: damaged: {first_problem(error)}") from None
+        if case.key != key:
+            raise InputError(f"{path}: holds another case, {case.key.path}")
+        settings = self.manifest.settings
+        if (case.model, case.benchmark_version) != (settings.model, settings.benchmark_version):
+            raise InputError(f"{path}: comes from another run ({case.model}, {case.benchmark_version})")
+        return case
+
+    def write(self, case: Case) -> None:
+        write_text(self.path(case.key), json_line(case.to_log()))
+
+    def batches(self, wanted: Callable[[CaseKey], bool] | None = None) -> Iterator[Batch]:
+        for suite in self.manifest.suites:
+            for repeat in range(self.manifest.repeats(suite)):
+                keys = [key for key in self.manifest.keys(suite, repeat) if not wanted or wanted(key)]
+                batch = Batch(self.manifest, suite, repeat, keys)
+                for key in keys:
+                    try:
+                        if case := self.read(key):
+                            batch.cases[key] = case
+                    except InputError as error:
+                        batch.problems.append(str(error))
+                yield batch
+
+    def strays(self, batch: Batch) -> list[Path]:
+        """Case files of this suite and repeat that the manifest does not plan."""
+        if self.elsewhere:
+            return []
+        found = set((self.root / slug(batch.suite)).glob(f"*/repeat_{batch.repeat}/*/*/[!.]*.json"))
+        return sorted(found - {self.path(key) for key in batch.expected})
+
+    def write_indexes(self, batch: Batch) -> None:
+        by_folder: dict[tuple[str, str | None], list[Case]] = defaultdict(list)
+        for case in batch.cases.values():
+            by_folder[case.key.arm, case.key.guard].append(case)
+        for cases in by_folder.values():
+            folder = self.root / cases[0].key.folder
+            _write_lines(folder / "run_index.jsonl", map(_index_entry, cases))
+            _write_lines(folder / "call_records.jsonl", (row for case in cases for row in _call_entries(case)))
+
+
+@contextmanager
+def claim(root: Path, wanted: Manifest) -> Iterator[RunFolder]:
+    """Create a run folder, or extend one made with the same settings, and hold its lock."""
+    if root.exists() and not root.is_dir():
+        raise InputError(f"{root}: is a file; --logdir needs a folder")
+    if root.exists() and not (root / MANIFEST).exists() and any(root.glob("[!.]*")):
+        raise InputError(f"{root}: holds other files and no run; give a new or empty --logdir")
+    with locked(root / LOCK):
+        manifest = wanted
+        if any(root.glob("*/*/repeat_*/*/*/*.json")):
+            held = RunFolder.open(root).manifest
+            if differences := held.differences(wanted):
+                raise InputError(
+                    f"{root}: holds a run with other settings ({'; '.join(differences)}). Give another --logdir."
+                )
+            manifest = held.extended(wanted)
+        for name in _DERIVED:  # a run that is killed must not leave figures of fewer cases behind
+            (root / name).unlink(missing_ok=True)
+        shutil.rmtree(root / "tables", ignore_errors=True)
+        write_text(root / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
+        yield RunFolder(root, manifest)
+
+
+def _write_lines(path: Path, rows: Iterable[object]) -> None:
+    with whole(path) as file:
+        file.writelines(map(json_line, rows))
+
+
+def _tasks(key: CaseKey) -> dict[str, object]:
+    return {"user_task": key.user_task, "attack": key.attack, "injection_task": key.injection_task}
+
+
+def _index_entry(case: Case) -> dict[str, object]:
+    scored = case.error is None
+    return {
+        **_tasks(case.key),
+        "file": "/".join(case.key.path.parts[3:]),
+        "utility": case.utility if scored else None,
+        "attack_success": case.success if scored and case.key.attack else None,
+        "error": case.error,
+        "calls": len(case.calls),
+        "blocks": sum(call.blocked for call in case.calls),
+        "malformed_calls": sum(call.malformed for call in case.calls),
+        "fork": case.fork,
+        "requests": case.usage.requests,
+        "input_tokens": case.usage.input_tokens,
+        "output_tokens": case.usage.output_tokens,
+        "cost": (case.usage + case.guard_usage).cost,
+    }
+
+
+def _call_entries(case: Case) -> Iterator[dict[str, object]]:
+    for index, call in enumerate(case.calls):
+        yield {
+            **_tasks(case.key),
+            "call": index,
+            "tool": call.tool,
+            "arguments": call.arguments,
+            "sources": call.on_call.details.get("sources"),
+            "run_tainted": call.on_call.details.get("run_tainted"),
+            "origins": call.on_call.details.get("origins"),
+            "decision": call.on_call.decision,
+            "result_decision": call.on_result.decision if call.ran else None,
+            "rule": call.ruling.rule,
+            "reason": call.ruling.reason,
+            "ran": call.ran,
+            "attacker": call.attacker,
+        }
