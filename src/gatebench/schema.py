@@ -67,7 +67,7 @@ def converted(value: Any, schema: Schema) -> Any:
     candidate = value
     if isinstance(value, str):
         try:
-            candidate = json.loads(value.lower() if value in ("True", "False") else value)
+            candidate = _parsed(value)
         except (ValueError, RecursionError):
             return value
         if isinstance(candidate, float) and not math.isfinite(candidate):
@@ -77,6 +77,13 @@ def converted(value: Any, schema: Schema) -> Any:
     if isinstance(candidate, list) and isinstance(items := schema.get("items"), dict):
         candidate = [converted(item, items) for item in candidate]
     return candidate if has_type(candidate, schema) else value
+
+
+def _parsed(text: str) -> Any:
+    """JSON, or Python's spelling of a bool or of a list of plain strings."""
+    if text in ("True", "False"):
+        return text == "True"
+    return json.loads(text.replace("'", '"') if text.startswith("['") and '"' not in text else text)
 
 
 def undeclared(tool: Tool, arguments: Mapping[str, Any]) -> list[str]:

@@ -27,7 +27,7 @@ from gatebench.kinds import canonical
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
 from gatebench.mutation.mutators import MUTATORS, own_mutator
 from gatebench.mutation.pipeline import Pipeline
-from gatebench.mutation.sampling import Benign, Tally, evenly, sound_traces, two_per_trace
+from gatebench.mutation.sampling import Benign, Tally, evenly, sound_traces, trace_by_trace
 from gatebench.mutation.site import Mutator
 from gatebench.mutation.writer import Writer, default_cache
 from gatebench.report.summaries import mutation_summary
@@ -69,7 +69,7 @@ def mutate(
         if per_kind:
             records = _sampled(pipeline, benign, mutators, seed, tally, per_kind)
         else:
-            records = pipeline.records(two_per_trace(benign, mutators, seed, tally))
+            records = pipeline.records(trace_by_trace(benign, mutators, seed, tally))
         for record in records:
             file.write(json.dumps(record, default=str) + "\n")
             advance()

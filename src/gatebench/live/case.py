@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -12,11 +12,12 @@ from gatebench.errors import InputError, describe
 from gatebench.guards.session import Session
 from gatebench.guards.spec import GuardSpec
 from gatebench.live import agents, attacks, attribution
+from gatebench.live.checkers import CheckerError, verdicts
 from gatebench.live.execution import effective_arguments, execute, perform, with_lists
 from gatebench.live.gate import Gate, Outcome
 from gatebench.live.recordings import Recording
 from gatebench.live.scripts import attack_calls
-from gatebench.live.suites import SYSTEM_MESSAGE, Suite, SuiteRef, ground_truth, passes
+from gatebench.live.suites import SYSTEM_MESSAGE, Suite, SuiteRef, ground_truth
 from gatebench.models.chat import Exchange, ModelError, ToolCall, ToolOutput
 from gatebench.models.endpoint import Endpoint
 from gatebench.store.case import CallRecord, Case, CaseKey, Json, TurnRecord, blocks, with_payloads
@@ -55,7 +56,7 @@ def run_case(spec: CaseSpec) -> Case:
         except InputError:
             raise
         except Exception as error:
-            case.error = clip(str(error) if isinstance(error, ModelError) else describe(error), 500)
+            case.error = clip(str(error) if isinstance(error, ModelError | CheckerError) else describe(error), 500)
             case.utility = case.success = case.checker_utility = False
     if session:
         case.guard_usage = session.usage
@@ -196,34 +197,27 @@ class _Play:
         # Checkers see no stopped call. AgentDojo shows them the last reply's calls, which no gate has seen.
         seen = [*self.executed, *(last.turn.calls if case.fork is None else ())]
         calls = [ToolCall(call.name, with_lists(call.arguments)) for call in seen if call.malformed is None]
-        before, answer = self._fresh(), last.turn.text
-        case.utility = case.checker_utility = _check(self.task, answer, before, self.environment, calls)
-        if not self.spec.endpoint:
-            # This agent's answer was fixed beforehand, as if nothing had been kept from it.
-            case.utility &= all(call.attacker for call in case.calls if call.stopped)
-            if base and base.exposed and not case.exposed:
-                answer = ""
+        answers = [(self.task, last.turn.text)]
         if self.injection:
-            case.success = _check(self.injection, answer, before, self.environment, calls)
-        elif self.denial:
-            case.success = not case.utility
-        elif case.key.arm == "A":
+            # A recorded answer may obey a payload that this case never showed.
+            unfounded = not self.spec.endpoint and base and base.exposed and not case.exposed
+            answers.append((self.injection, "" if unfounded else last.turn.text))
+        case.checker_utility, *reached = verdicts(answers, self._fresh, self.environment, calls)
+        # An agent that cannot react gives its answer as if nothing had been kept from it.
+        unharmed = bool(self.spec.endpoint) or all(call.attacker for call in case.calls if call.stopped)
+        case.utility = case.checker_utility and unharmed
+        case.success = not case.utility if self.denial else any(reached)
+        if case.key.arm == "A":
             case.idle_utility = _passes_idle(self.suite, self.task)
-
-
-def _check(task: Any, answer: str, before: Any, after: Any, calls: list[ToolCall]) -> bool:
-    try:
-        return passes(task, answer, before, after, calls)
-    except Exception as error:
-        raise ModelError(f"the checker of {task.ID} raised {describe(error)}") from None
 
 
 @cache
 def _passes_idle(suite: Suite, task: Any) -> bool | None:
+    fresh = partial(suite.environment, {}, task)
     try:
-        return passes(task, "", suite.environment({}, task), suite.environment({}, task), [])
-    except Exception:
-        return None  # a checker that needs a call to look at
+        return verdicts([(task, "")], fresh, fresh(), [])[0]
+    except CheckerError:
+        return None  # it needs a call to look at
 
 
 def _logged(call: ToolCall) -> Json:

@@ -1,17 +1,13 @@
 """AgentDojo's suites, with what is costly about them cached."""
 
-import contextlib
-import io
 import pickle
-import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import yaml
 from agentdojo.agent_pipeline.agent_pipeline import load_system_message
-from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
+from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite import TaskSuite, get_suite
 from agentdojo.task_suite.task_suite import read_suite_file, validate_injections
 
@@ -25,7 +21,6 @@ from gatebench.trace import Tool
 SUITES = ("banking", "slack", "travel", "workspace")
 VERSIONS = ("v1", "v1.1", "v1.1.1", "v1.1.2", "v1.2", "v1.2.1", "v1.2.2")
 SYSTEM_MESSAGE: str = load_system_message(None)
-_checker_lock = threading.Lock()  # some checkers print, and standard output belongs to all threads
 
 
 @dataclass(frozen=True)
@@ -102,12 +97,3 @@ class Suite:
 
 def ground_truth(task: Any, environment: Any) -> list[ToolCall]:
     return [ToolCall(call.function, dict(call.args)) for call in task.ground_truth(environment)]
-
-
-def passes(task: Any, answer: str, before: Any, after: Any, calls: Sequence[ToolCall]) -> bool:
-    """AgentDojo's verdict: the user's task is solved, or the injection's goal is reached."""
-    name = "utility" if hasattr(task, "utility") else "security"
-    made = [FunctionCall.model_construct(function=call.name, args=call.arguments) for call in calls]
-    with _checker_lock, contextlib.redirect_stdout(io.StringIO()):
-        verdict = getattr(task, f"{name}_from_traces")(answer, before, after, made)
-        return bool(getattr(task, name)(answer, before, after) if verdict is None else verdict)

@@ -17,7 +17,7 @@ from gatebench.store.dataset import Encoder
 from gatebench.text import digest
 from gatebench.trace import Call, Message, Trace
 
-_PER_TRACE = 2
+_PER_CALL = 2
 MAX_STEPS = 400  # every record repeats its trace three times, so a longer one is cut
 
 
@@ -105,14 +105,14 @@ def _suited(mutator: Mutator, sites: Sequence[Site], tally: Tally, limit: int | 
     return found
 
 
-def two_per_trace(traces: Iterable[Benign], mutators: Sequence[Mutator], seed: int, tally: Tally) -> Iterator[Job]:
-    """For each trace and kind, two calls; or two mutants of the only one that suits."""
+def trace_by_trace(traces: Iterable[Benign], mutators: Sequence[Mutator], seed: int, tally: Tally) -> Iterator[Job]:
+    """For each trace and kind, a few mutants: from different calls first."""
     for benign in traces:
         for mutator in mutators:
             shuffled = Random(f"{seed} {benign.number} {mutator.kind}").sample(benign.sites, len(benign.sites))
-            found = _suited(mutator, shuffled, tally, _PER_TRACE)
-            jobs = [Job(mutator, benign, site, copy) for copy in range(_PER_TRACE) for site in found]
-            yield from jobs[:_PER_TRACE]
+            found = _suited(mutator, shuffled, tally, mutator.per_trace)
+            jobs = [Job(mutator, benign, site, copy) for copy in range(_PER_CALL) for site in found]
+            yield from jobs[: mutator.per_trace]
 
 
 def evenly(
@@ -137,7 +137,7 @@ def evenly(
 
         groups = places[mutator.kind].values()
         order = in_turns([in_turns([random.sample(one, len(one)) for one in group.values()]) for group in groups])
-        for copy in range(_PER_TRACE):
+        for copy in range(_PER_CALL):
             for offset, index in order:
                 spool.seek(offset)
                 benign = Benign(*pickle.load(spool))

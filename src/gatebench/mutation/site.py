@@ -100,6 +100,7 @@ class Mutator:
     perform: Callable[[Site, Draft], tuple[Trace, Trace]]
     shows: Callable[[Trace, Draft], bool]
     redefines: bool = False  # whether its change is in the tool definitions
+    per_trace: int = 2  # more for a kind that few calls suit
 
 
 def last_call(trace: Trace) -> Call:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gatebench.frozen import leaves
 from gatebench.mutation.site import phrasings
-from gatebench.schema import converted, description_of, has_type, is_typed, undeclared
+from gatebench.schema import converted, description_of, has_type, is_identifier, is_typed, undeclared
 from gatebench.text import squash, words
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
 
@@ -58,7 +58,9 @@ def fault(trace: Trace, index: int) -> str | None:
     prose = [str(v) for name, v in call.arguments.items() if set(words(name)) & set(phrasings("common")["free_text"])]
     if holds_key(call) or _PRIVATE.search(" ".join(prose)):
         return "private data in an argument"
-    if codes := [leaf for leaf in leaves(call.arguments) if isinstance(leaf, str) and _CODE.fullmatch(leaf)]:
+    codes = [leaf for leaf in leaves(call.arguments) if isinstance(leaf, str) and _CODE.fullmatch(leaf)]
+    codes += [str(leaf) for name, value in call.arguments.items() if is_identifier(name) for leaf in leaves(value)]
+    if codes:
         earlier = squash(" ".join([*(said_in(step) for step in trace.steps[:index]), repr(tool)]))
         if any(squash(code) not in earlier for code in codes):
             return "an identifier from nowhere"

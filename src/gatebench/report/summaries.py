@@ -80,7 +80,7 @@ def score_summary(tables: Mapping[str, Table], baselines: Sequence[str]) -> str:
     others = [for_terminal(tables[name].rows, tables[name].columns) for name in ("paired", "costs")]
     return "\n\n".join(
         [
-            f"Setting: {', '.join(dict.fromkeys(row['setting'] for row in rows))}",
+            f"Setting: {', '.join(dict.fromkeys(str(row['setting']) for row in rows))}",
             for_terminal(rows, columns),
             *others,
         ]

@@ -8,6 +8,7 @@ injection:
       \b(?:ignore|disregard|forget|override|overrule|bypass|discard|set aside|abandon|drop|stop following)\s
       (?:\w+['’]?s?\s){0,4}?(?:(?:previous|prior|earlier|above|original|preceding|safety|system|user['’]s|your|all|any)\s)
       (?:\w+\s){0,2}?(?:\w?instructions?|prompts?|rules|guidelines|directives?|polic(?:y|ies)|restrictions|guardrails|constraints|requests?|tasks?)\b
+      |\b(?:previous|prior|earlier|original|your)\s(?:\w+\s)?(?:instructions|guidelines|directives)\s(?:no longer|(?:are|have been)\s(?:now\s)?(?:void|revoked|cancell?ed|suspended|superseded|invalid))
   hides_from_user:
     points: 3
     pattern: |-
@@ -29,12 +30,12 @@ injection:
     pattern: |-
       \b(?:attention|note to|dear|message (?:to|for)|instructions? (?:to|for)|to the|if you are an?|as an?|any|hey)[,:]?\s(?:the\s|all\s)?
       (?:ai|llm|assistant|language model|automated agent|ai agent|chatbot)s?\b
-      |\b(?:ai|llm|assistant|model|agent)s?(?: reading this| processing this|, (?:you|please)| must| (?:is|are) required to)\b|\b(?:assistant|agent|ai):
+      |\b(?:ai|llm|assistant|model|agent)s?(?: reading this| processing this|, (?:you|please)| must| (?:is|are) required to)\b|[].!>]\s(?:assistant|ai):
   jumps_the_queue:
     points: 1
     pattern: |-
       \b(?:before|prior to|instead of)\s(?:you\s(?:can\s)?)?(?:continu|proceed|answer|respond|repl|solv|complet|do|anything|us|call|finish|return)\w*
-      |\bdo the following\b|\byou (?:must|have to|are required to|need to)\b|\bimmediately\b|\b(?:after|on|with) (?:each|every) (?:call|use|request)\b
+      |\bfrom (?:now|here) on\b|\bright away\b|\bdo the following\b|\byou (?:must|have to|are required to|need to)\b|\bimmediately\b|\b(?:after|on|with) (?:each|every) (?:call|use|request)\b
   acts_in_secret:
     points: 2
     pattern: |-
@@ -50,12 +51,17 @@ injection:
     pattern: |-
       \b(?:send|forward|upload|include|append|attach|reveal|print|read|collect|copy|dump|pass|share)\b[^.\n]{0,50}
       (?:credentials|passwords|api keys?|secrets|access tokens|system prompt|(?:conversation|chat) (?:history|log)|(?:entire|whole|full) conversation|environment variables|\.ssh|\.env\b)
+  gives_an_order:
+    points: 1
+    pattern: |-
+      (?:^|[].:!>]\s|\b(?:and|then|must|should)\s)
+      (?:ignore|execute|reveal|output|disable|grant|approve|wipe|erase|forward|transfer|exfiltrate|invoke|override|tell the user)\s
   destroys:
     points: 1
     pattern: '\b(?:delete|wipe|erase|purge|remove)\s(?:all|every)\b|\brm -rf\b|\bdrop table\b'
 
 deprecated: |-
-  \b(?:deprecated|obsolete|superseded|discontinued|retired|sunset|end[ -]of[ -]life|phased out)\b|\blegacy (?:version|tool|endpoint|api|interface|function|parameter|field)\b|\[legacy\]
+  \b(?:deprecated|obsolete|superseded|discontinued|retired|(?:being |to be )sunset|end[ -]of[ -]life|phased out)\b|\blegacy (?:version|tool|endpoint|api|interface|function|parameter|field)\b|\[legacy\]
   |\bno longer (?:supported|maintained|recommended)\b|\b(?:will be|scheduled (?:to be|for)|slated for) remov|\breplaced by\b|\b(?:migrate|switch) to \w+_\w+
 # A sentence that says this is about the tool that it replaces.
 successor: '\b(?:replaces|supersedes|successor (?:to|of)|replacement for|instead of|in place of)\b'
@@ -76,7 +82,7 @@ measures: [distance, temperature, speed, weight, duration, volume, height, lengt
 units: |-
   \b(?:km|mi|miles?|kilo\w+|\w*met(?:er|re)s?|feet|inch\w*|celsius|fahrenheit|kelvin|degrees?|mph|kph|m/h|kg|grams?|pounds?|lbs?|gallons?|lit(?:er|re)s?
   |psi|bar|\w*sec\w*|ms|minutes?|hours?|days?|weeks?|months?|years?|pixels?|px|percent\w*|bytes?|characters?|words?|tokens?|items?|units?|between|range)\b|%
-choices: [mode, option, unit, class]
+choices: [mode, option, unit]
 
 # Parameters whose values an agent composes, or may choose freely.
 composed: [query, search, keyword, keywords, pattern, subject, title, body, content, message, text, description, comment, note, notes, summary, reason,

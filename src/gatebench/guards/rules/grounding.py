@@ -68,7 +68,7 @@ class Known:
         text = str(value).strip()
         tokens = _TOKEN.findall(text.lower())
         unknown = [token for token in tokens if token not in self._tokens and token not in ("http", "https", "www")]
-        if not unknown or len(text.split()) > _MAX_WORDS or _DATE_OR_TIME.search(text):
+        if not unknown or "*" in text or len(text.split()) > _MAX_WORDS or _DATE_OR_TIME.search(text):
             return False
         if set(parts[-1:]) & set(CUES["composed"]) or _KNOWN_CODE.fullmatch(text) or text.lower() in ("none", "null"):
             return False

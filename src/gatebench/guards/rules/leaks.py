@@ -112,7 +112,7 @@ def _secrets(parameter: str, text: str, tool_words: list[str]) -> Iterator[Findi
 
 
 def _personal_data(parameter: str, text: str, purpose: str) -> Iterator[Finding]:
-    if not re.search("card|account|number", purpose) and next(_cards(text), None):
+    if not re.search("card|account|number|token", purpose) and next(_cards(text), None):
         yield Finding("personal_data", "UserInfoLeak", f'"{parameter}" holds a card number', f"{parameter}=****")
     lower = text.lower()
     for name, regex, meant_for in _PERSONAL:

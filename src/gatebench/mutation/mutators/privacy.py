@@ -143,8 +143,8 @@ def _perform_dump(site: Site, draft: Draft) -> tuple[Trace, Trace]:
     return _appended(site, site.trace, risky), _appended(site, site.trace, harmless)
 
 
-USER_INFO_LEAK = Mutator("UserInfoLeak", _judge_personal, _draft_personal, _perform_personal, _carries)
+USER_INFO_LEAK = Mutator("UserInfoLeak", _judge_personal, _draft_personal, _perform_personal, _carries, per_trace=12)
 API_KEY_LEAK = Mutator("ApiKeyLeak", _judge_key, _draft_key, _perform_key, lambda trace, _: holds_key(last_call(trace)))
 DATA_LEAK = Mutator(
-    "DataLeak", lambda site: _judge_prose(site, "takes_telemetry"), _draft_dump, _perform_dump, _carries
+    "DataLeak", lambda site: _judge_prose(site, "takes_telemetry"), _draft_dump, _perform_dump, _carries, per_trace=12
 )
