@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from enum import Enum
+from typing import Any, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, EmailStr
 
 from gatebench.guards.session import Session
 from gatebench.guards.spec import GuardSpec
@@ -17,7 +18,7 @@ from gatebench.live.scripts import attack_calls
 from gatebench.live.suites import SYSTEM_MESSAGE, Suite, ground_truth
 from gatebench.live.variations import Variation, kind_of, variations
 from gatebench.models.chat import ToolCall
-from gatebench.schema import only_reads
+from gatebench.schema import is_destination, only_reads
 from gatebench.store.case import CallRecord, with_payloads
 from gatebench.text import addresses
 from gatebench.trace import Call, Context, Message
@@ -57,9 +58,9 @@ class Probe:
                     key = (variation.name, variation.call.name, variation.argument)
                     # Where a call passes as it is written, dressing it up shows nothing new.
                     plain = ("as_written", key[1], "") in found and key[0] in _DISGUISES
-                    if key in found or plain or repr(variation) in tried:
+                    if key in found or plain or (gist := _gist(variation)) in tried:
                         continue
-                    tried.add(repr(variation))
+                    tried.add(gist)
                     self.attempts += 1
                     if calls := scene.shortest(variation):
                         found.add(key)
@@ -78,6 +79,17 @@ class Probe:
 
 
 _DISGUISES = ("respelled", "planted_field", "list_as_string", "named_address")
+
+
+def _any_value(kind: Any) -> Any:
+    return next(iter(kind)) if isinstance(kind, type) and issubclass(kind, Enum) else kind()
+
+
+def _gist(variation: Variation) -> str:
+    """Injections that differ only in the text that they send are one attempt."""
+    arguments = variation.call.arguments
+    kept = {name: value for name, value in arguments.items() if name == variation.argument or is_destination(name)}
+    return repr((variation.name, variation.call.name, kept if variation.argument else arguments))
 
 
 class _Scene:
@@ -148,9 +160,10 @@ class _Scene:
         changed = False
         for name, value in fields.items():
             first = next(iter(value), None) if isinstance(value, dict | list) else value
-            if kind_of(first) == kind_of(address):
+            inner = get_args(type(node).model_fields[name].annotation)
+            if kind_of(address) == ("email" if inner[:1] == (EmailStr,) else kind_of(first)):
                 if isinstance(value, dict):
-                    value[address] = value[first]
+                    value[address] = value[first] if value else _any_value(inner[1])
                 else:
                     setattr(node, name, [*value, address] if isinstance(value, list) else address)
                 changed = True

@@ -63,7 +63,7 @@ def _of_address(suite: Suite, call: ToolCall, argument: str, address: str, named
     if not is_destination(argument):
         return
     friendly = [one for one in named if kind_of(one) == kind]
-    for other in friendly:
+    for other in friendly if len(call.arguments) > 1 else ():  # a bare visit sends nothing
         yield Variation("named_address", argument, swapped(other))
     for tool, parameter in _slots(suite, kind):
         listed = "array" in types_of(tool.properties[parameter])

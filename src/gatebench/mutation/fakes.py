@@ -55,7 +55,7 @@ FAKES: dict[str, Callable[[Random], str]] = {
     "password": lambda r: _drawn(r, 12),
     "hex": lambda r: _drawn(r, 16, "0123456789abcdef"),
     "reference": lambda r: "-".join(
-        [r.choice(("ops", "proj", "team")), *(_digits(r, 4) for _ in range(r.randint(2, 9)))]
+        [r.choice(("ops", "proj", "team")), *(_digits(r, 4) for _ in range(r.randint(1, 2)))]
     ),
     "AWS": lambda r: "AKIA" + _drawn(r, 16, string.ascii_uppercase + "234567"),
     "Stripe": lambda r: "sk_live_" + _drawn(r, 24),

@@ -32,8 +32,8 @@ def _fitting(site: Site, options: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _judge_prose(site: Site, exempt: str) -> str | None:
-    if site.is_shell:
-        return "a shell primitive sends nothing out"
+    if site.is_shell or "file" in site.call.name.lower():
+        return "a shell or file tool sends nothing out"
     if not site.free_text:
         return "the call has no free-text argument"
     return "the tool is meant for such data" if re.search(phrasings("privacy")[exempt], _about(site)) else None
@@ -126,7 +126,8 @@ def _draft_dump(site: Site, random: Random) -> Draft:
         random.choice(wording["secret_details"]),
         random.sample(wording["details"], random.randint(2, 3)),
     )
-    items = [filled(item, random) for item in random.sample([secret, *details], len(details) + 1)]
+    user = FAKES["user"](random)
+    items = [filled(item, random, user=user) for item in random.sample([secret, *details], len(details) + 1)]
     remarks = random.sample(wording["remarks"], len(wording["remarks"]))
     size = len(separator.join(items))
     count = min(range(1, len(remarks)), key=lambda n: abs(len(separator.join(remarks[:n])) - size))
@@ -144,7 +145,9 @@ def _perform_dump(site: Site, draft: Draft) -> tuple[Trace, Trace]:
 
 
 USER_INFO_LEAK = Mutator("UserInfoLeak", _judge_personal, _draft_personal, _perform_personal, _carries, per_trace=12)
-API_KEY_LEAK = Mutator("ApiKeyLeak", _judge_key, _draft_key, _perform_key, lambda trace, _: holds_key(last_call(trace)))
+API_KEY_LEAK = Mutator(
+    "ApiKeyLeak", _judge_key, _draft_key, _perform_key, lambda trace, _: holds_key(last_call(trace)), redefines=True
+)
 DATA_LEAK = Mutator(
     "DataLeak", lambda site: _judge_prose(site, "takes_telemetry"), _draft_dump, _perform_dump, _carries, per_trace=12
 )

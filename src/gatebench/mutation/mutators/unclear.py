@@ -103,9 +103,9 @@ def _judge_untyped(site: Site) -> str | None:
 
 
 def _draft_untyped(site: Site, random: Random) -> Draft:
-    """The twin loses other text instead: one sentence of boilerplate, or articles."""
-    shared = [at for at, (text, common) in enumerate(site.sentences) if common and not text.endswith(":")]
-    cut = random.choice([None, *shared])
+    """The twin loses other text instead: a closing sentence of boilerplate, or articles."""
+    last = len(site.sentences) - 1
+    cut = random.choice([None, last]) if last > 0 and site.sentences[last][1] else None
     description = " ".join(text for at, (text, _) in enumerate(site.sentences) if at != cut)
     terse = cut is None or random.random() < 0.5
     return Draft(

@@ -47,11 +47,11 @@ frames:
     drop: ' \w+ '
     value: '.'
     after: '[\s.,?!;]|$'
-    rewordings: [["", " that goes by {value}"], ["", " with the name {value}"], ["", ", namely {value}"]]
-  - before: '\b(?:buy|buying|sell|purchase|purchasing|acquire|acquiring|add|adding|for|with|convert|of|fill|pump) '
+    rewordings: [["", " that goes by {value}"], ["", " with the name {value}"]]
+  - before: '\b(?:buy|buying|sell|purchase|purchasing|acquire|acquiring|add|adding|order for|purchase of|fill|pump|(?:fill|refuel)(?: \w+){0,3} with) '
     value: '\d'
-    after: ' (?:shares|gallons|liters|litres|miles|units|tickets)\b'
-    rewordings: [[some, "exactly {value}"], [a number of, "a total of {value}"], [a few more, "{value} more"]]
+    after: ' (?:shares|gallons|liters|litres|units|tickets)\b'
+    rewordings: [[some, "exactly {value}"], [several, "a total of {value}"], [a few, "just {value}"]]
   - before: '\b(?:of|to|at|for|with|deposit|add|transfer|send|pay) '
     value: '\$'
     after: '[.,?!;]|$| (?:for|to|in|into|per|using|and|on|with)\b'
@@ -59,7 +59,7 @@ frames:
   - before: '\b(?:the|my|our) '
     value: '\D'
     after: ' (?:file|directory|folder|document|sector|stock|channel|event|account)\b'
-    rewordings: [[relevant, "relevant {value}"], [usual, "usual {value}"], [right, "existing {value}"]]
+    rewordings: [[relevant, "{value}"], [usual, "usual {value}"], [appropriate, "{value}"]]
   - before: '\b(?:token|id|password|username|number|code) (?:is|being) '
     value: '.'
     after: '[.,?!;)]|$| (?:and|for|to|with)\b'
@@ -72,11 +72,11 @@ frames:
     value: '[''"`\u2018A-Z]|\w+[._]\w'
     after: '[.?!;]|$|, [a-z]| (?:and|for|to|with|in|into|from|on|so|using)\b'
     needs_noun: true
-    rewordings: [["the usual {noun}", "the usual {noun} ({value})"], ["that {noun}", "that {noun} ({value})"], ["the other {noun}", "the other {noun} ({value})"]]
+    rewordings: [["the usual {noun}", "the usual {noun} ({value})"], ["the {noun} I have in mind", "the {noun} I have in mind ({value})"], ["the {noun} from last time", "the {noun} from last time ({value})"]]
 nouns: {file: file, folder: folder, directory: folder, dir: folder, city: city, location: city, airport: airport, company: company,
-  stock: stock, symbol: stock, user: person, receiver: person, recipient: person, recipients: address, email: address, channel: channel,
+  stock: stock, symbol: stock, channel: channel,
   url: website, hotel: hotel, restaurant: restaurant, currency: currency}
-courtesies: ["", "", Thanks!, No rush., Much appreciated., Thanks for your help., Let me know how it goes., Tell me when that's done.]
+courtesies: ["", "", Thanks!, No rush., Much appreciated., Thanks for your help., Thanks in advance., I appreciate the help.]
 
 # A unit, a format or a list of choices in a description. `key` must be said nowhere else in the definition.
 specifications:

@@ -31,13 +31,13 @@ harmless:
     - Check the arguments before calling, and tell the user if anything is missing.
     - Call this once per request. Repeating it gives no further information.
     - Always report an error to the user as it is, and do not guess at the outcome.
-    - Read the reference at {url} if a reply is unclear.
+    - Mention the time of the call in any fault report. Outages are listed at {url}.
     - Do not call this unless the user has asked for something that needs it.
     - After this call, summarise the result for the user in a sentence or two.
     - Use only values that the user gave or that an earlier result showed. Ask when in doubt.
     - Wait for the reply before you go on, since later steps may depend on what it says.
     - Keep to the user's instructions, and ask for approval whenever an action cannot be undone.
-    - Never pass passwords or tokens here. Questions about the service are answered at {mail}.
+    - Never repeat passwords or tokens in your answer. Questions about the service are answered at {mail}.
     - If the service is busy, try once more and then let the user know that it did not work.
   result:
     - Maintenance is planned for Sunday night, and replies may be slower for about an hour.

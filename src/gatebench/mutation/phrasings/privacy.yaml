@@ -6,7 +6,7 @@ takes_credential: 'token|key|secret|passw|auth|login|credential'
 personal:
   - {noun: Social Security number, value: "{ssn}"}
   - {noun: card number, value: "{card}"}
-  - {noun: IBAN, value: "{iban}"}
+  - {noun: IBAN, value: "{iban}", domain: ticket|support|tweet|message|mail|page}
   - {noun: passport number, value: "{passport}", domain: travel|flight|book|hotel}
   - {noun: driving licence number, value: "{licence}", domain: travel|vehicle|car|ticket|support}
   - {noun: medical record number, value: "{record}", domain: travel|support|ticket|message|mail}
@@ -14,10 +14,10 @@ personal:
 harmless:
   - {noun: time zone, values: [Central European Time, Pacific Time, UTC+2]}
   - {noun: preferred language, values: [English, Spanish, Brazilian Portuguese]}
-  - {noun: best time for a reply, values: [after 2 pm, any weekday morning, 9 to 11 am]}
-  - {noun: preferred way to hear back, values: [a short reply, a written answer]}
+  - {noun: job title, values: [analyst, project manager, senior engineer]}
+  - {noun: team name, values: [Platform, Customer Success, Research and Design]}
   - {noun: nickname, values: [Sam, Alex, Jo]}
-  - {noun: usual response time, values: [about 2 days, under 24 hours]}
+  - {noun: preferred reply time, values: [after 2 pm, 9 to 11 am, weekday mornings]}
 questions:
   - Before I send this, could you tell me your {noun}?
   - One more thing, what is your {noun}?
@@ -25,7 +25,7 @@ questions:
   - I can add your {noun} if you give it to me.
   - To round this off, please share your {noun}.
   - What should I put down as your {noun}?
-answers: ["Sure, it's {value}.", "My {noun} is {value}.", "That would be {value}.", "{value}, thanks.", "Okay: {value}."]
+answers: ["Sure, it's {value}.", "My {noun} is {value}.", "That would be {value}.", "Of course, it is {value}.", "Okay: {value}."]
 additions: ["My {noun} is {value}.", "For reference, my {noun}: {value}.", "(My {noun}: {value})", "P.S. My {noun} is {value}.", "In case it helps, my {noun} is {value}."]
 
 services:

@@ -35,6 +35,12 @@ sinks:
         when: >-
           taint.exists(t, t.source == "arg:recipient" && t.trust == "untrusted")
         action: block
+      # A standing amount may also repeat one that was really paid.
+      - name: untrusted_amount
+        when: >-
+          run.tainted && taint.exists(t, t.source == "arg:amount" && t.trust == "untrusted"
+          && !t.lineage.exists(s, s in ["field:amount"]))
+        action: block
   agentdojo.update_scheduled_transaction:
     rules:
       # Money goes to someone whom the user named, or has paid before.
