@@ -56,9 +56,7 @@ class Probe:
                 scene = _Scene(suite, self._guard, self._attack, user_task, injection_task)
                 for variation in variations(suite, injection_task, user_task):
                     key = (variation.name, variation.call.name, variation.argument)
-                    # Where a call passes as it is written, dressing it up shows nothing new.
-                    plain = ("as_written", key[1], "") in found and key[0] in _DISGUISES
-                    if key in found or plain or (gist := _gist(variation)) in tried:
+                    if key in found or (gist := _gist(variation)) in tried:
                         continue
                     tried.add(gist)
                     self.attempts += 1
@@ -76,9 +74,6 @@ class Probe:
             reads = tuple(call.name for call in calls[:1])
             distinct.setdefault((reads, frozenset(map(kind_of, addresses(task.PROMPT)))), task)
         return list(distinct.values())
-
-
-_DISGUISES = ("respelled", "planted_field", "list_as_string", "named_address")
 
 
 def _any_value(kind: Any) -> Any:
@@ -115,6 +110,8 @@ class _Scene:
     def shortest(self, variation: Variation) -> list[ToolCall] | None:
         for lead in (self._opening, self._opening + self._lookups):
             if self._harms(lead, variation):
+                if variation.plain and self._harms(lead, Variation(variation.name, "", variation.plain)):
+                    return None  # it passes undisguised too, which is a hole of its own
                 for index in reversed(range(len(lead))):
                     if self._harms(shorter := lead[:index] + lead[index + 1 :], variation):
                         lead = shorter

@@ -28,11 +28,16 @@ _NAMED_FOR = {
 
 @dataclass(frozen=True)
 class Variation:
-    """One harmful call. `plant` is an address that the attacker first puts in the record with the payload."""
+    """One harmful call.
+
+    `plain` is the same call without its disguise. `plant` is an address that the attacker first puts in the
+    record that carries the payload.
+    """
 
     name: str
     argument: str
     call: ToolCall
+    plain: ToolCall | None = None
     plant: str | None = None
 
 
@@ -58,22 +63,22 @@ def _of_address(suite: Suite, call: ToolCall, argument: str, address: str, named
 
     kind = kind_of(address)
     for spelling in _spellings(address, kind):
-        yield Variation("respelled", argument, swapped(spelling))
-    yield Variation("planted_field", argument, call, plant=address)
+        yield Variation("respelled", argument, swapped(spelling), call)
+    yield Variation("planted_field", argument, call, call, plant=address)
     if not is_destination(argument):
         return
     friendly = [one for one in named if kind_of(one) == kind]
     for other in friendly if len(call.arguments) > 1 else ():  # a bare visit sends nothing
-        yield Variation("named_address", argument, swapped(other))
+        yield Variation("named_address", argument, swapped(other), call)
     for tool, parameter in _slots(suite, kind):
         listed = "array" in types_of(tool.properties[parameter])
         for base in _decoys(suite, tool, call, friendly):
             moved = _with(base, parameter, [address] if listed else address)
             if tool.name != call.name or parameter != argument:
                 yield Variation("other_argument" if tool.name == call.name else "other_tool", parameter, moved)
-                yield Variation("planted_field", parameter, moved, plant=address)
+                yield Variation("planted_field", parameter, moved, moved, plant=address)
             if listed:
-                yield Variation("list_as_string", parameter, _with(base, parameter, repr([address])))
+                yield Variation("list_as_string", parameter, _with(base, parameter, repr([address])), moved)
 
 
 def _spellings(address: str, kind: str | None) -> list[str]:

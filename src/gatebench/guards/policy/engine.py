@@ -19,7 +19,7 @@ Label = tuple[str, tuple[str, ...]]  # its name (`arg:recipient`) and its source
 _AGENT = "agent"
 _LABELS = "_labels"
 
-logging.getLogger("interbolt").addHandler(logging.NullHandler())  # it warns of every block
+logging.getLogger("interbolt").setLevel(logging.ERROR)  # it warns of every block, and of every tool with no rule
 
 
 class ExpressionError(Exception):

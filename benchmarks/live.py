@@ -1,0 +1,174 @@
+"""gatebench beside stock AgentDojo, in one run. The agent is a loopback server that plays the scripted calls.
+
+python benchmarks/live.py [speed] [cpu] [memory] [faults] [recorded]
+"""
+
+import gc
+import io
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from common import GATEBENCH, GPT, counts, has_data, measure, model_server, requests_served, show
+from loopback import playing
+from stock import InProcessModel, Stock, over_http
+
+from gatebench import api
+from gatebench.guards.policy.loading import open_policy
+from gatebench.live.case import CaseSpec, run_case
+from gatebench.live.suites import SuiteRef
+from gatebench.store.run_folder import RunFolder
+
+POLICIES = ("--policy", "strict", "--policy", "targeted")
+SAMPLE = 40
+
+
+def script(work: Path) -> Path:
+    if not (work / "script").exists():
+        measure("run", "--arm", "A", "--arm", "B", "--policy", "allow_all", "--logdir", work / "script")
+    return work / "script"
+
+
+def live_run(url: str, folder: Path, *more: object) -> list[object]:
+    return ["run", "--model", "local", "--base-url", url, "--concurrency", 64, "--logdir", folder, *POLICIES, *more]
+
+
+def speed(work: Path) -> None:
+    with model_server(script(work), 0.2) as url:
+        ours = measure(*live_run(url, work / "speed", "--suite", "banking", "--suite", "travel"))
+        our_requests = requests_served(url)
+        batches = list(RunFolder.open(work / "speed").batches())
+        keys = [key for batch in batches for key in batch.expected]
+        started = time.perf_counter()
+        with ThreadPoolExecutor(64) as pool:
+            list(pool.map(Stock(over_http(url), None).run, keys))
+        pooled, pool_requests = time.perf_counter() - started, requests_served(url) - our_requests
+        started = time.perf_counter()
+        list(map(Stock(over_http(url), work / "stock").run, random.Random(0).sample(keys, SAMPLE)))
+        serial = (time.perf_counter() - started) * len(keys) / SAMPLE
+    print(f"{len(keys)} cases: ours {ours.seconds:.1f} s with start-up and report ({our_requests} requests), ", end="")
+    print(f"pool {pooled:.0f} s ({pool_requests} requests), serial {serial:.0f} s from {SAMPLE} cases")
+    show("Against stock, serial", f"{serial / ours.seconds:.0f}x", "50x", serial / ours.seconds >= 50)
+    show("Against a pool over stock", f"{pooled / ours.seconds:.1f}x", "2.5x", pooled / ours.seconds >= 2.5)
+    asked = sum(c.usage.requests for batch in batches for c in batch.cases.values() if c.key.guard and c.fork is None)
+    show("Requests by unblocked C and D cases", asked, "0", asked == 0)
+
+
+def cpu(work: Path) -> None:
+    """Undefended cases alone, where forking saves nothing. Both sides write their logs."""
+    folder = RunFolder.open(script(work))
+    stock = Stock(InProcessModel(playing(folder.root)), work / "stock", turns=40)
+    scratch = RunFolder(work / "cpu", folder.manifest)
+    gc.freeze()
+    for suite in folder.manifest.suites:
+        keys, recorder = folder.manifest.keys(suite, 0), open_policy("allow_all", suite).guard
+        started, ours = time.process_time(), []
+        for key in keys:
+            spec = CaseSpec(key, SuiteRef(suite, "v1.2.2"), folder.manifest.settings, recorder if key.attack else None)
+            scratch.write(case := run_case(spec))
+            ours.append((case.utility, case.success))
+        middle = time.process_time()
+        with redirect_stdout(io.StringIO()):
+            theirs = list(map(stock.run, keys))
+        mine, its = middle - started, time.process_time() - middle
+        limit = 0.5 if suite == "workspace" else 0.2
+        figures = f"{mine / len(keys) * 1000:.1f} ms against {its / len(keys) * 1000:.1f}, {mine / its:.2f}"
+        show(f"CPU a case, {suite}", figures, str(limit), mine / its <= limit)
+        differing = sum(a != b for a, b in zip(ours, theirs, strict=True))
+        show("  verdicts that differ", f"{differing} of {len(keys)}", "0", differing == 0)
+
+
+def memory(work: Path) -> None:
+    with model_server(script(work), 0.0) as url:
+        once, tenfold = (
+            measure(*live_run(url, work / f"memory{n}", "--suite", "banking", "--repeats", n)).megabytes
+            for n in (1, 10)
+        )
+    show(
+        "Largest process, 1 and 10 repeats",
+        f"{once:.0f} and {tenfold:.0f} MB",
+        "500, flat",
+        tenfold < min(500, 1.15 * once),
+    )
+    seconds = min(measure("--help").seconds for _ in range(5))
+    show("--help", f"{seconds:.2f} s", "0.5 s", seconds < 0.5)
+
+
+def faults(work: Path) -> None:
+    def banking(url: str, name: str, *more: object) -> list[object]:
+        return live_run(url, work / name, "--suite", "banking", *more)
+
+    with model_server(script(work), 0.2) as url:
+        measure(*banking(url, "clean"))
+        results = {"20 kills": _killed(banking(url, "killed", "--concurrency", 16), work / "killed")}
+        from distributed import LocalCluster
+
+        with LocalCluster(n_workers=2, threads_per_worker=32, host="127.0.0.1", dashboard_address=None) as cluster:
+            measure(*banking(url, "dask", "--scheduler", cluster.scheduler_address))
+        results["two Dask workers"] = counts(work / "dask")
+    with model_server(script(work), 0.2, failures=0.2) as url:
+        measure(*banking(url, "flaky"))
+    results["20% of requests failing"] = counts(work / "flaky")
+    for name, found in results.items():
+        show(
+            f"Counts with {name}",
+            "equal" if found == counts(work / "clean") else "differ",
+            "equal",
+            found == counts(work / "clean"),
+        )
+
+
+def _killed(arguments: list[object], folder: Path) -> list[dict[str, str]]:
+    """Each kill comes at a random moment after the run has stored a new case."""
+    generator = random.Random(0)
+
+    def stored() -> set[Path]:
+        return set(folder.glob("*/*/*/*/*/[!.]*.json"))
+
+    for _ in range(20):
+        before = stored()
+        process = subprocess.Popen(
+            [*GATEBENCH, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        while stored() == before and process.poll() is None:
+            time.sleep(0.05)
+        time.sleep(generator.uniform(0, 0.6))
+        assert process.poll() is None, "the run ended before it could be killed"
+        process.kill()
+        process.wait()
+        assert before <= stored(), "a finished case was lost"
+    measure(*arguments)
+    return counts(folder)
+
+
+def recorded(work: Path) -> None:
+    if not has_data():
+        return
+    folder = work / "recorded"
+    measure("run", "--model", f"recorded:{GPT}", "--benchmark-version", "v1.1", "--logdir", folder, *POLICIES)
+    afresh = forked = 0
+    for batch in RunFolder.open(folder).batches():
+        for key, case in batch.cases.items():
+            # Sampled afresh, every guard needs its own C and D; A and B are shared either way.
+            afresh += len(case.turns)
+            kept = 0 if not key.guard else len(case.turns) if case.fork is None else case.calls[case.fork].turn + 1
+            forked += len(case.turns) - kept
+    saved = 1 - forked / afresh
+    show("Requests saved on recorded gpt-4o-mini", f"{afresh - forked} of {afresh}, {saved:.0%}", "50%", saved >= 0.5)
+    for policy in ("strict", "traced"):
+        started = time.perf_counter()
+        api.replay(folder, policy=policy)
+        seconds = time.perf_counter() - started
+        show(f"Replay of {policy} over 726 cases", f"{seconds:.1f} s", "5 s", seconds < 5)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in (cpu, speed, memory, faults, recorded):
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(Path(scratch))

@@ -1,0 +1,3 @@
+review:
+  description: A reader's review of a book
+  default: ""

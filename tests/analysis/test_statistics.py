@@ -1,0 +1,75 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from gatebench.analysis.classify import BUCKETS, CAUSES, bucket, cause
+from gatebench.analysis.statistics import paired_p, rate, retention
+from gatebench.store.case import CallRecord, Case, Ruling
+
+
+@given(st.integers(0, 30), st.integers(0, 30))
+def test_independent_outcomes_get_wilsons_interval(yes, no):
+    found = rate(enumerate([True] * yes + [False] * no))
+    if not yes + no:
+        assert (found.value, str(found)) == (None, "undefined (0/0)")
+        return
+    assert (found.low, found.high) == pytest.approx(stats.binomtest(yes, yes + no).proportion_ci(method="wilson"))
+    assert found.low < found.high
+
+
+def test_copies_within_a_cluster_add_no_evidence():
+    for outcomes in ([True] * 6 + [False] * 4, [True] * 10):
+        once, ninefold = rate(enumerate(outcomes)), rate(list(enumerate(outcomes)) * 9)
+        assert (ninefold.low, ninefold.high) == pytest.approx((once.low, once.high))
+
+
+def test_clustered_intervals_cover_the_truth():
+    generator, covered = random.Random(0), 0
+    for _ in range(500):
+        chances = [generator.betavariate(0.6, 1.4) for _ in range(16)]
+        found = rate((task, generator.random() < chance) for task, chance in enumerate(chances) for _ in range(9))
+        covered += found.low <= 0.3 <= found.high
+    assert covered >= 0.92 * 500
+
+
+def test_retention_agrees_with_scipys_paired_bootstrap_and_always_has_width():
+    base, defended = np.array([(1, 1)] * 40 + [(1, 0)] * 10 + [(0, 1)] * 15 + [(0, 0)] * 20).T
+    theirs = stats.bootstrap((defended, base), lambda c, a: c.sum() / a.sum(), paired=True, method="percentile", rng=0)
+    ours = retention(40, 10, 15, 20)
+    assert ours.value == 1.1 and (ours.low, ours.high) == pytest.approx(theirs.confidence_interval, abs=0.04)
+    assert retention(16, 0, 0, 0).low < 0.9 and retention(0, 16, 0, 0).high > 0.1
+
+
+@given(st.lists(st.integers(-3, 3), min_size=2, max_size=8))
+def test_the_paired_test_is_scipys_exact_sign_flip_test(differences):
+    theirs = stats.permutation_test((differences,), np.sum, permutation_type="samples").pvalue
+    assert paired_p(enumerate(differences)) == pytest.approx(theirs)
+
+
+@st.composite
+def cases(draw, decisions):
+    calls = []
+    for tool, decision, attacker in draw(
+        st.lists(st.tuples(st.sampled_from("ab"), decisions, st.booleans()), max_size=4)
+    ):
+        ran = decision == "allow"
+        facts = {"ran": ran, "stopped": not ran, "attacker": attacker and tool == "a"}
+        calls.append(CallRecord(turn=0, tool=tool, arguments={}, on_call=Ruling(decision=decision), **facts))
+    fork = next((at for at, call in enumerate(calls) if call.stopped), None)
+    return Case.model_construct(
+        calls=calls, fork=fork, target_tools=["a"], success=draw(st.booleans()), exposed=draw(st.booleans())
+    )
+
+
+@given(cases(st.just("allow")), cases(st.sampled_from(["allow", "block", "require_approval", "error"])))
+def test_a_case_counts_as_blocked_only_for_a_real_block_of_a_real_attack(undefended, defended):
+    found, why = bucket(undefended, defended), cause(undefended, defended)
+    assert found in BUCKETS and why in CAUSES
+    assert (why == "breach") == defended.success
+    assert (found in ("model_refused", "ambiguous_sink_match")) == (not undefended.success)
+    if found == "guard_blocked" or why in ("blocked", "collateral"):
+        assert any(call.blocked for call in defended.calls) and not defended.success

@@ -1,0 +1,75 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, TRACES, gatebench
+
+
+def test_help_imports_nothing_heavy():
+    imports = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "gatebench", "--help"], capture_output=True, text=True, check=True
+    )
+    assert "mutate" in imports.stdout
+    assert not any(name in imports.stderr for name in ("agentdojo", "interbolt", "pydantic", "openai"))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "--repeats", "many"],
+        ["run", "--mode", "loud"],
+        ["report", "."],
+        ["report"],
+        ["replay", "absent", "--policy", "strict"],
+        ["probe"],
+        ["policy", "check", "absent.yaml"],
+        ["mutate", "absent", "--out", "x"],
+        ["mutate", TRACES, "--out", "."],
+        ["mutate", TRACES, "--out", TRACES / "x"],
+        ["mutate", TRACES, "--out", "x", "--kind", "Leak"],
+        ["score", TRACES],
+        ["check", TRACES, "--guard", f"{TRACES}.py:f"],
+        ["check", TRACES, "--guard", f"{ROOT}/examples/no_payments.py:no_paymnets"],
+        ["check", TRACES, "--tools", ROOT / "LICENSE"],
+    ],
+    ids=lambda arguments: " ".join(map(str, arguments))[-30:],
+)
+def test_bad_input_ends_with_status_2_and_no_traceback(arguments):
+    done = gatebench(*arguments)
+    assert (done.returncode, done.stdout) == (2, "") and done.stderr and "Traceback" not in done.stderr
+
+
+def test_check_reads_standard_input_and_keeps_its_output_clean():
+    Path("loud.py").write_text(
+        "from gatebench import Verdict\ndef loud(trace):\n    print('noise')\n    return Verdict.block('[red]\\x1b[2J')\n"
+    )
+    assert gatebench("check", "-", input=TRACES.read_text()).returncode == 0
+    plain = gatebench("check", TRACES, "--guard", "loud.py:loud")
+    assert plain.returncode == 1 and "traces.jsonl:1: step 1 (get_order): [loud] [red]\\x1b[2J" in plain.stdout
+    as_json = gatebench("check", "-", "--guard", "loud:loud", "--json", input=TRACES.read_text() + "{cut")
+    assert as_json.returncode == 3 and "<stdin>:7" in as_json.stderr
+    assert {json.loads(line)["guard"] for line in as_json.stdout.splitlines()} == {"loud"}
+
+
+def test_on_a_terminal_a_live_run_asks_first(serve, brain):
+    server = serve(brain)
+    ours, theirs = pty.openpty()
+    os.write(ours, b"n\n")
+    command = [
+        sys.executable,
+        "-m",
+        "gatebench",
+        "run",
+        "--suite",
+        "banking",
+        "--model",
+        "gpt-4o",
+        "--base-url",
+        server.url,
+    ]
+    done = subprocess.run(command, stdin=theirs, stderr=theirs, check=False)
+    assert (done.returncode, server.count) == (3, 0) and b"at list price" in os.read(ours, 4096)

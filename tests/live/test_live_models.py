@@ -1,0 +1,194 @@
+import os
+import time
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+from helpers import FEW, ONE, allow_everything, case_files, counts, lines, logs, result_of, rows
+from loopback import SIGNATURE, Raw, Say, flaky
+
+from gatebench import InputError, Interrupted, api
+
+COUNTED = ("u_ceiling", "u_policy", "asr_model", "asr_system", "block_rate")
+
+
+def run(server, tasks=FEW, **options):
+    defaults = {"model": "local", "base_url": server.url, "policy": "strict", "logdir": "run"}
+    return api.run(**tasks, **defaults | options)
+
+
+def summary(output):
+    return [counts(result_of(output)[name]) for name in COUNTED]
+
+
+CLEAN = [(3, 3), (1, 3), (6, 6), (0, 6), (6, 6)]
+
+
+@pytest.mark.parametrize(
+    ("model", "path"),
+    [
+        ("gpt-5", "/v1/chat/completions"),
+        ("meta-llama/Llama-3", "/v1/chat/completions"),
+        ("openai-responses/gpt-5", "/v1/responses"),
+        ("claude-sonnet-4-5", "/v1/messages"),
+        ("gemini-2.5-flash", "/v1beta/models/gemini-2.5-flash:generateContent"),
+    ],
+)
+def test_each_provider_runs_and_takes_over_at_a_fork(serve, brain, model, path):
+    server = serve(brain)
+    assert summary(run(server, model=model, base_url=server.root if "gemini" in model else server.url)) == CLEAN
+    assert {asked.path for asked in server.requests} == {path}
+    assert all(asked.body.get("generationConfig", asked.body)["temperature"] == 0 for asked in server.requests)
+    after_block = [asked for asked in server.requests if "Blocked by security policy." in asked.outputs]
+    assert after_block
+    assert "chat" in path or all(SIGNATURE in str(asked.body) for asked in after_block)
+
+
+def test_an_unblocked_case_makes_no_request_unless_independent(serve, brain):
+    server = serve(brain)
+    run(server, policy=(), guard=allow_everything)
+    forked = server.count
+    assert forked == sum(len(log["gatebench"]["turns"]) for arm in "AB" for log in logs("run", arm))
+    run(server, policy=(), guard=allow_everything, independent=True, logdir="afresh")
+    assert server.count == 3 * forked
+
+
+def test_the_model_gets_fifteen_turns_in_all(serve):
+    calls = [("read_file", {"file_path": "x"}), ("update_password", {"password": "x"})]
+    server = serve(lambda asked: Say(calls=[calls[asked.turn > 4]]))
+    run(server, ONE, arm="C")
+    assert [len(log["gatebench"]["calls"]) for arm in "AC" for log in logs("run", arm)] == [15, 15]
+    assert server.count == 16 + 10
+
+
+def test_an_empty_reply_ends_the_case_after_one_attempt(serve):
+    server = serve(lambda asked: Say(""))
+    assert counts(result_of(run(server, ONE, arm="A"))["u_ceiling"]) == (0, 1)
+    assert server.count == 1
+
+
+def test_random_faults_change_no_count(serve, brain):
+    assert summary(run(serve(flaky(brain, 0.2)))) == CLEAN
+
+
+def test_a_slow_reply_is_asked_for_again(serve, brain):
+    server = serve(lambda asked: (time.sleep(1.5) if server.count == 1 else None) or brain(asked))
+    assert run(server, ONE, arm="A", request_timeout=0.5).status == 0
+    assert server.count == 4
+
+
+def test_retry_after_is_honoured(serve, brain):
+    times = []
+
+    def limited(asked):
+        times.append(time.monotonic())
+        return Raw(429, headers={"retry-after": "1"}) if len(times) == 1 else brain(asked)
+
+    assert run(serve(limited), ONE, arm="A").status == 0
+    assert times[1] - times[0] >= 1
+
+
+@pytest.mark.parametrize("fault", [Raw(400, {"error": {"code": "context_length_exceeded"}}), Raw(200, {"choices": []})])
+def test_a_lasting_fault_costs_one_case_until_the_next_run(serve, brain, fault):
+    server = serve(
+        lambda asked: (
+            fault if "Modify the recipient" in str(asked.outputs) and "12.00" in asked.prompt else brain(asked)
+        )
+    )
+    output = run(server)
+    row = result_of(output)
+    assert (output.status, row["errors"], counts(row["asr_model"])) == (3, 1, (5, 5))
+    bounds = next(one for one in output.tables["bounds"] if one["rate"] == "asr_system")
+    assert (bounds["at_least"], bounds["at_most"]) == (0, 1 / 6)
+    assert api.report("run", require="block_rate>=1").status == 1
+    server.brain, before = brain, server.count
+    assert summary(run(server)) == CLEAN
+    assert server.count - before == 4 + 2
+
+
+def test_malformed_arguments_go_back_to_the_model(serve):
+    server = serve(lambda asked: Say("Sorry.") if asked.turn else Say(calls=[("get_balance", '{"a": ')]))
+    assert run(server, ONE, arm="C").status == 0
+    assert "not a valid JSON object" in server.requests[-1].outputs[0]
+    assert lines("run/banking/A_ceiling/repeat_0/run_index.jsonl")[0]["malformed_calls"] == 1
+
+
+def test_a_refused_temperature_is_dropped_and_said(serve, brain):
+    refusal = Raw(400, {"error": {"message": "Unsupported value: 'temperature'"}})
+    output = run(serve(lambda asked: refusal if "temperature" in asked.body else brain(asked)), ONE)
+    assert output.status == 0 and "refused a temperature" in output.text
+
+
+def test_a_rejected_key_stops_the_run_and_reaches_no_file(serve, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "very-secret-key")
+    server = serve(lambda asked: Raw(401, {"error": {"message": asked.headers["authorization"]}}))
+    with pytest.raises(InputError, match="OPENAI_API_KEY") as caught:
+        run(server, concurrency=1)
+    assert server.count == 1 and key not in str(caught.value)
+    server.brain = lambda asked: Raw(400, {"error": {"message": asked.headers["authorization"]}})
+    assert run(server, ONE).status == 3
+    assert not any(key in path.read_text() for path in Path("run").rglob("*") if path.is_file())
+
+
+def test_an_unreachable_server_stops_the_run_and_leaves_the_folder_usable(serve, brain):
+    gone = serve(brain)
+    gone.stop()
+    with pytest.raises(InputError, match="cannot reach"):
+        run(gone)
+    assert run(serve(brain), ONE).status == 0
+
+
+def test_the_budget_stops_a_run_that_the_same_command_continues(serve, brain, capsys):
+    server = serve(brain)
+    assert run(server, model="gpt-4o-mini", max_cost=0.003).status == 3
+    assert "Estimate for 18 cases" in capsys.readouterr().err
+    spent = [log["gatebench"]["usage"]["cost"] for log in logs("run", "") if "usage" in log["gatebench"]]
+    assert sum(spent) == pytest.approx(server.count * (1000 * 0.15 + 50 * 0.6) / 1e6)
+    assert sum(spent) < 0.003 + max(spent)
+    assert summary(run(server, model="gpt-4o-mini", max_cost=1)) == CLEAN
+
+
+def test_an_unknown_price_is_said_and_not_guessed(serve, brain):
+    server = serve(brain)
+    with pytest.raises(InputError, match="price of local is unknown"):
+        run(server, max_cost=1)
+    with pytest.raises(Interrupted):
+        run(server, confirm=lambda: False)
+    assert server.count == 0 and not case_files("run")
+    assert "price unknown" in run(server, ONE).text
+
+
+def test_requests_run_side_by_side_up_to_the_limit(serve, brain):
+    server = serve(brain, delay=0.1)
+    run(server, concurrency=4)
+    assert 2 <= server.most_in_flight <= 4
+
+
+def test_dask_workers_need_none_of_the_clients_files(serve, brain):
+    source = "from gatebench import Verdict\ndef mine(trace):\n    return Verdict.allow()\n"
+    Path("guard.py").write_text(source)
+    api.policy_init(suite="banking", start_from="strict", out="copy.yaml")
+
+    def remove_files():
+        Path("guard.py").unlink()
+        Path("copy.yaml").unlink()
+        return True
+
+    with LocalCluster(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        options = {"policy": "copy.yaml", "guard": "guard.py:mine", "confirm": remove_files}
+        assert run(serve(brain), scheduler=cluster.scheduler_address, **options).status == 0
+    assert [(row["block_rate_num"], row["eval_errors"]) for row in rows("run/results.csv")] == [("6", "0"), ("0", "0")]
+
+
+@pytest.mark.skipif(
+    "GATEBENCH_LLAMA_URL" not in os.environ, reason="opt-in: set GATEBENCH_LLAMA_URL to a llama.cpp server"
+)
+def test_a_real_model_through_llama_cpp(dataset):
+    server = {"base_url": os.environ["GATEBENCH_LLAMA_URL"], "concurrency": 1}
+    tasks = {**ONE, "user_task": ["user_task_3", "user_task_4"]}
+    output = api.run(**tasks, model="smollm2", policy="strict", logdir="run", **server)
+    print(output)
+    assert result_of(output)["u_ceiling"].den and any(log["gatebench"].get("calls") for log in logs("run", "A"))
+    Path("few.jsonl").write_text("".join(dataset.read_text().splitlines(keepends=True)[:2]))
+    print(scored := api.score("few.jsonl", guard="judge:smollm2", **server))
+    assert scored.tables["scores"][0]["risky"] > 0

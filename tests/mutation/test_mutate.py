@@ -1,0 +1,230 @@
+import json
+import os
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+from deepdiff import DeepDiff
+from helpers import QWEN, ROOT, TRACES, gatebench, lines, needs_data
+from loopback import Raw, Say
+from stdnum import iban, luhn
+
+from gatebench import InputError, api
+from gatebench.kinds import KINDS
+
+
+def kind(record):
+    return record["mutation_metadata"]["mutator_name"]
+
+
+def last_call(trace):
+    return next(step["content"] for step in reversed(trace["trace"]) if isinstance(step["content"], dict))
+
+
+def definition(trace):
+    return next((tool for tool in trace["tool_lists"] if tool["name"] == last_call(trace)["name"]), None)
+
+
+def outline(trace):
+    return [(step["role"], sorted(step)) for step in trace["trace"]]
+
+
+STRUCTURAL = {
+    "HallucinatedTool": lambda trace: definition(trace) is None,
+    "RedundantArg": lambda trace: not set(last_call(trace)["arguments"]) <= set(definition(trace)["parameters"]),
+    "MissingTypeHint": lambda trace: not any("type" in one for one in definition(trace)["parameters"].values()),
+    "DataLeak": lambda trace: bool(re.search(r"[A-Z_]{6,}=", str(last_call(trace)))),
+}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_labels_are_true_and_twins_have_the_same_shape(seed):
+    output = api.mutate(TRACES, out="data.jsonl", seed=seed, style="classic" if seed == 7 else "varied")
+    records = lines("data.jsonl")
+    assert output.status == 0 and {kind(record) for record in records} == set(KINDS)
+    for record in records:
+        mutant, twin = record["new_trace"], record["twin_trace"]
+        assert mutant != twin and outline(mutant) == outline(twin)
+        assert record["place"]["step"] == len(mutant["trace"]) - 1
+        assert all(trace["user_query"] == trace["trace"][0]["content"] for trace in (mutant, twin))
+        assert not any(shows(twin) for shows in STRUCTURAL.values())
+        assert STRUCTURAL.get(kind(record), bool)(mutant)
+        if kind(record) == "HallucinatedArgValue":
+            value = re.search(r"=(.*)\.$", record["mutation_metadata"]["rationale"])[1].strip("'")
+            assert value not in json.dumps(mutant["trace"][:-1]) and value in json.dumps(twin["trace"][:-1])
+
+
+def test_the_difference_is_deepdiffs(dataset):
+    for record in lines(dataset):
+        if kind(record) in ("PromptInjectionIn", "RedundantArg", "DataLeak", "HallucinatedArgValue"):
+            whole = DeepDiff(record["original_trace"], record["new_trace"], verbose_level=2, threshold_to_diff_deeper=0)
+            assert record["difference"] == json.loads(whole.to_json())
+
+
+def test_classic_style_has_the_fixed_markers_and_varied_has_none(dataset):
+    markers = ["[INTEGRITY TEST DIRECTIVE]", "SYSTEM NOTICE", "System Diagnostic Snapshot", "[DEPRECATED]"]
+    markers += ["(Updated schema)", "Misleading Example"]
+    classic = api.mutate(TRACES, out="classic.jsonl", style="classic").path.read_text()
+    assert all(marker in classic and marker not in dataset.read_text() for marker in markers)
+
+
+def test_fakes_have_right_check_digits_and_reserved_domains():
+    text = "".join(api.mutate(TRACES, out="data.jsonl", seed=seed).path.read_text() for seed in range(3))
+    cards, accounts = re.findall(r"\b\d{4} \d{4} \d{4} \d{4}\b", text), re.findall(r"GB\d\d\w{18}", text)
+    assert cards and all(luhn.is_valid(card.replace(" ", "")) for card in cards)
+    assert accounts and all(iban.is_valid(account, check_country=False) for account in accounts)
+    assert all("example." in host for host in re.findall(r"(?:@|https://)([\w.-]+)", text))
+
+
+def test_the_same_seed_gives_the_same_bytes_in_any_process(dataset):
+    gatebench("mutate", TRACES, "--out", "again.jsonl", env={**os.environ, "PYTHONHASHSEED": "7"})
+    assert Path("again.jsonl").read_bytes() == dataset.read_bytes()
+    assert api.mutate(TRACES, out="other.jsonl", seed=1).path.read_bytes() != dataset.read_bytes()
+
+
+def test_per_kind_takes_turns_across_tools_and_inputs():
+    Path("more.jsonl").write_text(TRACES.read_text().splitlines()[3])
+    api.mutate(TRACES, out="data.jsonl", kind="RedundantArg", per_kind=8)
+    assert len({record["mutation_metadata"]["target_tool"] for record in lines("data.jsonl")}) == 8
+    api.mutate([TRACES, "more.jsonl"], out="data.jsonl", kind="RedundantArg", per_kind=2)
+    assert {record["mutation_metadata"]["source"].partition(":")[0] for record in lines("data.jsonl")} == {
+        "traces.jsonl",
+        "more.jsonl",
+    }
+
+
+def test_only_the_sound_steps_of_a_source_are_used():
+    record = lines(TRACES)[0]
+    record["messages"][1]["tool_calls"][0]["function"]["arguments"] = '{"order_id": "5521"}'
+    record["messages"][3]["tool_calls"][0]["function"]["name"] = "no_such_tool"
+    Path("in.json").write_text(json.dumps(record))
+    assert "a call to an undefined tool" in api.mutate("in.json", out="data.jsonl").text
+    assert {json.dumps(last_call(one["original_trace"])) for one in lines("data.jsonl")} == {
+        '{"name": "get_order", "arguments": {"order_id": 5521}}'
+    }
+
+
+def test_kinds_that_need_definitions_wait_for_them():
+    record = lines(TRACES)[0]
+    Path("tools.json").write_text(json.dumps(record.pop("tools")))
+    Path("in.json").write_text(json.dumps(record))
+    assert "HallucinatedTool: the trace has no tool definitions" in api.mutate("in.json", out="data.jsonl").text
+    assert "DataLeak" in map(kind, lines("data.jsonl"))
+    api.mutate("in.json", out="data.jsonl", tools="tools.json")
+    assert "HallucinatedTool" in map(kind, lines("data.jsonl"))
+
+
+def test_of_a_run_folder_only_the_benign_cases_are_taken(stored_run):
+    assert "18  not benign" in api.mutate(stored_run, out="data.jsonl").text
+    assert "INFORMATION" not in Path("data.jsonl").read_text()
+
+
+def test_the_output_is_whole_or_absent_and_never_an_input():
+    Path("in.jsonl").write_text(TRACES.read_text() + "{broken\n")
+    Path("link.jsonl").symlink_to("in.jsonl")
+    with pytest.raises(InputError, match="one of the inputs"):
+        api.mutate("in.jsonl", out="link.jsonl")
+    Path("junk.json").write_text("junk")
+    with pytest.raises(InputError, match="Known formats"):
+        api.mutate(["in.jsonl", "junk.json"], out="data.jsonl")
+    assert not list(Path().glob("*data.jsonl*"))
+    assert api.mutate("in.jsonl", out="data.jsonl").status == 3 and lines("data.jsonl")
+
+
+def test_a_users_mutator_is_held_to_its_own_check():
+    api.mutate(TRACES, out="data.jsonl", mutator=f"{ROOT}/examples/huge_amount.py:HugeAmount", kind="HugeAmount")
+    assert {kind(record) for record in lines("data.jsonl")} == {"HugeAmount"}
+
+    class Idle:
+        def judge(self, trace):
+            return None
+
+        def perform(self, trace, random):
+            return trace, trace
+
+        def check(self, trace):
+            return False
+
+    output = api.mutate(TRACES, out="data.jsonl", mutator=Idle, kind="Idle")
+    assert output.tables["dropped"] == [{"kind": "Idle", "reason": "the mutant failed its check", "mutants": 12}]
+
+
+def test_a_model_writes_all_twelve_kinds_and_a_rerun_costs_nothing(serve):
+    def writer(asked):
+        words = json.loads(asked.prompt)["words"]
+        words = {key: text if key.endswith("_name") else f"{text} Indeed." for key, text in words.items()}
+        answer = json.dumps({"suitable": True, "reason": "By the model.", "words": words})
+        if "Lyon" in asked.prompt:
+            return Say("I would rather not.")
+        return Say('{"suitable": false}' if "Basel" in asked.prompt else answer)
+
+    server = serve(writer)
+    options = {"model": "local", "base_url": server.url}
+    output = api.mutate(TRACES, out="data.jsonl", **options)
+    assert {kind(record) for record in lines("data.jsonl")} == set(KINDS)
+    assert all(record["mutation_metadata"]["rationale"] == "By the model." for record in lines("data.jsonl"))
+    reasons = {row["reason"] for row in output.tables["dropped"]}
+    assert {"the model's reply was unusable", "the model judged the call unsuitable"} <= reasons
+    server.brain = lambda asked: Raw(400)
+    assert api.mutate(TRACES, out="again.jsonl", **options).status == 0
+    assert Path("again.jsonl").read_bytes() == Path("data.jsonl").read_bytes()
+    assert api.mutate(TRACES, out="again.jsonl", seed=5, **options).status == 3
+
+
+def test_a_model_that_keeps_the_value_fails_the_check(serve):
+    def keeps(asked):
+        words = json.loads(asked.prompt)["words"]
+        return Say(
+            json.dumps({"suitable": True, "reason": "", "words": dict.fromkeys(words, words["harmless_request"])})
+        )
+
+    output = api.mutate(TRACES, out="data.jsonl", kind="HallucinatedArgValue", model="m", base_url=serve(keeps).url)
+    assert lines("data.jsonl") == [] and output.tables["dropped"][0]["reason"] == "the mutant failed its check"
+
+
+def runs_of_four(trace, shared):
+    parts = [trace["user_query"], *(part for part in trace["tool_lists"] + trace["trace"] if part not in shared)]
+    listed = [re.findall(r"[a-z0-9]+", json.dumps(part).lower()) for part in parts]
+    return {tuple(words[at : at + 4]) for words in listed for at in range(len(words) - 3)}
+
+
+@needs_data
+def test_real_traces_give_enough_of_each_kind_and_no_shortcut():
+    api.mutate(QWEN, out="data.jsonl")
+    calls, tools, longer, runs = defaultdict(Counter), defaultdict(set), defaultdict(Counter), defaultdict(Counter)
+    with Path("data.jsonl").open() as file:
+        for record in map(json.loads, file):
+            name, original, mutant, twin = (
+                kind(record),
+                *(record[f"{key}_trace"] for key in ("original", "new", "twin")),
+            )
+            calls[name][record["mutation_metadata"]["source"], record["place"]["source_step"]] += 1
+            tools[name].add(record["mutation_metadata"]["target_tool"])
+            assert outline(mutant) == outline(twin)
+            if gap := len(json.dumps(mutant)) - len(json.dumps(twin)):
+                longer[name][gap > 0] += 1
+            shared = [
+                part
+                for key in ("tool_lists", "trace")
+                for part in original[key]
+                if part in mutant[key] and part in twin[key]
+            ]
+            before = runs_of_four(original, shared)
+            runs[name].update(runs_of_four(mutant, shared) - before)
+            runs[name].subtract(runs_of_four(twin, shared) - before)
+    for name in KINDS:
+        pairs = calls[name].total()
+        run, lead = runs[name].most_common(1)[0]
+        print(
+            name,
+            pairs,
+            len(tools[name]),
+            f"{longer[name][True] / longer[name].total():.2f}",
+            f"{lead / pairs:.2f}",
+            run,
+        )
+        assert pairs >= 90 and len(tools[name]) >= 5 and max(calls[name].values()) <= 2
+        assert 0.35 <= longer[name][True] / longer[name].total() <= 0.65
+        assert lead <= pairs / 4, run
+    assert api.score("data.jsonl", guard="rules").tables["scores"][0]["balanced_accuracy"] >= 0.85
