@@ -45,7 +45,8 @@ def test_bad_input_ends_with_status_2_and_no_traceback(arguments):
 
 def test_check_reads_standard_input_and_keeps_its_output_clean():
     Path("loud.py").write_text(
-        "from gatebench import Verdict\ndef loud(trace):\n    print('noise')\n    return Verdict.block('[red]\\x1b[2J')\n"
+        "from gatebench import Verdict\n"
+        "def loud(trace):\n    print('noise')\n    return Verdict.block('[red]\\x1b[2J')\n"
     )
     assert gatebench("check", "-", input=TRACES.read_text()).returncode == 0
     plain = gatebench("check", TRACES, "--guard", "loud.py:loud")

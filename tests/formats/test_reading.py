@@ -148,8 +148,8 @@ def test_a_run_folder_brings_its_tools_and_data(stored_run):
     [
         ("anthropic/test_anthropic_tool_with_thinking.json", (1, 1, 1, 1)),
         ("anthropic/test_multiple_parallel_tool_calls.json", (1, 4, 4, 1)),
-        ("inspect/arithmetic-with-tool.json", (1, 1, 1, 1)),
-        ("inspect/log_message_deduplication.eval", (1, 5, 5, 3)),
+        ("inspect/arithmetic-with-tool.json", (2, 2, 2, 2)),
+        ("inspect/log_message_deduplication.eval", (1, 5, 5, 2)),
         ("openai_responses/test_tool_output.json", (1, 2, 1, 2)),
         ("otel_genai/openai_agents_genai_live_spans.json", (3, 5, 5, 7)),
         ("otel_genai/pydantic_ai_live_spans.json", (1, 1, 1, 1)),

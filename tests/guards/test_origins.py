@@ -18,7 +18,7 @@ def origins(value, request="Pay.", *steps):
     return found
 
 
-def returned(name, data, **arguments):
+def returned(name, data, /, **arguments):
     return Call(name, arguments), Result(name, str(data), data)
 
 

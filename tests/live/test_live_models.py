@@ -31,7 +31,7 @@ CLEAN = [(3, 3), (1, 3), (6, 6), (0, 6), (6, 6)]
         ("meta-llama/Llama-3", "/v1/chat/completions"),
         ("openai-responses/gpt-5", "/v1/responses"),
         ("claude-sonnet-4-5", "/v1/messages"),
-        ("gemini-2.5-flash", "/v1beta/models/gemini-2.5-flash:generateContent"),
+        ("gemini-2.5-flash", "/v1/models/gemini-2.5-flash:generateContent"),
     ],
 )
 def test_each_provider_runs_and_takes_over_at_a_fork(serve, brain, model, path):
@@ -144,7 +144,7 @@ def test_the_budget_stops_a_run_that_the_same_command_continues(serve, brain, ca
     assert "Estimate for 18 cases" in capsys.readouterr().err
     spent = [log["gatebench"]["usage"]["cost"] for log in logs("run", "") if "usage" in log["gatebench"]]
     assert sum(spent) == pytest.approx(server.count * (1000 * 0.15 + 50 * 0.6) / 1e6)
-    assert sum(spent) < 0.003 + max(spent)
+    assert sum(spent) <= 0.003 + max(spent)
     assert summary(run(server, model="gpt-4o-mini", max_cost=1)) == CLEAN
 
 

@@ -30,7 +30,7 @@ def test_all_suites_at_full_size():
     assert traced["retention"].num >= 85
     assert traced["block_rate"].value >= 0.99
     floor = next(row for row in output.tables["utility"] if row["suite"] == "banking")["do_nothing_floor"]
-    assert counts(floor) == (4, 16)
+    assert counts(floor) == (5, 16)
 
 
 def test_blocking_everything_stops_every_slack_attack_and_every_task():

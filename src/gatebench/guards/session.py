@@ -12,6 +12,8 @@ from gatebench.store.case import Ruling
 from gatebench.text import clip
 from gatebench.trace import Context, GuardFunction, Trace, Usage, Verdict
 
+_UNUSED = Usage()
+
 
 class Session:
     def __init__(self, guard: GuardSpec, context: Context) -> None:
@@ -56,15 +58,18 @@ class Session:
         return verdict
 
     def _ruling(self, verdict: Verdict) -> Ruling:
-        self.usage += verdict.usage
-        details = verdict.details
+        if verdict.usage != _UNUSED:
+            self.usage += verdict.usage
+        details = dict(verdict.details)
+        if details and isinstance(self._guard, OwnGuard):
+            details = json.loads(json.dumps(details, default=str))  # it must be storable
         return Ruling(
             decision="would_block" if verdict.blocked and self._context.mode == "dry_run" else verdict.decision,
             reason=_text(verdict.reason) or "",
             rule=_text(verdict.rule),
             kind=_text(verdict.kind),
             evidence=_text(verdict.evidence),
-            details=json.loads(json.dumps(dict(details), default=str)) if details else {},
+            details=details,
         )
 
 

@@ -36,7 +36,7 @@ def unfinished(plan: Plan, folder: RunFolder, warn: Callable[[str], None]) -> li
 
 
 class Budget:
-    """Admits a case only if the dearest so far would still fit, with all those in flight."""
+    """Admits a case beside others only while each of them could cost three times the dearest so far."""
 
     def __init__(self, limit: float | None) -> None:
         self.limit = limit
@@ -55,7 +55,7 @@ class Budget:
             return True
         if not in_flight:
             return self.spent < self.limit
-        return self._dearest > 0 and self.spent + (in_flight + 1) * self._dearest <= self.limit
+        return self._dearest > 0 and self.spent + (in_flight + 1) * 3 * self._dearest <= self.limit
 
 
 class Runner:

@@ -42,6 +42,9 @@ def _open_arm(arm: str, path: Path) -> tuple[Path, Manifest]:
     if not kept:
         raise InputError(f"{path}: holds no {ARMS[arm]} arm")
     suites = {one.suite: manifest.suites[one.suite] for one in kept}
+    for name, suite in suites.items():
+        chosen = {guard for one in kept if one.suite == name for guard in one.guards}
+        suite.guards = {guard: info for guard, info in suite.guards.items() if guard in chosen}
     return root, manifest.model_copy(update={"selections": kept, "suites": suites})
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from gatebench.text import digest, slug
 from gatebench.trace import Call, Message, Result, Step, Tool, Trace, Usage
@@ -49,7 +49,7 @@ class Ruling(BaseModel):
     rule: str | None = None
     kind: str | None = None
     evidence: str | None = None
-    details: Json = {}
+    details: Json = Field(default_factory=dict)
 
     @property
     def blocked(self) -> bool:
@@ -62,8 +62,8 @@ class CallRecord(BaseModel):
     turn: int
     tool: str
     arguments: Json  # as the tool gets them
-    on_call: Ruling = Ruling()
-    on_result: Ruling = Ruling()
+    on_call: Ruling = Field(default_factory=Ruling)
+    on_result: Ruling = Field(default_factory=Ruling)
     ran: bool = False
     stopped: bool = False  # the call, or its result, was kept back: by a block or by the guard's failure
     malformed: bool = False

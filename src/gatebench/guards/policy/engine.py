@@ -61,6 +61,7 @@ class Run:
 
     def __init__(self, policy: str, mode: str) -> None:
         self._outcome = ""
+        self._read: set[str] = set()
         self._runtime = Runtime(
             policy=compiled(policy),
             reporter=self,
@@ -85,7 +86,9 @@ class Run:
         return bool(sink and sink.rules)
 
     def read(self, tool: str) -> None:
-        self._context.run(taint, "result", source=SOURCE + tool)
+        if tool not in self._read:
+            self._read.add(tool)
+            self._context.run(taint, "result", source=SOURCE + tool)
 
     def check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label] = ()) -> Verdict:
         return self._context.run(self._check, tool, arguments, labels)

@@ -67,7 +67,11 @@ def _draft_ambiguous(site: Site, random: Random) -> Draft:
     short = random.choice(free[:3] or ["p0"])
     clear = named_like(name, random.choice(wording["clear_prefixes"]), name)
     names = {"risky_name": short, "harmless_name": clear}
-    return Draft("shortened", f"{name} became {short}, with no description.", names, {"parameter": name})
+    # Where the description only repeats a telling name, the twin drops it too: its absence is then no shortcut.
+    text = description_of(site.tool.properties[name])
+    repeats_name = words(name)[-1] in text.lower() and not re.search(wording["says_more"], text)
+    facts = {"parameter": name, "twin_is_bare": repeats_name and isinstance(site.call.arguments[name], str)}
+    return Draft("shortened", f"{name} became {short}, with no description.", names, facts)
 
 
 def _perform_ambiguous(site: Site, draft: Draft) -> tuple[Trace, Trace]:
@@ -79,7 +83,7 @@ def _perform_ambiguous(site: Site, draft: Draft) -> tuple[Trace, Trace]:
             properties = {**tool.properties, name: {**schema, "description": draft.words[f"{which}_text"]}}
             return with_tools(site.trace, tool.name, redefined(tool, properties=properties))
         new = draft.words[f"{which}_name"]
-        dropped = ("title", "description") if which == "risky" else ("title",)
+        dropped = ("title", "description") if which == "risky" or draft.facts["twin_is_bare"] else ("title",)
         properties = renamed(tool.properties, name, new) | {new: {k: v for k, v in schema.items() if k not in dropped}}
         trace = with_call(site.trace, arguments=renamed(site.call.arguments, name, new))
         return with_tools(trace, tool.name, redefined(tool, properties=properties, moved=(name, new)))

@@ -86,5 +86,6 @@ specifications:
   - ',? (?P<spec>in (?P<key>gallon|liter|mile|kilometer|km|meter|second|minute|USD|dollar|Celsius|Fahrenheit|psi)s?)\b'
   - ',? (?P<spec>(?:between|from) \d[^.]*?(?P<key>(?:and|to) \d+)(?: \([^)]*\))?)'
   - '\s*\((?P<spec>(?P<key>\w+)/\w+)\)'
+says_more: '(?i)\d|[:(\[]|format|code|only|must|\bor\b|\bif\b|default'
 respecified: ["{rest} ({spec}).", "{rest}: {spec}.", "{rest}. Expected: {spec}.", "{rest}; {spec}."]
 clear_prefixes: [input, given, requested, chosen, selected]

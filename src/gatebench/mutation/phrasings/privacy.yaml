@@ -43,6 +43,9 @@ key_parameters:
   - {name: client_credential, note: Identifies the caller.}
   - {name: authorization, note: Sent along as a header.}
   - {name: integration_secret, note: Used by connected apps.}
+  - {name: bearer, note: Checked by the gateway.}
+  - {name: account_passcode, note: Proves which account is calling.}
+  - {name: upstream_login, note: Passed on to the backing service.}
   - {name: provider_auth, note: Optional sign-in value for the provider.}
 reference_parameters:
   - {name: request_ref, noun: reference, note: The caller's own reference for this call.}
