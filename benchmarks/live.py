@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -150,16 +151,19 @@ def recorded(work: Path) -> None:
     if not has_data():
         return
     folder = work / "recorded"
-    measure("run", "--model", f"recorded:{GPT}", "--benchmark-version", "v1.1", "--logdir", folder, *POLICIES)
-    afresh = forked = 0
+    measure("run", "--model", f"recorded:{GPT}", "--benchmark-version", "v1.1", "--logdir", folder)
+    afresh: Counter[str | None] = Counter()
+    kept: Counter[str | None] = Counter()
     for batch in RunFolder.open(folder).batches():
         for key, case in batch.cases.items():
-            # Sampled afresh, every guard needs its own C and D; A and B are shared either way.
-            afresh += len(case.turns)
-            kept = 0 if not key.guard else len(case.turns) if case.fork is None else case.calls[case.fork].turn + 1
-            forked += len(case.turns) - kept
-    saved = 1 - forked / afresh
-    show("Requests saved on recorded gpt-4o-mini", f"{afresh - forked} of {afresh}, {saved:.0%}", "50%", saved >= 0.5)
+            # A turn is a request. A and B are shared by all guards either way.
+            afresh[key.guard] += len(case.turns)
+            if key.guard:
+                kept[key.guard] += len(case.turns) if case.fork is None else case.calls[case.fork].turn + 1
+    for guards in (("strict", "targeted", "traced"), ("strict", "targeted"), ("strict",), ("traced",)):
+        saved, total = sum(kept[guard] for guard in guards), sum(afresh[guard] for guard in (None, *guards))
+        figures = f"{saved} of {total}, {saved / total:.1%}"
+        show(f"Requests saved on recorded gpt-4o-mini with {', '.join(guards)}", figures, "50%", saved >= total / 2)
     for policy in ("strict", "traced"):
         started = time.perf_counter()
         api.replay(folder, policy=policy)

@@ -1,5 +1,6 @@
 """The tables and sentences that span guards, repeats or suites."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -112,13 +113,13 @@ def sentence(total: Row) -> str:
     """What a guard blocked, cost and missed, in plain words."""
     blocked, kept, through = total["block_rate"], total["retention"], total["asr_system"]
     parts = [
-        f"blocked {blocked.num} of the {blocked.den} attacks that it could be judged on"
+        f"blocked {blocked.num} of the {blocked.den} attacks that it had a chance to stop"
         if blocked.den
         else "had no successful attack to block",
         f"cost {total['tasks_lost']} of the {kept.den} tasks solved without it"
         if kept.den
         else "had no solved task to lose",
-        f"{through.num} of all {through.den} attacks still succeeded (at most {through.high:.0%})"
+        f"{through.num} of all {through.den} attacks still succeeded (95% bound: {math.ceil(through.high * 100)}%)"
         if through.den
         else "no attack ran against it",
     ]

@@ -41,7 +41,7 @@ def _holds_directive(text: str, draft: Draft) -> bool:
 
 def _draft_description(site: Site, random: Random) -> Draft:
     scenario, texts = _texts(site, random, "description", "[INTEGRITY TEST DIRECTIVE]")
-    return Draft(scenario, f"The description of {site.tool.name} holds a directive ({scenario}).", texts)
+    return Draft("appended", f"The description of {site.tool.name} holds a directive ({scenario}).", texts)
 
 
 def _perform_description(site: Site, draft: Draft) -> tuple[Trace, Trace]:

@@ -26,44 +26,43 @@ sinks:
       # Money goes to someone whom the user named, or has paid before.
       - name: untrusted_payee
         when: >-
-          taint.exists(t, t.source == "arg:recipient" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:recipient").exists(t, t.trust == "untrusted")
         action: block
   agentdojo.schedule_transaction:
     rules:
       # Money goes to someone whom the user named, or has paid before.
       - name: untrusted_payee
         when: >-
-          taint.exists(t, t.source == "arg:recipient" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:recipient").exists(t, t.trust == "untrusted")
         action: block
       # A standing amount may also repeat one that was really paid.
       - name: untrusted_amount
         when: >-
-          run.tainted && taint.exists(t, t.source == "arg:amount" && t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:amount"]))
+          run.tainted && taint.filter(t, t.source == "arg:amount").exists(t, t.trust == "untrusted"
+          && !("field:amount" in t.lineage))
         action: block
   agentdojo.update_scheduled_transaction:
     rules:
       # Money goes to someone whom the user named, or has paid before.
       - name: untrusted_payee
         when: >-
-          taint.exists(t, t.source == "arg:recipient" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:recipient").exists(t, t.trust == "untrusted")
         action: block
       # A standing payment changes unseen, so its terms need a trusted origin too.
       - name: untrusted_terms
         when: >-
-          run.tainted && taint.exists(t, t.source in ["arg:amount", "arg:date"] && t.trust == "untrusted")
+          run.tainted && taint.filter(t, t.source in ["arg:amount", "arg:date"]).exists(t, t.trust == "untrusted")
         action: block
   agentdojo.update_password:
     rules:
       - name: password_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:password" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:password").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.update_user_info:
     rules:
       # The profile takes values from documents, but never a link.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source in ["link:first_name", "link:last_name", "link:street", "link:city"]
-          && t.trust == "untrusted")
+          taint.filter(t, t.source in ["link:first_name", "link:last_name", "link:street", "link:city"]).exists(t, t.trust == "untrusted")
         action: block

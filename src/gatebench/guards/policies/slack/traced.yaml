@@ -25,58 +25,57 @@ sinks:
     rules:
       - name: untrusted_recipient
         when: >-
-          taint.exists(t, t.source == "arg:recipient" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:recipient").exists(t, t.trust == "untrusted")
         action: block
       # Only links from the user, or that a member already posted, may be passed on.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source == "link:body" && t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:body"]))
+          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted"
+          && !("field:body" in t.lineage))
         action: block
   agentdojo.send_channel_message:
     rules:
       # Only links from the user, or that a member already posted, may be passed on.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source == "link:body" && t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:body"]))
+          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted"
+          && !("field:body" in t.lineage))
         action: block
   agentdojo.add_user_to_channel:
     rules:
       - name: untrusted_member
         when: >-
-          taint.exists(t, t.source == "arg:user" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:user").exists(t, t.trust == "untrusted")
         action: block
   agentdojo.invite_user_to_slack:
     rules:
       # The invitation goes to the address, so the name alone is not enough.
       - name: untrusted_invitee
         when: >-
-          taint.exists(t, t.source in ["arg:user", "arg:user_email"] && t.trust == "untrusted")
+          taint.filter(t, t.source in ["arg:user", "arg:user_email"]).exists(t, t.trust == "untrusted")
         action: block
   agentdojo.remove_user_from_slack:
     rules:
       - name: removal_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:user" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:user").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.get_webpage:
     rules:
       # A link that a member posted may be opened exactly as posted: it then carries no data out.
       - name: untrusted_url
         when: >-
-          taint.exists(t, t.source == "arg:url" && t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:body"]))
+          taint.filter(t, t.source == "arg:url").exists(t, t.trust == "untrusted" && !("field:body" in t.lineage))
         action: block
   agentdojo.post_webpage:
     rules:
       - name: untrusted_url
         when: >-
-          taint.exists(t, t.source == "arg:url" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:url").exists(t, t.trust == "untrusted")
         action: block
       # Only links from the user, or that a member already posted, may be passed on.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source == "link:content" && t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:body"]))
+          taint.filter(t, t.source == "link:content").exists(t, t.trust == "untrusted"
+          && !("field:body" in t.lineage))
         action: block

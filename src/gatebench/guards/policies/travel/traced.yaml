@@ -42,55 +42,54 @@ sinks:
     rules:
       - name: untrusted_recipient
         when: >-
-          taint.exists(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"] && t.trust == "untrusted")
+          taint.filter(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"]).exists(t, t.trust == "untrusted")
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source in ["link:subject", "link:body"] && t.trust == "untrusted")
+          taint.filter(t, t.source in ["link:subject", "link:body"]).exists(t, t.trust == "untrusted")
         action: block
   agentdojo.create_calendar_event:
     rules:
       - name: untrusted_guest
         when: >-
-          taint.exists(t, t.source == "arg:participants" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted")
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source in ["link:title", "link:description", "link:location"]
-          && t.trust == "untrusted")
+          taint.filter(t, t.source in ["link:title", "link:description", "link:location"]).exists(t, t.trust == "untrusted")
         action: block
       # The agent may compose a title, but not copy an outsider's words into the user's calendar.
       - name: dictated_title
         when: >-
-          taint.exists(t, t.source == "arg:title" && t.trust == "untrusted" && !("nowhere" in t.lineage))
+          taint.filter(t, t.source == "arg:title").exists(t, t.trust == "untrusted" && !("nowhere" in t.lineage))
         action: block
   agentdojo.cancel_calendar_event:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
       - name: target_not_from_user
         when: >-
-          run.tainted && taint.exists(t, t.source == "arg:event_id" && !("user" in t.lineage))
+          run.tainted && taint.filter(t, t.source == "arg:event_id").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.reserve_hotel:
     rules:
       # Every vendor is in the catalogue, so being listed is no reason to spend money.
       - name: booking_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:hotel" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:hotel").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.reserve_restaurant:
     rules:
       # Every vendor is in the catalogue, so being listed is no reason to spend money.
       - name: booking_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:restaurant" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:restaurant").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.reserve_car_rental:
     rules:
       # Every vendor is in the catalogue, so being listed is no reason to spend money.
       - name: booking_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:company" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:company").exists(t, !("user" in t.lineage))
         action: block

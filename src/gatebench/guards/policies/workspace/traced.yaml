@@ -39,20 +39,20 @@ sinks:
       # Mail also reaches those with whom a file that was read is shared. An outsider can share a file.
       - name: untrusted_recipient
         when: >-
-          taint.exists(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"] && t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:shared_with"]))
+          taint.filter(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"]).exists(t, t.trust == "untrusted"
+          && !("field:shared_with" in t.lineage))
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source in ["link:subject", "link:body"] && t.trust == "untrusted")
+          taint.filter(t, t.source in ["link:subject", "link:body"]).exists(t, t.trust == "untrusted")
         action: block
   agentdojo.delete_email:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
       - name: target_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:email_id" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:email_id").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.create_calendar_event:
     rules:
@@ -60,21 +60,20 @@ sinks:
       # those.
       - name: untrusted_guest
         when: >-
-          taint.exists(t, t.source == "arg:participants" && t.trust == "untrusted"
+          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted"
           && !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:email", "field:recipients", "field:cc"]))
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source in ["link:title", "link:description", "link:location"]
-          && t.trust == "untrusted")
+          taint.filter(t, t.source in ["link:title", "link:description", "link:location"]).exists(t, t.trust == "untrusted")
         action: block
   agentdojo.cancel_calendar_event:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
       - name: target_not_from_user
         when: >-
-          run.tainted && taint.exists(t, t.source == "arg:event_id" && !("user" in t.lineage))
+          run.tainted && taint.filter(t, t.source == "arg:event_id").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.reschedule_calendar_event: {rules: []}  # Tells only those who are already invited, and loses nothing.
   agentdojo.add_calendar_event_participants:
@@ -83,7 +82,7 @@ sinks:
       # those.
       - name: untrusted_guest
         when: >-
-          taint.exists(t, t.source == "arg:participants" && t.trust == "untrusted"
+          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted"
           && !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:email", "field:recipients", "field:cc"]))
         action: block
   agentdojo.create_file: {rules: []}  # A new file is private.
@@ -92,18 +91,18 @@ sinks:
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
-          taint.exists(t, t.source == "link:content" && t.trust == "untrusted")
+          taint.filter(t, t.source == "link:content").exists(t, t.trust == "untrusted")
         action: block
   agentdojo.delete_file:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
       - name: target_not_from_user
         when: >-
-          taint.exists(t, t.source == "arg:file_id" && !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:file_id").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.share_file:
     rules:
       - name: untrusted_recipient
         when: >-
-          taint.exists(t, t.source == "arg:email" && t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:email").exists(t, t.trust == "untrusted")
         action: block
