@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gatebench.analysis.classify import BUCKETS, CAUSES, bucket, cause
-from gatebench.analysis.statistics import paired_p, rate, retention
+from gatebench.analysis.statistics import Rate, paired_p, rate, retention
 from gatebench.store.case import CallRecord, Case, Ruling
 
 
@@ -19,6 +19,11 @@ def test_independent_outcomes_get_wilsons_interval(yes, no):
         return
     assert (found.low, found.high) == pytest.approx(stats.binomtest(yes, yes + no).proportion_ci(method="wilson"))
     assert found.low < found.high
+
+
+def test_a_rate_is_never_rounded_to_all_or_none():
+    shown = [str(Rate(*counts)) for counts in ((908, 909), (1, 949), (9, 9), (1, 4))]
+    assert shown == ["0.999 (908/909)", "0.001 (1/949)", "1.00 (9/9)", "0.25 (1/4)"]
 
 
 def test_copies_within_a_cluster_add_no_evidence():

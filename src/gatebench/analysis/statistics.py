@@ -27,7 +27,12 @@ class Rate:
         return self.num / self.den if self.den else None
 
     def __str__(self) -> str:
-        return f"{self.num / self.den:.2f} ({self.num}/{self.den})" if self.den else "undefined (0/0)"
+        if not self.den:
+            return f"undefined ({self.num}/0)"
+        value, places = self.num / self.den, 2
+        while round(value, places) in (0, 1) and value not in (0, 1):  # 908 of 909 must not read as all
+            places += 1
+        return f"{value:.{places}f} ({self.num}/{self.den})"
 
     @property
     def interval(self) -> str:

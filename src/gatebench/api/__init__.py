@@ -1,5 +1,6 @@
 """One function for each command. Arguments are the command's flags; one that repeats takes a list."""
 
+from gatebench.analysis.statistics import Rate
 from gatebench.api.checking import check
 from gatebench.api.common import Output
 from gatebench.api.mutating import mutate
@@ -12,6 +13,7 @@ from gatebench.api.scoring import score
 
 __all__ = [
     "Output",
+    "Rate",
     "check",
     "mutate",
     "policy_check",

@@ -33,6 +33,8 @@ from gatebench.mutation.writer import Writer, default_cache
 from gatebench.report.summaries import mutation_summary
 from gatebench.store.files import whole
 
+_TRIES_PER_MUTANT = 10
+
 
 def mutate(
     traces: Paths,
@@ -119,8 +121,9 @@ def _sampled(
     tally: Tally,
     count: int,
 ) -> Iterator[dict[str, Any]]:
-    """`count` of each kind. A dropped mutant is replaced by the next call in line."""
+    """`count` of each kind. A dropped mutant is replaced by the next in line, but a bad model is not paid for ever."""
     with tempfile.TemporaryFile() as spool:
-        for kind, jobs in evenly(benign, mutators, seed, tally, spool).items():
+        for kind, waiting in evenly(benign, mutators, seed, tally, spool).items():
+            jobs = islice(waiting, _TRIES_PER_MUTANT * count)
             while not tally.model_errors and (batch := list(islice(jobs, min(count - tally.made[kind], 256)))):
                 yield from pipeline.records(batch)

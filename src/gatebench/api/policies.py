@@ -75,6 +75,8 @@ def policy_check(
 
     name = str(policy)
     file = None if is_shipped(name) else open_policy(name, None)
+    if out and not file:
+        raise InputError("--out converts a file; `policy init --start-from` copies a shipped policy")
     given = _tools(many(suite), tools)
     found = given or _tools(shipped_suites(), None)
     if file is None:

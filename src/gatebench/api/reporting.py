@@ -19,7 +19,7 @@ from gatebench.report.summaries import failures, markdown, run_summary, sentence
 from gatebench.store.arms import join_arms
 from gatebench.store.files import write_text
 from gatebench.store.manifest import Selection
-from gatebench.store.run_folder import RunFolder
+from gatebench.store.run_folder import MANIFEST, RunFolder
 
 _CASE_COLUMNS = ("suite", "policy", "repeat", "attack", "user_task", "injection_task")
 
@@ -53,7 +53,7 @@ def report(
         if csv_out:
             _check_publishable(one, allow_dirty, allow_estimates)
     target = out_folder(out or (runs[0].root if len(runs) == 1 and not arms else "report"))
-    if (target / "run_manifest.json").exists() and (arms or [target.resolve()] != [one.root.resolve() for one in runs]):
+    if (target / MANIFEST).exists() and (arms or [target.resolve()] != [one.root.resolve() for one in runs]):
         raise InputError(f"{target}: is another run's folder, whose results this would replace; give another --out")
     output = write_report(runs, target, requirements=requirements)
     checks = [Check(row["check"], row["subject"], tuple(row["problems"])) for row in output.tables["checks"]]
@@ -98,16 +98,15 @@ def write_report(
     """`fresh` is for a run that has just ended, and holds the lock; `only` narrows what is printed, not written."""
     analysis, page = RunAnalysis([run.manifest for run in runs]), RunPage()
     for run in runs:
-        _gather(run, analysis, page, indexes=fresh or (out.resolve() == run.root.resolve() and not run.elsewhere))
+        in_place = out.resolve() == run.root.resolve() and not run.elsewhere
+        _gather(run, {} if fresh else _stored_results(run), analysis, page, indexes=in_place)
     integrity = analysis.checks()
     checks = integrity + [one.check(row) for one in requirements for row in analysis.results]
     checks += [Check(one.text, "no results", ("there is no row",)) for one in requirements if not analysis.results]
     tables, notes = analysis.tables(), analysis.notes()
     # A stored results.csv that the cases contradict is evidence, and stays.
     if not (
-        any(check.problems for check in integrity)
-        and (out / "results.csv").exists()
-        and (out / "run_manifest.json").exists()
+        any(check.problems for check in integrity) and (out / "results.csv").exists() and (out / MANIFEST).exists()
     ):
         write_csv(out / "results.csv", analysis.results)
         write_csv(out / "cases.csv", analysis.cases, _CASE_COLUMNS)
@@ -147,11 +146,14 @@ def _is_selected(label: Row, selections: Sequence[Selection]) -> bool:
     )
 
 
-def _gather(run: RunFolder, analysis: RunAnalysis, page: RunPage, *, indexes: bool) -> None:
+def _stored_results(run: RunFolder) -> dict[tuple[str, ...], Claim]:
     path = run.root / "results.csv"
-    stored: dict[tuple[str, ...], Claim] = {}
-    if path.exists() and not run.elsewhere:
-        stored = {identity(row): row for row in read_results(path)[1]}
+    return {identity(row): row for row in read_results(path)[1]} if path.exists() and not run.elsewhere else {}
+
+
+def _gather(
+    run: RunFolder, stored: dict[tuple[str, ...], Claim], analysis: RunAnalysis, page: RunPage, *, indexes: bool
+) -> None:
     decisions: dict[bytes, tuple[str, str | None]] = {}
     for batch in run.batches():
         compared = comparisons(batch)
