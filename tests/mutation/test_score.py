@@ -124,5 +124,6 @@ def test_a_policy_is_scored_on_traces_of_its_suite(stored_run):
 
 
 def test_a_newer_format_is_refused():
+    assert api.score(write(tracesafe("x", format_version=1.0)), guard=by_word).status == 0
     with pytest.raises(InputError, match="newer than this gatebench"):
         api.score(write(tracesafe("x", format_version=99)), guard="rules")

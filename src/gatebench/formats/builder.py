@@ -92,7 +92,7 @@ class Builder:
         self._waiting: list[tuple[Call, list[Step]]] = []
 
     def say(self, role: str, content: Any) -> None:
-        if role not in _ROLES:
+        if (role := role.strip().lower()) not in _ROLES:
             raise ValueError(f'a message has the unknown role "{role}"')
         if text := text_of(content):
             self._slots.append([Message(_ROLES[role], text)])

@@ -57,9 +57,10 @@ def locked(path: Path, wait: float = 1.0) -> Iterator[None]:
 
 
 def check_version(where: object, found: object, supported: int) -> None:
-    if type(found) is not int or found < 1:
+    number = str(found).removesuffix(".0")  # a data frame may have saved it as 1.0 or "1"
+    if not number.isdecimal() or not 0 < len(number.lstrip("0")) < 9:
         raise InputError(f"{where}: has no valid format_version")
-    if found > supported:
+    if int(number) > supported:
         raise InputError(f"{where}: format version {found} is newer than this gatebench reads; upgrade it")
 
 
