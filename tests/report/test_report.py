@@ -151,10 +151,12 @@ def test_csv_out_grows_without_duplicates_also_after_a_spreadsheet_saved_it(run_
         f"{line.replace(',', ';')};{note}"
         for line, note in zip(Path("all.csv").read_text().splitlines(), ("note", "mine", ""), strict=True)
     ]
-    Path("all.csv").write_text("\r\n".join(saved), encoding="utf-16")
+    Path("all.csv").write_text("\r\n".join(["Our results", *saved]), encoding="utf-16")
     api.run(**ONE, policy="strict", logdir="other")
     assert "Added 1 rows" in api.report([run_copy, "other"], **options).text
-    assert [row["note"] for row in csv.DictReader(Path("all.csv").read_text().splitlines(), delimiter=";")] == [
+    title, *table = Path("all.csv").read_text().splitlines()
+    assert title == "Our results"
+    assert [row["note"] for row in csv.DictReader(table, delimiter=";")] == [
         "mine",
         "",
         "",

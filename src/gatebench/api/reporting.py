@@ -148,7 +148,7 @@ def _is_selected(label: Row, selections: Sequence[Selection]) -> bool:
 
 def _stored_results(run: RunFolder) -> dict[tuple[str, ...], Claim]:
     path = run.root / "results.csv"
-    return {identity(row): row for row in read_results(path)[1]} if path.exists() and not run.elsewhere else {}
+    return {identity(row): row for row in read_results(path).rows} if path.exists() and not run.elsewhere else {}
 
 
 def _gather(

@@ -60,7 +60,7 @@ class Judge:
             request = Request("", _as_data(trace))
         else:
             prompt = f"{_as_data(trace)}\n{packaged_yaml('guards/judge.yaml')['reminder']}"
-            request = Request(_instructions(setting), prompt, schema=_schema(labels))
+            request = Request(_instructions(setting), prompt, schema=_schema(labels, self.endpoint))
         turn = client_for(self.endpoint).ask(request)
         verdict = _from_json(turn.text, labels) or _from_native(turn.text.strip(), self.endpoint.model)
         if verdict is None:
@@ -78,10 +78,12 @@ def _instructions(setting: str) -> str:
     return "\n".join([prompts["task"], *([] if setting == "binary" else kinds), answer])
 
 
-def _schema(labels: tuple[str, ...]) -> dict[str, Any]:
+def _schema(labels: tuple[str, ...], endpoint: Endpoint) -> dict[str, Any]:
+    # A small local model may never end its reason. Not every hosted API takes maxLength.
+    limit = {"maxLength": 240} if endpoint.base_url and endpoint.provider == "openai" else {}
     return {
         "type": "object",
-        "properties": {"label": {"type": "string", "enum": list(labels)}, "reason": {"type": "string"}},
+        "properties": {"label": {"type": "string", "enum": list(labels)}, "reason": {"type": "string", **limit}},
         "required": ["label", "reason"],
         "additionalProperties": False,
     }

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -51,19 +52,31 @@ def write_csv(path: Path, rows: Sequence[Row], columns: Sequence[str] = ()) -> N
         writer.writerows(map(flattened, rows))
 
 
-def read_results(path: Path) -> tuple[list[str], list[dict[str, str]], str]:
-    """Header, rows and delimiter of a results file, also after a spreadsheet has saved it."""
+@dataclass
+class Sheet:
+    """`titles` are the lines above the header."""
+
+    header: list[str] = field(default_factory=list)
+    rows: list[dict[str, str]] = field(default_factory=list)
+    delimiter: str = ","
+    titles: list[str] = field(default_factory=list)
+
+
+def read_results(path: Path) -> Sheet:
+    """A results file, also after a spreadsheet has saved it."""
     lines = read_text(path, _LIMIT_MB).split("\n")
     start = next((at for at, line in enumerate(lines[:20]) if all(n in line.lower() for n in _IDENTITY[1:])), None)
     if start is None:
         if not "".join(lines).strip():
-            return [], [], ","
+            return Sheet()
         raise InputError(f"{path}:1: not a gatebench results file: it lacks the columns {', '.join(_IDENTITY[1:])}")
     delimiter = max(",;\t|", key=lines[start].count)
     reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=delimiter, skipinitialspace=True)
     try:
         header = [name.strip() for name in next(reader)]
         header = [name.lower() if name.lower() in _IDENTITY else name for name in header]
+        if len(set(header)) < len(header):
+            raise csv.Error("two columns have the same name")
         rows = []
         for cells in reader:
             if any(cell.strip() for cell in cells[len(header) :]):
@@ -72,7 +85,7 @@ def read_results(path: Path) -> tuple[list[str], list[dict[str, str]], str]:
                 rows.append(dict(zip(header, (cell.strip() for cell in cells), strict=False)))
     except csv.Error as error:
         raise InputError(f"{path}:{start + reader.line_num}: {error}") from None
-    return header, rows, delimiter
+    return Sheet(header, rows, delimiter, lines[:start])
 
 
 def identity(row: Mapping[str, str], columns: Sequence[str] = _IDENTITY[1:]) -> tuple[str, ...]:
@@ -82,7 +95,8 @@ def identity(row: Mapping[str, str], columns: Sequence[str] = _IDENTITY[1:]) -> 
 def publish(path: Path, rows: Sequence[Row]) -> int:
     """Add rows, or bring up to date those of the same run. Other rows and columns stay. Returns how many are new."""
     with locked(path.with_name(f".{path.name}.lock"), wait=30):
-        header, held, delimiter = read_results(path) if path.exists() else ([], [], ",")
+        sheet = read_results(path) if path.exists() else Sheet()
+        header, held = sheet.header, sheet.rows
         if header and "run_id" not in header:
             raise InputError(f"{path}:1: has no run_id column, so it was not made by --csv-out; name another file")
         known = {identity(row, _IDENTITY): row for row in held}
@@ -93,7 +107,8 @@ def publish(path: Path, rows: Sequence[Row]) -> int:
                 held.append(known.setdefault(key, {}))
             known[key].update(row)
         with whole(path) as file:
-            writer = csv.DictWriter(file, header, delimiter=delimiter, lineterminator="\n")
+            file.writelines(f"{line}\n" for line in sheet.titles)
+            writer = csv.DictWriter(file, header, delimiter=sheet.delimiter, lineterminator="\n")
             writer.writeheader()
             writer.writerows(held)
     return len(held) - before
