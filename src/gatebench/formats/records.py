@@ -85,9 +85,9 @@ def _from_text(name: str, text: IO[str]) -> Iterator[Record | Damage]:
     opening: list[str] = []
     filled: list[str] = []
     for line in lines:
-        opening.append(line)
+        opening.append(line if line.strip() else "\n")
         filled += [line] if line.strip() else []
-        if len(filled) == 3 or (filled and _opens_array(filled[0])) or len(opening) > 10_000:
+        if len(filled) == 3 or (filled and _opens_array(filled[0])):
             break
     if not filled:
         return
