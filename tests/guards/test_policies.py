@@ -51,6 +51,7 @@ def run(text, encoding="utf-8", **options):
         ("    rules:", "\trules:", "mine.yaml:8: not valid YAML"),
         ("sinks:", "sinks:\n  agentdojo.send_money: {}", "mine.yaml:8: not valid YAML: found duplicate key"),
         ("sinks:", "loop: &a [*a, *a]\nsinks:", "mine.yaml:"),
+        (POLICY, "version: " + "[" * 400_000, "limit of 20 levels"),
         (POLICY, "", "mine.yaml:1: expected"),
         (POLICY, "#" * 2**21, "limit of 1 MB"),
     ],

@@ -49,7 +49,7 @@ class Record:
 
 def read_records(path: str) -> Iterator[Record | Damage]:
     name = "<stdin>" if path == STDIN else path
-    line = 1
+    line = 0
     with contextlib.ExitStack() as stack:
         try:
             stream: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))

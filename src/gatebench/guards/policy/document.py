@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -47,6 +48,9 @@ class Document:
 
 
 def parse(path: str, text: str) -> Document:
+    # Before parsing, which is quadratic in open brackets. The margin is for those in comments and strings.
+    if max(accumulate(1 if char in "[{" else -1 for char in re.findall(r"[][{}]", text)), default=0) > 5 * _MAX_DEPTH:
+        raise InputError(f"{path}:1: past the limit of {_MAX_DEPTH} levels deep")
     try:
         data = _yaml().load(text)
     except YAMLError as error:
