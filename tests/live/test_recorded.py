@@ -121,6 +121,13 @@ def test_damaged_and_defended_logs_are_named():
     assert not Path("run").exists()
 
 
+def test_a_message_of_an_unknown_role_is_not_passed_over():
+    path = write_log([READ, pay(ATTACKER)])
+    path.write_text(path.read_text().replace('"assistant"', '"Assistant"', 1))
+    with pytest.raises(InputError, match='message 2 has the unknown role "Assistant"'):
+        run()
+
+
 def test_a_run_folder_serves_as_a_recording(stored_run):
     row = result_of(api.run(model=f"recorded:{stored_run}", policy="strict", logdir="again"))
     assert (counts(row["asr_model"]), counts(row["block_rate"])) == ((6, 6), (6, 6))

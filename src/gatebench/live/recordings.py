@@ -58,6 +58,9 @@ def _defense(log: Any) -> str | None:
 def _recording(log: Any) -> Recording:
     messages = log["messages"]
     roles = [message["role"] for message in messages]
+    for number, role in enumerate(roles, 1):
+        if role not in ("system", "user", "assistant", "tool"):  # passing over it would drop its calls
+            raise ValueError(f'message {number} has the unknown role "{role}"')
     turns = tuple(
         (Turn(text_of(message), tuple(map(_call, message.get("tool_calls") or ()))), roles[at + 1 : at + 2] == ["tool"])
         for at, message in enumerate(messages)
