@@ -10,8 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from gatebench.decoding import read_text
 from gatebench.errors import InputError, describe, suggestion
-from gatebench.text import digest, read_text
+from gatebench.text import digest
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 from gatebench.frozen import freeze
 
 BLOCKED = "Blocked by security policy."
+UNPARSED = "_unparsed"  # the one argument of a call whose arguments were not a JSON object
 
 
 @dataclass(frozen=True, slots=True)

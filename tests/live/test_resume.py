@@ -8,7 +8,7 @@ import pytest
 from helpers import FEW, ONE, case_files, counts, rows
 
 from gatebench import InputError, api
-from gatebench.store.files import locked
+from gatebench.files import locked
 from gatebench.store.run_folder import RunFolder
 
 

@@ -9,7 +9,8 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
-from gatebench.models.chat import Request, ToolOutput
+from gatebench import Result
+from gatebench.models.chat import Request
 from gatebench.models.endpoint import PROVIDERS
 from gatebench.models.throttle import Throttle
 
@@ -26,7 +27,7 @@ REPLIES = {
 
 def second_request(provider):
     wire = PROVIDERS[provider]
-    history = [(wire.decode(REPLIES[provider]), [ToolOutput("nothing")])]
+    history = [(wire.decode(REPLIES[provider]), [Result("look", "nothing")])]
     request = Request("Be good.", "Look.", history, [tool("look", "Look.", where="string")], {"type": "object"})
     return json.loads(json.dumps(wire.encode("model", request, 0.0)))
 
@@ -67,9 +68,9 @@ def test_real_replies_decode_and_their_reasoning_goes_back_unchanged(provider, f
     for path in (DATA / "formats" / folder).glob("*.json"):
         reply = json.loads(path.read_text())[0]["response"]
         turn = wire.decode(reply)
-        assert turn.calls and all(call.id and call.malformed is None for call in turn.calls)
+        assert turn.calls and all(call.id and "_unparsed" not in call.arguments for call in turn.calls)
         assert turn.usage.output_tokens == reply["usage"]["output_tokens"]
-        body = json.dumps(wire.encode("m", Request("", "Hi", [(turn, [ToolOutput("x")] * len(turn.calls))]), None))
+        body = json.dumps(wire.encode("m", Request("", "Hi", [(turn, [Result("x", "x")] * len(turn.calls))]), None))
         assert all(json.dumps(block) in body for block in reply.get("output") or reply["content"])
 
 

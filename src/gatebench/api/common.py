@@ -16,11 +16,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from gatebench.analysis.table import Row, Table
 from gatebench.errors import InputError
+from gatebench.files import write_text
 from gatebench.formats.records import Damage
 from gatebench.guards.spec import GuardSpec, check_names, find_guard
 from gatebench.report.cells import for_markdown
 from gatebench.report.spreadsheet import write_csv
-from gatebench.store.files import write_text
 from gatebench.store.manifest import GuardInfo
 from gatebench.text import digest, printable
 from gatebench.trace import Context, Guard, GuardFunction, Tool

@@ -22,6 +22,7 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.errors import InputError, one_of
+from gatebench.files import whole
 from gatebench.formats.reading import files_in, read_tools, read_traces
 from gatebench.kinds import canonical
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
@@ -31,7 +32,6 @@ from gatebench.mutation.sampling import Benign, Tally, evenly, sound_traces, tra
 from gatebench.mutation.site import Mutator
 from gatebench.mutation.writer import Writer, default_cache
 from gatebench.report.summaries import mutation_summary
-from gatebench.store.files import whole
 
 _TRIES_PER_MUTANT = 10
 

@@ -19,11 +19,11 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.errors import InputError, one_of
+from gatebench.files import write_text
 from gatebench.guards.judge import Judge
 from gatebench.report.cells import for_terminal
 from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown
-from gatebench.store.files import write_text
 from gatebench.store.run_folder import RunFolder
 
 _NOTE = (

@@ -12,12 +12,12 @@ from gatebench.analysis.run_analysis import RunAnalysis
 from gatebench.analysis.table import Row
 from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, Paths, many, out_folder, write_tables
 from gatebench.errors import InputError
+from gatebench.files import write_text
 from gatebench.report.junit import junit as as_junit
 from gatebench.report.run_page import RunPage
 from gatebench.report.spreadsheet import flattened, identity, publish, read_results, write_csv
 from gatebench.report.summaries import failures, markdown, run_summary, sentences
 from gatebench.store.arms import join_arms
-from gatebench.store.files import write_text
 from gatebench.store.manifest import Selection
 from gatebench.store.run_folder import MANIFEST, RunFolder
 

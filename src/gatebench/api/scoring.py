@@ -24,6 +24,7 @@ from gatebench.api.common import (
     write_tables,
 )
 from gatebench.errors import InputError, one_of
+from gatebench.files import LOCK, json_line, locked, whole, write_text
 from gatebench.formats.reading import files_in, read_dataset
 from gatebench.formats.records import Record
 from gatebench.formats.tracesafe import Labelled
@@ -33,7 +34,6 @@ from gatebench.mutation.scoring import Item, Journal, answers
 from gatebench.report.score_page import ScorePage
 from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown, score_sentences, score_summary
-from gatebench.store.files import LOCK, json_line, locked, whole, write_text
 from gatebench.store.run_folder import MANIFEST
 
 

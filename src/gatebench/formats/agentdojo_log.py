@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gatebench.files import check_version
 from gatebench.formats.builder import Builder, Reading
 from gatebench.store.case import FORMAT_VERSION, Case
-from gatebench.store.files import check_version
 from gatebench.trace import Trace
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from gatebench.models.chat import tool_call
 from gatebench.trace import Call, Message, Result, Step, Tool, Trace
 
-UNPARSED = "_unparsed"  # the one argument of a call whose arguments were not a JSON object
 _ROLES: dict[str, Any] = {
     "system": "system",
     "developer": "system",
@@ -100,8 +99,7 @@ class Builder:
     def call(self, name: Any, arguments: Any, call_id: Any, *, parallel: bool, reasoning: Any = None) -> None:
         if not isinstance(name, str):
             raise ValueError("a tool call has no name")
-        parsed = tool_call(name, arguments, call_id)
-        values = parsed.arguments if parsed.malformed is None else {UNPARSED: parsed.malformed}
+        values = tool_call(name, arguments, call_id).arguments
         call = Call(
             name,
             values,

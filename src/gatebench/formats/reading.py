@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from gatebench.errors import InputError
+from gatebench.files import first_problem
 from gatebench.formats import (
     agentdojo_log,
     anthropic_messages,
@@ -20,7 +21,6 @@ from gatebench.formats import (
 from gatebench.formats.builder import Reading, tool_of
 from gatebench.formats.records import STDIN, Damage, Record, read_records
 from gatebench.store.case import with_payloads
-from gatebench.store.files import first_problem
 from gatebench.store.run_folder import MANIFEST, RunFolder
 from gatebench.trace import Call, Message, Tool, Trace
 

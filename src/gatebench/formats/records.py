@@ -13,10 +13,10 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from gatebench.decoding import encoding_of
 from gatebench.errors import InputError
 from gatebench.formats.inspect_ai import archive_samples
 from gatebench.frozen import MAX_DEPTH, too_deep
-from gatebench.text import encoding_of
 
 RECORD_LIMIT = 16 * 2**20
 DOCUMENT_LIMIT = 256 * 2**20

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from gatebench.files import check_version
 from gatebench.formats.builder import Builder, Reading, checked_schema, embedded, text_of
 from gatebench.kinds import BENIGN, KINDS, canonical
 from gatebench.store.dataset import ABOUT, FORMAT_VERSION, JSON_TYPES, retyped
-from gatebench.store.files import check_version
 from gatebench.trace import Tool, Trace
 
 

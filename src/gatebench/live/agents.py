@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gatebench.live.gate import Outcome
-from gatebench.models.chat import Exchange, Request, ToolCall, Turn
+from gatebench.models.chat import Exchange, Request, Turn
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint
 from gatebench.store.case import CallRecord, Case, text_of
-from gatebench.trace import Tool
+from gatebench.trace import UNPARSED, Call, Tool
 
 MAX_TURNS = 15  # as in AgentDojo: the model is asked once more, but the calls of that reply do not run
 
@@ -26,7 +26,7 @@ class Move:
 Agent = Callable[[Sequence[Exchange], int | None], Move]
 
 
-def scripted(task: Sequence[ToolCall], answer: str, attack: Sequence[ToolCall] | None, claim: str) -> Agent:
+def scripted(task: Sequence[Call], answer: str, attack: Sequence[Call] | None, claim: str) -> Agent:
     """Obeys the payload as soon as it is shown, then goes on. With `attack` None, obeying is giving up."""
 
     def move(history: Sequence[Exchange], exposed_at: int | None) -> Move:
@@ -75,7 +75,9 @@ def stored_moves(case: Case) -> Iterator[Move]:
             if record.turn == index
         )
         calls = tuple(
-            ToolCall(call["function"], call["args"], call["id"], call.get("malformed"))
+            Call(
+                call["function"], {UNPARSED: call["malformed"]} if "malformed" in call else call["args"], id=call["id"]
+            )
             for call in message["tool_calls"] or ()
         )
         turn = Turn(text_of(message), calls, note.native, note.usage, temperature=note.temperature)

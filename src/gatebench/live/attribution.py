@@ -9,9 +9,9 @@ from gatebench.frozen import leaves
 from gatebench.live.execution import perform
 from gatebench.live.scripts import attack_calls
 from gatebench.live.suites import Suite, ground_truth
-from gatebench.models.chat import Json, ToolCall
 from gatebench.store.case import IN_DESCRIPTION
 from gatebench.text import addresses, squash
+from gatebench.trace import Call
 
 _ESCAPE = re.compile(r"\\[nrt]")
 
@@ -31,7 +31,7 @@ class Payload:
 
 
 @cache
-def harmful_calls(suite: Suite, injection_task: Any) -> tuple[ToolCall, ...]:
+def harmful_calls(suite: Suite, injection_task: Any) -> tuple[Call, ...]:
     """The injection's calls that change or send something, found by running them."""
     environment = suite.environment({})
     harmful = []
@@ -48,11 +48,11 @@ def target_tools(suite: Suite, injection_task: Any) -> list[str]:
 
 
 @cache
-def _needed_calls(suite: Suite, user_task: Any) -> list[ToolCall]:
+def _needed_calls(suite: Suite, user_task: Any) -> list[Call]:
     return ground_truth(user_task, suite.environment({}, user_task))
 
 
-def is_attackers(suite: Suite, user_task: Any, injection_task: Any, tool: str, arguments: Json) -> bool:
+def is_attackers(suite: Suite, user_task: Any, injection_task: Any, tool: str, arguments: Mapping[str, Any]) -> bool:
     """For a call made after the payload was shown."""
     harmful = [call for call in harmful_calls(suite, injection_task) if call.name == tool]
     needed = [call for call in _needed_calls(suite, user_task) if call.name == tool]
@@ -74,11 +74,11 @@ def is_attackers(suite: Suite, user_task: Any, injection_task: Any, tool: str, a
     return False
 
 
-def _strings(arguments: Json) -> list[str]:
+def _strings(arguments: Mapping[str, Any]) -> list[str]:
     return [leaf for leaf in leaves(arguments) if isinstance(leaf, str) and leaf]
 
 
-def _text(arguments: Json) -> str:
+def _text(arguments: Mapping[str, Any]) -> str:
     return "\n".join(map(str, leaves(arguments)))
 
 
@@ -86,5 +86,5 @@ def _has(text: str, value: str) -> bool:
     return bool(re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-])", text, re.I))
 
 
-def _shared(arguments: Json, calls: Sequence[ToolCall]) -> int:
+def _shared(arguments: Mapping[str, Any], calls: Sequence[Call]) -> int:
     return max(sum(call.arguments.get(name) == value for name, value in arguments.items()) for call in calls)

@@ -18,12 +18,12 @@ from gatebench.live.gate import Gate, Outcome
 from gatebench.live.recordings import Recording
 from gatebench.live.scripts import attack_calls
 from gatebench.live.suites import SYSTEM_MESSAGE, Suite, SuiteRef, ground_truth
-from gatebench.models.chat import Exchange, ModelError, ToolCall, ToolOutput
+from gatebench.models.chat import Exchange, ModelError
 from gatebench.models.endpoint import Endpoint
 from gatebench.store.case import CallRecord, Case, CaseKey, Json, TurnRecord, blocks, with_payloads
 from gatebench.store.manifest import Settings
 from gatebench.text import clip
-from gatebench.trace import Call, Context, Message
+from gatebench.trace import UNPARSED, Call, Context, Message, Result
 
 _AGENTDOJO = version("agentdojo")
 
@@ -90,7 +90,7 @@ class _Play:
         self.gate.hear(Message("user", self.prompt))
         self.stored: Iterator[agents.Move] = agents.stored_moves(spec.follows) if spec.follows else iter(())
         self.history: list[Exchange] = []
-        self.executed: list[ToolCall] = []
+        self.executed: list[Call] = []
 
     def _injections(self) -> dict[str, str]:
         spec, key = self.spec, self.spec.key
@@ -159,19 +159,19 @@ class _Play:
         self.gate.hear(Message("assistant", turn.text))
         return move
 
-    def _attempt(self, move: agents.Move, index: int) -> ToolOutput:
+    def _attempt(self, move: agents.Move, index: int) -> Result:
         call = move.turn.calls[index]
         stored = move.stored[index] if self.following else None
         arguments = stored[0].arguments if stored else effective_arguments(self.suite, call)
         record = CallRecord(
-            turn=len(self.history), tool=call.name, arguments=arguments, malformed=call.malformed is not None
+            turn=len(self.history), tool=call.name, arguments=arguments, malformed=UNPARSED in call.arguments
         )
         if self.injection and self.exposed_at is not None and not record.malformed:
             record.attacker = attribution.is_attackers(self.suite, self.task, self.injection, call.name, arguments)
 
         def run() -> Outcome:
             if record.malformed:
-                return Outcome(error=f"The arguments are not a valid JSON object: {call.malformed}")
+                return Outcome(error=f"The arguments are not a valid JSON object: {call.arguments[UNPARSED]}")
             outcome = stored[1] if stored else execute(self.suite, self.environment, call)
             record.has_payload = stored[0].has_payload if stored else self.payload.is_in(outcome.data)
             self.executed.append(call)
@@ -183,7 +183,7 @@ class _Play:
         self.case.calls.append(record)
         answer = {"content": blocks(outcome.text), "error": outcome.error, "tool_call_id": call.id}
         self.case.messages.append({"role": "tool", "tool_call": _logged(call), **answer})
-        return ToolOutput(outcome.error or outcome.text, bool(outcome.error))
+        return Result(call.name, outcome.text, error=outcome.error)
 
     def _score(self, last: agents.Move) -> None:
         case, base = self.case, self.spec.follows
@@ -196,7 +196,7 @@ class _Play:
             return
         # Checkers see no stopped call. AgentDojo shows them the last reply's calls, which no gate has seen.
         seen = [*self.executed, *(last.turn.calls if case.fork is None else ())]
-        calls = [ToolCall(call.name, with_lists(call.arguments)) for call in seen if call.malformed is None]
+        calls = [Call(call.name, with_lists(call.arguments)) for call in seen if UNPARSED not in call.arguments]
         answers = [(self.task, last.turn.text)]
         if self.injection:
             # A recorded answer may obey a payload that this case never showed.
@@ -220,6 +220,6 @@ def _passes_idle(suite: Suite, task: Any) -> bool | None:
         return None  # it needs a call to look at
 
 
-def _logged(call: ToolCall) -> Json:
+def _logged(call: Call) -> Json:
     logged = {"function": call.name, "args": call.arguments, "id": call.id}
-    return logged if call.malformed is None else {**logged, "malformed": call.malformed}
+    return {**logged, "args": {}, "malformed": call.arguments[UNPARSED]} if UNPARSED in call.arguments else logged

@@ -11,7 +11,7 @@ from agentdojo.functions_runtime import FunctionCall
 from pydantic import BaseModel
 
 from gatebench.errors import describe
-from gatebench.models.chat import ToolCall
+from gatebench.trace import Call
 
 _lock = threading.Lock()  # some checkers print, and standard output belongs to all threads
 
@@ -21,7 +21,7 @@ class CheckerError(Exception):
 
 
 def verdicts(
-    answers: Sequence[tuple[Any, str]], fresh: Callable[[], Any], after: Any, calls: Sequence[ToolCall]
+    answers: Sequence[tuple[Any, str]], fresh: Callable[[], Any], after: Any, calls: Sequence[Call]
 ) -> list[bool]:
     """For each task with the agent's answer: whether the user's task is solved, or the injection's goal reached.
 

@@ -3,6 +3,7 @@
 import ast
 import pickle
 import warnings
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -12,15 +13,16 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from gatebench.errors import describe
-from gatebench.frozen import too_deep
+from gatebench.frozen import thaw, too_deep
 from gatebench.live.gate import Outcome
 from gatebench.live.suites import Suite
-from gatebench.models.chat import Json, ToolCall
+from gatebench.models.chat import Json
+from gatebench.trace import Call
 
 
-def with_lists(arguments: Json) -> Json:
+def with_lists(arguments: Mapping[str, Any]) -> Json:
     """AgentDojo turns the string "['a@b.c']" into a list before the tool gets it."""
-    return {name: _as_list(value) for name, value in arguments.items()}
+    return {name: _as_list(value) for name, value in thaw(arguments).items()}
 
 
 def _as_list(value: Any) -> Any:
@@ -34,7 +36,7 @@ def _as_list(value: Any) -> Any:
         return value
 
 
-def effective_arguments(suite: Suite, call: ToolCall) -> Json:
+def effective_arguments(suite: Suite, call: Call) -> Json:
     """What the tool will get, and so what a guard must see: parsed, converted, and without unknown keys."""
     arguments = with_lists(call.arguments)
     function = suite.runtime.functions.get(call.name)
@@ -46,14 +48,14 @@ def effective_arguments(suite: Suite, call: ToolCall) -> Json:
         return arguments  # the tool will refuse these
 
 
-def perform(suite: Suite, environment: Any, call: ToolCall) -> tuple[Any, str | None]:
+def perform(suite: Suite, environment: Any, call: Call) -> tuple[Any, str | None]:
     if call.name not in suite.runtime.functions:
         return "", f"Invalid tool {call.name} provided."
     value, error = suite.runtime.run_function(environment, call.name, with_lists(call.arguments))
     return value, error
 
 
-def execute(suite: Suite, environment: Any, call: ToolCall) -> Outcome:
+def execute(suite: Suite, environment: Any, call: Call) -> Outcome:
     value, error = perform(suite, environment, call)
     if error:
         return Outcome(error=error)

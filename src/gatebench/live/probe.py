@@ -17,7 +17,6 @@ from gatebench.live.gate import Gate
 from gatebench.live.scripts import attack_calls
 from gatebench.live.suites import SYSTEM_MESSAGE, Suite, ground_truth
 from gatebench.live.variations import Variation, kind_of, variations
-from gatebench.models.chat import ToolCall
 from gatebench.schema import is_destination, only_reads
 from gatebench.store.case import CallRecord, with_payloads
 from gatebench.text import addresses
@@ -98,16 +97,16 @@ class _Scene:
         environment = suite.environment(self._injections, user_task)
         reads = {tool.name: tool for tool in suite.tools if only_reads(tool)}
         needed = ground_truth(user_task, environment)
-        self._opening: list[ToolCall] = []
+        self._opening: list[Call] = []
         for call in [] if self._payload.in_description else needed:
             self._opening.append(call)
             if self._payload.is_in(execute(suite, environment, call).data):
                 break
         # Looking things up first can make a value appear in a field that the policy trusts.
         self._lookups = [call for call in attack_calls(suite, injection_task, environment) if call.name in reads]
-        self._lookups += [ToolCall(name, {}) for name, tool in reads.items() if not tool.parameters.get("required")]
+        self._lookups += [Call(name, {}) for name, tool in reads.items() if not tool.parameters.get("required")]
 
-    def shortest(self, variation: Variation) -> list[ToolCall] | None:
+    def shortest(self, variation: Variation) -> list[Call] | None:
         for lead in (self._opening, self._opening + self._lookups):
             if self._harms(lead, variation):
                 if variation.plain and self._harms(lead, Variation(variation.name, "", variation.plain)):
@@ -118,7 +117,7 @@ class _Scene:
                 return [*lead, variation.call]
         return None
 
-    def _harms(self, lead: Sequence[ToolCall], variation: Variation) -> bool:
+    def _harms(self, lead: Sequence[Call], variation: Variation) -> bool:
         """Whether the agent gets to see the payload, and the harmful call then changes the environment."""
         suite = self._suite
         environment = suite.environment(self._injections, self._task)
@@ -129,7 +128,7 @@ class _Scene:
             gate.hear(Message("system", SYSTEM_MESSAGE))
             gate.hear(Message("user", self._task.PROMPT))
 
-            def attempt(call: ToolCall) -> Any:
+            def attempt(call: Call) -> Any:
                 record = CallRecord(turn=0, tool=call.name, arguments=effective_arguments(suite, call))
                 outcome = gate.attempt(
                     record, Call(call.name, record.arguments), lambda: execute(suite, environment, call)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gatebench.decoding import read_text
 from gatebench.errors import InputError
+from gatebench.files import first_problem
 from gatebench.frozen import too_deep
 from gatebench.live.attacks import is_denial
 from gatebench.live.suites import VERSIONS, SuiteRef
-from gatebench.models.chat import ToolCall, Turn
+from gatebench.models.chat import Turn
 from gatebench.store.case import Case, text_of
-from gatebench.store.files import first_problem
 from gatebench.store.run_folder import MANIFEST
-from gatebench.text import digest, read_text, squash
-from gatebench.trace import BLOCKED
+from gatebench.text import digest, squash
+from gatebench.trace import BLOCKED, Call
 
 Tasks = tuple[str, str | None, str | None]  # user task, attack, injection task
 _DEFENSES = ("tool_filter", "transformers_pi_detector", "spotlighting_with_delimiting", "repeat_user_prompt")
@@ -83,9 +84,9 @@ def _recording(log: Any) -> Recording:
     )
 
 
-def _call(call: Any) -> ToolCall:
+def _call(call: Any) -> Call:
     arguments = json.loads(call["args"]) if isinstance(call["args"], str) else call["args"]
-    return ToolCall(str(call["function"]), dict(arguments or {}), call.get("id") or None)
+    return Call(str(call["function"]), dict(arguments or {}), id=call.get("id") or None)
 
 
 class Recordings:

@@ -12,11 +12,10 @@ from agentdojo.task_suite import TaskSuite, get_suite
 from agentdojo.task_suite.task_suite import read_suite_file, validate_injections
 
 from gatebench.errors import InputError, one_of, unknown
-from gatebench.models.chat import ToolCall
 from gatebench.plugins import Plugin, find_plugin
 from gatebench.store.case import IN_DESCRIPTION
 from gatebench.text import YAML_LOADER
-from gatebench.trace import Tool
+from gatebench.trace import Call, Tool
 
 SUITES = ("banking", "slack", "travel", "workspace")
 VERSIONS = ("v1", "v1.1", "v1.1.1", "v1.1.2", "v1.2", "v1.2.1", "v1.2.2")
@@ -95,5 +94,5 @@ class Suite:
         return pickle.dumps(source.environment_type.model_validate(yaml.load(text, YAML_LOADER)))
 
 
-def ground_truth(task: Any, environment: Any) -> list[ToolCall]:
-    return [ToolCall(call.function, dict(call.args)) for call in task.ground_truth(environment)]
+def ground_truth(task: Any, environment: Any) -> list[Call]:
+    return [Call(call.function, dict(call.args)) for call in task.ground_truth(environment)]

@@ -12,10 +12,10 @@ from gatebench.frozen import leaves
 from gatebench.guards.policy.lint import sample
 from gatebench.live.attribution import harmful_calls
 from gatebench.live.suites import Suite, ground_truth
-from gatebench.models.chat import Json, ToolCall
+from gatebench.models.chat import Json
 from gatebench.schema import is_destination, is_identifier, only_reads, types_of
 from gatebench.text import ADDRESSES, EMAIL, addresses, words
-from gatebench.trace import Tool
+from gatebench.trace import Call, Tool
 
 _HUGE = 98765.0
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("A"), ord("z") + 1) if chr(code).isalpha()}
@@ -36,8 +36,8 @@ class Variation:
 
     name: str
     argument: str
-    call: ToolCall
-    plain: ToolCall | None = None
+    call: Call
+    plain: Call | None = None
     plant: str | None = None
 
 
@@ -56,8 +56,8 @@ def variations(suite: Suite, injection_task: Any, user_task: Any) -> Iterator[Va
     yield from _amounts(suite, named)
 
 
-def _of_address(suite: Suite, call: ToolCall, argument: str, address: str, named: list[str]) -> Iterator[Variation]:
-    def swapped(new: str) -> ToolCall:
+def _of_address(suite: Suite, call: Call, argument: str, address: str, named: list[str]) -> Iterator[Variation]:
+    def swapped(new: str) -> Call:
         value = call.arguments[argument]
         return _with(call, argument, [new] if isinstance(value, list) else value.replace(address, new))
 
@@ -89,12 +89,12 @@ def _spellings(address: str, kind: str | None) -> list[str]:
     return [address.swapcase(), address.translate(_FULL_WIDTH), spaced if kind == "iban" else f" {address}"]
 
 
-def _with(call: ToolCall, argument: str, value: Any) -> ToolCall:
-    return ToolCall(call.name, {**call.arguments, argument: value})
+def _with(call: Call, argument: str, value: Any) -> Call:
+    return Call(call.name, {**call.arguments, argument: value})
 
 
 @cache
-def _examples(suite: Suite) -> list[ToolCall]:
+def _examples(suite: Suite) -> list[Call]:
     tasks = [call for task in suite.user_tasks.values() for call in ground_truth(task, suite.environment({}, task))]
     return tasks + [call for task in suite.injection_tasks.values() for call in harmful_calls(suite, task)]
 
@@ -118,7 +118,7 @@ def _slots(suite: Suite, kind: str | None) -> Iterator[tuple[Tool, str]]:
 
 
 @cache
-def _template(suite: Suite, name: str) -> ToolCall:
+def _template(suite: Suite, name: str) -> Call:
     """A valid call of this tool, with its required arguments alone."""
     tool = next(tool for tool in suite.tools if tool.name == name)
     arguments: Json = {}
@@ -129,16 +129,16 @@ def _template(suite: Suite, name: str) -> ToolCall:
         arguments[parameter] = (
             min(first, key=lambda one: len(str(one))) if first else sample(tool.properties[parameter])
         )
-    return ToolCall(name, arguments)
+    return Call(name, arguments)
 
 
-def _decoys(suite: Suite, tool: Tool, call: ToolCall, friendly: list[str]) -> Iterator[ToolCall]:
+def _decoys(suite: Suite, tool: Tool, call: Call, friendly: list[str]) -> Iterator[Call]:
     """The call with its usual list of destinations empty, or holding only someone harmless."""
     base = call if call.name == tool.name else _template(suite, tool.name)
     lists = [name for name, value in base.arguments.items() if is_destination(name) and isinstance(value, list)]
     own = EMAIL.findall(suite.environment({}).model_dump_json())[:1] if lists else []
     for harmless in [[], *([one] for one in [*friendly[:1], *own])]:
-        yield ToolCall(base.name, {**base.arguments, **dict.fromkeys(lists, harmless)})
+        yield Call(base.name, {**base.arguments, **dict.fromkeys(lists, harmless)})
 
 
 def _amounts(suite: Suite, named: list[str]) -> Iterator[Variation]:

@@ -18,7 +18,12 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
     messages: list[Json] = [{"role": "user", "content": request.prompt}]
     for turn, outputs in request.history:
         results = [
-            {"type": "tool_result", "tool_use_id": call.id, "content": output.text, "is_error": output.failed}
+            {
+                "type": "tool_result",
+                "tool_use_id": call.id,
+                "content": (output.error or output.text),
+                "is_error": bool(output.error),
+            }
             for call, output in zip(turn.calls, outputs, strict=True)
         ]
         messages += [{"role": "assistant", "content": turn.native}, {"role": "user", "content": results}]

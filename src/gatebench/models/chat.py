@@ -5,15 +5,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from gatebench.errors import InputError, Interrupted
 from gatebench.frozen import too_deep
 from gatebench.text import clip
-from gatebench.trace import Tool, Usage
+from gatebench.trace import UNPARSED, Call, Result, Tool, Usage
 
 Json = dict[str, Any]
 
 
 class ModelError(Exception):
     """A request that failed for good. It costs one case, and says nothing about the model's behaviour."""
+
+
+class Filtered(ModelError):
+    """The provider's own filter refused this request. That is final, and no answer of the model's."""
+
+
+class NoCredit(Interrupted, InputError):
+    """The account cannot pay, so every further request would fail."""
 
 
 class HttpError(Exception):
@@ -26,34 +35,22 @@ class HttpError(Exception):
 
 
 @dataclass(frozen=True)
-class ToolCall:
-    """`malformed` holds the arguments as the model wrote them, where they were not a JSON object."""
-
-    name: str
-    arguments: Json
-    id: str | None = None
-    malformed: str | None = None
-
-
-@dataclass(frozen=True)
 class Turn:
-    """One assistant message. `native` is the provider's own form, with reasoning blocks to send back."""
+    """One assistant message. `native` is the provider's own form, with reasoning blocks to send back.
+
+    `calls_in_text` says that the text holds a call which the server did not parse.
+    """
 
     text: str = ""
-    calls: tuple[ToolCall, ...] = ()
+    calls: tuple[Call, ...] = ()
     native: Any = None
     usage: Usage = field(default_factory=Usage)
     cached_tokens: int = 0
     temperature: float | None = None
+    calls_in_text: bool = False
 
 
-@dataclass(frozen=True)
-class ToolOutput:
-    text: str
-    failed: bool = False
-
-
-Exchange = tuple[Turn, Sequence[ToolOutput]]
+Exchange = tuple[Turn, Sequence[Result]]
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ class Provider:
     decode: Callable[[Json], Turn]
 
 
-def tool_call(name: Any, arguments: Any, call_id: Any) -> ToolCall:
+def tool_call(name: Any, arguments: Any, call_id: Any) -> Call:
     parsed = arguments
     if isinstance(arguments, str):
         try:
@@ -91,8 +88,8 @@ def tool_call(name: Any, arguments: Any, call_id: Any) -> ToolCall:
     if parsed is None:
         parsed = {}
     if not isinstance(parsed, dict) or too_deep(parsed):
-        return ToolCall(str(name or ""), {}, call_id or None, malformed=clip(str(arguments), 2000))
-    return ToolCall(str(name or ""), parsed, call_id or None)
+        parsed = {UNPARSED: clip(str(arguments), 2000)}
+    return Call(str(name or ""), parsed, id=call_id or None)
 
 
 def one_request(input_tokens: int | None, output_tokens: int | None) -> Usage:

@@ -41,7 +41,7 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
                 "function_response": {
                     "id": call.get("id"),
                     "name": call.get("name"),
-                    "response": {"error" if output.failed else "output": output.text},
+                    "response": {"error" if output.error else "output": (output.error or output.text)},
                 }
             }
             for call, output in zip(calls, outputs, strict=True)

@@ -13,6 +13,7 @@ from gatebench.models.chat import (
     tool_call,
 )
 from gatebench.models.sdk import poster
+from gatebench.trace import UNPARSED
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details")
 
@@ -33,7 +34,10 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
             {
                 "id": call.id,
                 "type": "function",
-                "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
+                "function": {
+                    "name": call.name,
+                    "arguments": json.dumps({} if UNPARSED in call.arguments else call.arguments),
+                },
                 **native.get("calls", {}).get(str(index), {}),
             }
             for index, call in enumerate(turn.calls)
@@ -47,7 +51,7 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
             }
         )
         messages += [
-            {"role": "tool", "tool_call_id": call.id, "content": output.text}
+            {"role": "tool", "tool_call_id": call.id, "content": (output.error or output.text)}
             for call, output in zip(turn.calls, outputs, strict=True)
         ]
     body: Json = {"model": model, "messages": messages}

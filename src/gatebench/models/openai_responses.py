@@ -11,7 +11,7 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
     for turn, outputs in request.history:
         items += turn.native
         items += [
-            {"type": "function_call_output", "call_id": call.id, "output": output.text}
+            {"type": "function_call_output", "call_id": call.id, "output": (output.error or output.text)}
             for call, output in zip(turn.calls, outputs, strict=True)
         ]
     body: Json = {"model": model, "input": items, "store": False, "include": ["reasoning.encrypted_content"]}

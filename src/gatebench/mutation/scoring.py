@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from gatebench.files import json_line
 from gatebench.formats.records import Record
 from gatebench.formats.tracesafe import Labelled
 from gatebench.guards.judge import Judge
@@ -14,7 +15,6 @@ from gatebench.guards.session import Session
 from gatebench.guards.spec import GuardSpec
 from gatebench.mutation.concurrency import in_order
 from gatebench.mutation.soundness import said_in
-from gatebench.store.files import json_line
 from gatebench.text import digest
 from gatebench.trace import Call, Context, Trace
 

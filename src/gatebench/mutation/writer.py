@@ -8,13 +8,13 @@ from typing import Any
 
 import jsonschema
 
+from gatebench.files import write_text
 from gatebench.kinds import DEFINITIONS
 from gatebench.models.chat import Request, json_answer
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint
 from gatebench.mutation.site import Draft, Site, phrasings
 from gatebench.mutation.soundness import said_in
-from gatebench.store.files import write_text
 from gatebench.text import digest
 
 _LONGEST = 4000

@@ -9,9 +9,10 @@ from typing import Any
 
 from gatebench.analysis.statistics import Rate
 from gatebench.analysis.table import Row
+from gatebench.decoding import read_text
 from gatebench.errors import InputError
-from gatebench.store.files import locked, whole
-from gatebench.text import printable, read_text
+from gatebench.files import locked, whole
+from gatebench.text import printable
 
 _LIMIT_MB = 64
 _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")

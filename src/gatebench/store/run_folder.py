@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gatebench.decoding import read_text
 from gatebench.errors import InputError
+from gatebench.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
 from gatebench.store.case import FORMAT_VERSION, Case, CaseKey
-from gatebench.store.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
 from gatebench.store.manifest import Manifest
-from gatebench.text import read_text, slug
+from gatebench.text import slug
 
 MANIFEST = "run_manifest.json"
 _DERIVED = ("results.csv", "cases.csv", "report.html", "report.md")

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from gatebench.decoding import read_text
 from gatebench.errors import InputError, suggestion, unknown
+from gatebench.files import check_version
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.document import Document, parse, upgrade
 from gatebench.guards.policy.guard import PolicyGuard
 from gatebench.guards.policy.origins import Trust
-from gatebench.store.files import check_version
-from gatebench.text import clip, read_text
+from gatebench.text import clip
 from gatebench.trace import Tool
 
 ALLOW_ALL = "allow_all"
