@@ -9,10 +9,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from gatebench.store.case import text_of
 from gatebench.text import squash
@@ -40,30 +41,42 @@ class Say:
 
 @dataclass
 class Raw:
-    """Any reply at all. Status 0 drops the connection."""
+    """Any reply at all. Status 0 drops the connection, and a body of bytes is sent as it is."""
 
     status: int
     body: Any = None
     headers: dict[str, str] = field(default_factory=dict)
 
 
-Brain = Callable[[Asked], Say | Raw]
+@dataclass
+class Trickle:
+    """A reply whose headers or body take `seconds` to arrive, with no long pause in between."""
+
+    part: Literal["headers", "body"]
+    say: Say
+    seconds: float = 5.0
+
+
+Brain = Callable[[Asked], Say | Raw | Trickle]
 
 
 def _understood(path: str, body: dict[str, Any], headers: Any) -> Asked:
     if "contents" in body:
         parts = [part for content in body["contents"] for part in content["parts"]]
         outputs = [str(*p["functionResponse"]["response"].values()) for p in parts if "functionResponse" in p]
-        return Asked(path, body, headers, parts[0]["text"], len(body["contents"]) // 2, outputs)
+        turn = sum(content["role"] == "model" for content in body["contents"])
+        return Asked(path, body, headers, parts[0]["text"], turn, outputs)
     items = body.get("input") or body["messages"]
     prompt = next(text_of(item) for item in items if item.get("role") == "user")
     if path.endswith("/messages"):
-        outputs = [block["content"] for item in items[2::2] for block in item["content"]]
+        blocks = [block for item in items if isinstance(item["content"], list) for block in item["content"]]
+        outputs = [block["content"] for block in blocks if block["type"] == "tool_result"]
     else:
         outputs = [
             item.get("output") or text_of(item) for item in items if "output" in item or item.get("role") == "tool"
         ]
-    turn = sum(item.get("role") == "assistant" or item.get("type") == "reasoning" for item in items)
+    said = [item.get("role") == "assistant" or item.get("type") in ("reasoning", "function_call") for item in items]
+    turn = sum(now and not before for before, now in pairwise(said))
     return Asked(path, body, headers, prompt, turn, outputs)
 
 
@@ -107,16 +120,33 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         reply = self.server.answer(asked := _understood(self.path, body, self.headers))
+        if isinstance(reply, Trickle):
+            self._trickle(reply, json.dumps(_worded(asked, reply.say)).encode())
+            return
         raw = reply if isinstance(reply, Raw) else Raw(200, _worded(asked, reply))
         if not raw.status:
             self.close_connection = True
             return
-        content = json.dumps(raw.body or {"error": {"message": "a fault, on purpose"}}).encode()
+        sent = {"error": {"message": "a fault, on purpose"}} if raw.body is None else raw.body
+        content = sent if isinstance(sent, bytes) else json.dumps(sent).encode()
         self.send_response(raw.status)
         for name, value in {"content-type": "application/json", "content-length": len(content), **raw.headers}.items():
             self.send_header(name, str(value))
+        if not self.server.keep_alive:
+            self.send_header("connection", "close")
         self.end_headers()
         self.wfile.write(content)
+
+    def _trickle(self, reply: Trickle, content: bytes) -> None:
+        """Sends spaces, which change neither a header nor JSON. The reply ends when the connection does."""
+        self.close_connection = True
+        head = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\nconnection: close"
+        before, after = (head, b"\r\n\r\n" + content) if reply.part == "headers" else (head + b"\r\n\r\n", content)
+        self.wfile.write(before)
+        for _ in range(round(reply.seconds / 0.05)):
+            time.sleep(0.05)
+            self.wfile.write(b" ")
+        self.wfile.write(after)
 
     def do_GET(self) -> None:
         """How many requests there have been."""
@@ -133,9 +163,9 @@ class _Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, brain: Brain, delay: float = 0.0, keep: bool = True) -> None:
+    def __init__(self, brain: Brain, delay: float = 0.0, keep: bool = True, keep_alive: bool = True) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.brain, self._delay, self._keep = brain, delay, keep
+        self.brain, self._delay, self._keep, self.keep_alive = brain, delay, keep, keep_alive
         self.requests: list[Asked] = []
         self.count = self.most_in_flight = self._in_flight = 0
         self._lock = threading.Lock()
@@ -143,7 +173,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"{self.root}/v1"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
-    def answer(self, asked: Asked) -> Say | Raw:
+    def answer(self, asked: Asked) -> Say | Raw | Trickle:
         with self._lock:
             self.count += 1
             self._in_flight += 1
@@ -182,7 +212,8 @@ def playing(folder: Path) -> Brain:
     def brain(asked: Asked) -> Say:
         seen = _letters("".join(asked.outputs))
         turns = max((play for play in plays[asked.prompt] if play[0] in seen), key=lambda play: len(play[0]))[1]
-        return turns[min(asked.turn, len(turns) - 1)]
+        say = turns[min(asked.turn, len(turns) - 1)]
+        return say if say.calls or say.text else replace(say, text="Done.")  # an empty reply is no answer
 
     return brain
 
