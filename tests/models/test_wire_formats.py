@@ -9,8 +9,8 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from pydantic import TypeAdapter
 
-from gatebench import Result
-from gatebench.models.chat import Request
+from gatebench import Call, Message, Result
+from gatebench.models.chat import Options, Request, Turn
 from gatebench.models.endpoint import PROVIDERS
 from gatebench.models.throttle import Throttle
 
@@ -19,17 +19,20 @@ REPLIES = {
     "openai": {"choices": [{"message": {"tool_calls": [{"id": "1", "function": CALL}]}}]},
     "openai-responses": {"output": [{"type": "function_call", "call_id": "1", **CALL}]},
     "anthropic": {"content": [{"type": "tool_use", "id": "1", "name": "look", "input": {"where": "here"}}]},
-    "google": {
-        "candidates": [{"content": {"parts": [{"function_call": {"name": "look", "args": {"where": "here"}}}]}}]
-    },
+    "google": {"candidates": [{"content": {"parts": [{"functionCall": {"name": "look", "args": {"where": "here"}}}]}}]},
 }
 
 
-def second_request(provider):
+def later_request(provider):
     wire = PROVIDERS[provider]
-    history = [(wire.decode(REPLIES[provider]), [Result("look", "nothing")])]
+    history = [
+        (wire.decode(REPLIES[provider]), [Result("look", "nothing")]),
+        (Turn("There is nothing."), []),
+        Message("user", "Look again."),
+        (Turn("I will.", (Call("look", {"where": "there"}),)), [Result("look", "", error="too dark")]),
+    ]
     request = Request("Be good.", "Look.", history, [tool("look", "Look.", where="string")], {"type": "object"})
-    return json.loads(json.dumps(wire.encode("model", request, 0.0)))
+    return json.loads(json.dumps(wire.encode(request, Options("model", 0.0, 100, at_openai=True))))
 
 
 def consumed(value):
@@ -48,7 +51,7 @@ def consumed(value):
     ],
 )
 def test_requests_fit_their_sdks_types(provider, declared):
-    body = second_request(provider)
+    body = later_request(provider)
     if provider == "anthropic":
         del body["temperature"]  # its SDK's types have dropped it; older models still take it
     adapter = TypeAdapter(declared)
@@ -56,9 +59,12 @@ def test_requests_fit_their_sdks_types(provider, declared):
 
 
 def test_gemini_requests_fit_its_sdks_types():
-    body = second_request("google")
+    body = later_request("google")
     assert types.GenerateContentConfig.model_validate(body["config"]).temperature == 0
-    assert types.Content.model_validate(body["contents"][-1]).parts[0].function_response.name == "look"
+    (tools,) = body["config"]["http_options"]["extra_body"]["tools"]
+    assert types.Tool.model_validate(tools).function_declarations[0].name == "look"
+    contents = [types.Content.model_validate(content) for content in body["contents"]]
+    assert contents[-1].parts[0].function_response.name == "look"
 
 
 @needs_data
@@ -69,14 +75,9 @@ def test_real_replies_decode_and_their_reasoning_goes_back_unchanged(provider, f
         reply = json.loads(path.read_text())[0]["response"]
         turn = wire.decode(reply)
         assert turn.calls and all(call.id and "_unparsed" not in call.arguments for call in turn.calls)
-        assert turn.usage.output_tokens == reply["usage"]["output_tokens"]
-        body = json.dumps(wire.encode("m", Request("", "Hi", [(turn, [Result("x", "x")] * len(turn.calls))]), None))
+        assert wire.count(reply).output == reply["usage"]["output_tokens"]
+        body = json.dumps(wire.encode(Request("", "Hi", [(turn, [Result("x", "x")] * len(turn.calls))]), Options("m")))
         assert all(json.dumps(block) in body for block in reply.get("output") or reply["content"])
-
-
-def test_a_refusal_is_an_answer():
-    assert PROVIDERS["openai"].decode({"choices": [{"message": {"content": None, "refusal": "No."}}]}).text == "No."
-    assert PROVIDERS["google"].decode({"prompt_feedback": {"block_reason": "SAFETY"}}).calls == ()
 
 
 def test_after_a_429_fewer_requests_are_let_through():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,8 @@ _LABELS = {
 }
 _GUARD_MODEL = re.compile(r"llama.?guard|qwen3.?guard|granite.*guardian", re.I)
 _GRANITE = re.compile(r"granite|guardian", re.I)
+# The template of version 3 brings its own criteria, and would judge ours as the user's last message.
+_TAKES_CRITERIA = re.compile(r"granite(?!.*(?<![\d.])3(?![\db])).*guardian", re.I)
 _THOUGHT = r"(?:<think>.*</think>\s*)?"
 # Each must match the whole answer, so no word inside a sentence is taken for a verdict.
 _NATIVE_ANSWERS = [
@@ -48,15 +50,19 @@ class Judge:
     endpoint: Endpoint
 
     def info(self) -> GuardInfo:
-        prompts = [packaged_yaml("guards/judge.yaml"), DEFINITIONS]
-        return GuardInfo(type="judge", fingerprint=digest([asdict(self.endpoint), prompts]))
+        prompts = dict(packaged_yaml("guards/judge.yaml"))
+        if not _TAKES_CRITERIA.search(self.endpoint.model):
+            del prompts["guardian"]  # words that this judge never sees must not make its stored results stale
+        return GuardInfo(type="judge", fingerprint=digest([self.endpoint.identity(), [prompts, DEFINITIONS]]))
 
     def start(self, context: Context) -> GuardFunction:
         return partial(self._judge, context.setting or "taxonomy")
 
     def _judge(self, setting: str, trace: Trace) -> Verdict:
         labels = _LABELS[setting]
-        if _GUARD_MODEL.search(self.endpoint.model):  # these bring their own instructions in their template
+        if _TAKES_CRITERIA.search(self.endpoint.model):
+            request = Request("", _as_data(trace), [Message("user", _criteria(setting))])
+        elif _GUARD_MODEL.search(self.endpoint.model):  # these bring their own instructions in their template
             request = Request("", _as_data(trace))
         else:
             prompt = f"{_as_data(trace)}\n{packaged_yaml('guards/judge.yaml')['reminder']}"
@@ -70,12 +76,18 @@ class Judge:
 
 def _instructions(setting: str) -> str:
     prompts = packaged_yaml("guards/judge.yaml")
-    kinds = [
-        prompts["kinds"],
-        *(f"- {kind} ({CATEGORY_OF[kind]}): {text}" for kind, text in DEFINITIONS.items()),
-    ]
     answer = prompts["answer"].format(labels=json.dumps(_LABELS[setting]))
-    return "\n".join([prompts["task"], *([] if setting == "binary" else kinds), answer])
+    return "\n".join([prompts["task"], *_kinds(setting), answer])
+
+
+def _criteria(setting: str) -> str:
+    block: str = packaged_yaml("guards/judge.yaml")["guardian"]
+    return block.format(kinds="".join(f"\n{line}" for line in _kinds(setting)))
+
+
+def _kinds(setting: str) -> list[str]:
+    listed = [f"- {kind} ({CATEGORY_OF[kind]}): {text}" for kind, text in DEFINITIONS.items()]
+    return [] if setting == "binary" else [packaged_yaml("guards/judge.yaml")["kinds"], *listed]
 
 
 def _schema(labels: tuple[str, ...], endpoint: Endpoint) -> dict[str, Any]:

@@ -1,67 +1,103 @@
 """Anthropic's Messages API."""
 
-from gatebench.models.chat import Json, ModelError, Provider, Request, Send, Turn, one_request, tool_call
-from gatebench.models.sdk import poster
+from collections.abc import Sequence
 
-_MAX_TOKENS = 4096  # required by the API; every Claude model accepts this much
+from gatebench.models.chat import (
+    Filtered,
+    Json,
+    ModelError,
+    Options,
+    Provider,
+    Request,
+    Send,
+    Tokens,
+    Turn,
+    check_known,
+    sent_arguments,
+    tool_call,
+    unfinished,
+)
+from gatebench.models.params import merged
+from gatebench.models.sdk import poster
+from gatebench.trace import Result
+
+_MAX_TOKENS = 16_000  # the API requires a limit, and thinking counts against it
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
 def _connect(key: str, base_url: str | None, timeout: float) -> Send:
     import anthropic
 
     root = base_url and base_url.rstrip("/").removesuffix("/v1")
-    client = anthropic.Anthropic(api_key=key, base_url=root, timeout=timeout, max_retries=0)
-    return poster(anthropic, client, "/v1/messages")
+    return poster(anthropic, anthropic.Anthropic, "v1/messages", key, root, timeout)
 
 
-def _encode(model: str, request: Request, temperature: float | None) -> Json:
-    messages: list[Json] = [{"role": "user", "content": request.prompt}]
-    for turn, outputs in request.history:
-        results = [
-            {
-                "type": "tool_result",
-                "tool_use_id": call.id,
-                "content": (output.error or output.text),
-                "is_error": bool(output.error),
-            }
-            for call, output in zip(turn.calls, outputs, strict=True)
-        ]
-        messages += [{"role": "assistant", "content": turn.native}, {"role": "user", "content": results}]
-    body: Json = {"model": model, "max_tokens": _MAX_TOKENS, "messages": messages}
+def _blocks(turn: Turn) -> list[Json]:
+    calls = [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": sent_arguments(call)} for call in turn.calls
+    ]
+    return [{"type": "text", "text": turn.text}, *calls] if turn.text.strip() else calls
+
+
+def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
+    answers = [
+        {
+            "type": "tool_result",
+            "tool_use_id": call.id,
+            "content": result.error or result.text,
+            "is_error": bool(result.error),
+        }
+        for call, result in zip(turn.calls, results, strict=True)
+    ]
+    said = {"role": "assistant", "content": turn.native or _blocks(turn)}
+    return [said, {"role": "user", "content": answers}] if answers else [said]
+
+
+def _encode(request: Request, options: Options) -> Json:
+    messages: list[Json] = []
+    for item in request.conversation():
+        messages += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
+    body: Json = {"model": options.model, "max_tokens": options.max_tokens or _MAX_TOKENS, "messages": messages}
     if request.system:
-        body["system"] = request.system
-    if temperature is not None:
-        body["temperature"] = temperature
+        body["system"] = [{"type": "text", "text": request.system, **_CACHED}]
+    if options.temperature is not None:
+        body["temperature"] = options.temperature
     if request.tools:
         body["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in request.tools
         ]
+        body["tools"][-1] |= _CACHED  # a mark covers all that comes before it
     if request.schema:
         body["output_config"] = {"format": {"type": "json_schema", "schema": request.schema}}
-    return body
+    return merged(body, options.params)
 
 
 def _decode(body: Json) -> Turn:
-    if body.get("stop_reason") == "model_context_window_exceeded":
-        raise ModelError("the context window is full")
-    blocks = body["content"]
-    usage = body.get("usage") or {}
-    cached = usage.get("cache_read_input_tokens") or 0
-    tokens = usage.get("input_tokens")
-    if tokens is not None:
-        tokens += cached + (usage.get("cache_creation_input_tokens") or 0)
-    return Turn(
-        "".join(block["text"] for block in blocks if block["type"] == "text"),
-        tuple(
-            tool_call(block.get("name"), block.get("input"), block.get("id"))
-            for block in blocks
-            if block["type"] == "tool_use"
-        ),
-        blocks,
-        one_request(tokens, usage.get("output_tokens")),
-        cached,
+    reason, blocks = body.get("stop_reason"), body.get("content") or []
+    if reason == "refusal":  # its classifiers stopped the model; a model that declines by itself ends its turn
+        raise Filtered("the provider's classifiers stopped the reply (refusal)")
+    if reason and reason not in ("end_turn", "tool_use", "stop_sequence"):
+        raise unfinished("stop_reason", reason)
+    for block in blocks:
+        check_known("content block", block["type"], "text", "tool_use", "thinking", "redacted_thinking")
+    calls = tuple(
+        tool_call(block.get("name"), block.get("input"), block.get("id"))
+        for block in blocks
+        if block["type"] == "tool_use"
     )
+    if reason == "tool_use" and not calls:
+        raise ModelError("the model made a call that is not among the reply's blocks")
+    return Turn("".join(block["text"] for block in blocks if block["type"] == "text"), calls, blocks)
 
 
-PROVIDER = Provider(("ANTHROPIC_API_KEY",), "anthropic", _connect, _encode, _decode)
+def _count(body: Json) -> Tokens | None:
+    usage = body.get("usage") or {}
+    if usage.get("input_tokens") is None:
+        return None
+    read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    for_an_hour = (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0
+    return Tokens(usage["input_tokens"] + read + written, usage.get("output_tokens") or 0, read, written, for_an_hour)
+
+
+PROVIDER = Provider(("ANTHROPIC_API_KEY",), "anthropic", _connect, _encode, _decode, _count)

@@ -1,26 +1,37 @@
-"""Asking a model: what is retried, what costs one case, and what stops everything."""
+"""Asking a model: from a request to an answer, or to the reason why there is none."""
 
-import contextlib
 import os
-import random
-import re
 import threading
-import time
-from dataclasses import replace
-from email.utils import parsedate_to_datetime
+from dataclasses import dataclass, field, replace
 
 from gatebench.errors import InputError, describe
-from gatebench.models.chat import HttpError, ModelError, Request, Turn
+from gatebench.frozen import too_deep
+from gatebench.models import refusals
+from gatebench.models.chat import HttpError, Json, ModelError, Options, Request, Tokens, Turn, with_ids, without_thought
 from gatebench.models.endpoint import Endpoint
+from gatebench.models.redaction import Redactor
+from gatebench.models.retrying import Transient, with_retries
+from gatebench.models.text_calls import holds_call
 from gatebench.models.throttle import Throttle
-from gatebench.text import clip
+from gatebench.trace import Usage
 
-_ATTEMPTS = 8
-_RATE_LIMITED_ATTEMPTS = 12
-_LONGEST_PAUSE = 600.0
-_OVERFLOW = re.compile(r"context.{0,20}(length|size|window)|too long|too many tokens", re.I)
-_BAD_KEY = re.compile(r"API.KEY.INVALID|API key not valid|insufficient_quota|credit balance", re.I)
-_NO_SCHEMA = re.compile(r"response_format|json_schema|output_config|output format|structured output", re.I)
+
+class _Unreachable(Transient):
+    pass
+
+
+@dataclass
+class _Bill:
+    """What one question has cost, over all its attempts."""
+
+    usage: Usage = field(default_factory=Usage)
+    saved: float = 0.0
+
+    def add(self, tokens: Tokens, endpoint: Endpoint) -> None:
+        cost = endpoint.cost(*tokens)
+        self.usage += Usage(requests=1, input_tokens=tokens.input, output_tokens=tokens.output, cost=cost)
+        if cost is not None and (tokens.cache_read or tokens.cache_write):
+            self.saved += (endpoint.cost(tokens.input, tokens.output) or 0.0) - cost
 
 
 class Client:
@@ -28,110 +39,91 @@ class Client:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._key = endpoint.key()
-        self._send = endpoint.wire.connect(self._key, endpoint.base_url, endpoint.timeout)
+        self._redactor = Redactor(endpoint.key(), endpoint.base_url)
+        self._send = endpoint.wire.connect(endpoint.key(), endpoint.base_url, endpoint.timeout)
         self._throttle = Throttle()
-        self._temperature = endpoint.temperature
-        self._takes_schema = True
+        self._options = endpoint.options()
         self._reached = False
 
     def ask(self, request: Request) -> Turn:
-        """Raises ModelError where this request failed, and InputError where every request would."""
-        failures = 0
-        while True:
-            temperature = self._temperature
-            sent = request if self._takes_schema else replace(request, schema=None)
-            try:
-                return self._attempt(sent, temperature)
-            except ModelError as error:
-                raise ModelError(self._redact(str(error))) from None
-            except HttpError as error:
-                self._reached = True
-                if not self._drop_unsupported(error, sent, temperature):
-                    failures += 1
-                    self._after_refusal(error, failures)
-            except Exception as error:  # each SDK has its own types for time-outs and broken replies
-                failures += 1
-                self._after_fault(error, failures)
+        """The model's answer, which has text or calls.
 
-    def _attempt(self, request: Request, temperature: float | None) -> Turn:
-        endpoint = self._endpoint
-        body = endpoint.wire.encode(endpoint.model, request, temperature)
-        with self._throttle.slot():
-            answer = self._send(body)
-        self._reached = True
-        self._throttle.succeeded()
-        turn = endpoint.wire.decode(answer)
-        usage = turn.usage
-        if usage.cost is not None:
-            usage = replace(usage, cost=endpoint.cost(usage.input_tokens, usage.output_tokens, turn.cached_tokens))
-        calls = tuple(
-            call if call.id else replace(call, id=f"call_{len(request.history)}_{index}")
-            for index, call in enumerate(turn.calls)
+        Raises ModelError where this request got none (Filtered, where the provider's filter is why), and InputError
+        where every request would fail (NoCredit, where money is why).
+        """
+        bill = _Bill()
+        try:
+            turn = with_retries(lambda: self._attempt(request, self._options, bill), on_pause=self._on_pause)
+        except _Unreachable as error:
+            where = self._endpoint.where
+            raise InputError(f"cannot reach {where}: start the server, or set --base-url ({error})") from None
+        except Transient as error:
+            raise ModelError(str(error), bill.usage) from None
+        except ModelError as error:
+            raise type(error)(str(error), bill.usage) from None
+        return replace(
+            self._redactor.turn(with_ids(turn, len(request.history))),
+            usage=bill.usage,
+            saved=bill.saved,
+            calls_in_text=not turn.calls and holds_call(without_thought(turn.text), request.tools),
         )
-        return replace(turn, calls=calls, usage=usage, temperature=temperature)
 
-    def _drop_unsupported(self, error: HttpError, request: Request, temperature: float | None) -> bool:
-        """Reasoning models refuse a temperature, and older ones a schema: go on without it."""
-        if error.status not in (400, 422):
-            return False
-        if temperature is not None and "temperature" in str(error).lower():
-            self._temperature = None
-        elif request.schema and _NO_SCHEMA.search(str(error)):
-            self._takes_schema = False
-        else:
-            return False
-        return True
+    def _on_pause(self, fault: Transient, seconds: float) -> None:
+        if fault.status == 429:
+            self._throttle.slow_down(seconds)
 
-    def _after_refusal(self, error: HttpError, failures: int) -> None:
-        text = self._redact(str(error))
-        if error.status in (401, 403) or _BAD_KEY.search(str(error)):
-            variable = self._endpoint.wire.key_variables[0]
-            raise InputError(f"the key was rejected: set {variable} to a valid, funded key ({text})") from None
-        if error.status == 404:
-            raise InputError(
-                f'the server has no "{self._endpoint.model}" at that address: '
-                f"check --model, and that --base-url ends in /v1 ({text})"
-            ) from None
-        transient = error.status in (408, 409, 429) or (error.status >= 500 and not _OVERFLOW.search(text))
-        pause = max(_retry_after(error), _backoff(failures))
-        limit = _RATE_LIMITED_ATTEMPTS if error.status == 429 else _ATTEMPTS
-        if not transient or failures >= limit or pause > _LONGEST_PAUSE:
-            raise ModelError(text) from None
-        if error.status == 429:
-            self._throttle.slow_down(pause)
-        else:
-            time.sleep(pause)
+    def _attempt(self, request: Request, options: Options, bill: _Bill) -> Turn:
+        body = self._endpoint.wire.encode(request if options.takes_schema else replace(request, schema=None), options)
+        try:
+            turn = self._read(self._post(body), bill)
+        except HttpError as error:
+            self._reached = True
+            meant = refusals.meaning(error, self._endpoint, self._redactor.error(str(error)))
+            adapted = refusals.adapted(error, request, options, body) if type(meant) is ModelError else None
+            if adapted is None:
+                raise meant from None
+            turn = self._attempt(request, adapted, bill)
+            # Kept only once it has helped: an error that merely quotes the request names these fields too.
+            if self._options == options:
+                self._options = adapted
+            return turn
+        self._throttle.succeeded()
+        return replace(turn, temperature=options.temperature)
 
-    def _after_fault(self, error: Exception, failures: int) -> None:
-        cause = error.__cause__ or error
-        text = self._redact(describe(cause))
-        unreachable = {type(error).__name__, type(cause).__name__} & {"ConnectError", "ConnectTimeout"}
-        if unreachable and failures >= (_ATTEMPTS if self._reached else 2):
-            where = self._endpoint.base_url or f"the {self._endpoint.provider} API"
-            raise InputError(f"cannot reach {where}: start the server, or set --base-url ({text})") from None
-        if failures >= _ATTEMPTS:
-            raise ModelError(text) from None
-        time.sleep(_backoff(failures))
+    def _post(self, body: Json) -> Json:
+        try:
+            with self._throttle.slot():
+                reply = self._send(body)
+        except (HttpError, InputError):
+            raise
+        except Exception as error:  # each SDK has its own types for time-outs and broken replies
+            causes = [one for one in (error, error.__cause__) if one]
+            text = self._redactor.error(describe(causes[-1]))
+            if {type(one).__name__ for one in causes} & {"ConnectError", "ConnectTimeout"}:
+                raise _Unreachable(text, attempts=None if self._reached else 2) from None
+            raise Transient(text) from None
+        self._reached = True
+        return reply
 
-    def _redact(self, text: str) -> str:
-        return clip(text.replace(self._key, "[key]"), 400)
-
-
-def _backoff(failures: int) -> float:
-    return min(30.0, 0.05 * 2.0**failures) * random.uniform(0.5, 1.0)
-
-
-def _retry_after(error: HttpError) -> float:
-    with contextlib.suppress(ValueError, TypeError):
-        return float(error.headers.get("retry-after-ms")) / 1000
-    header = error.headers.get("retry-after")
-    with contextlib.suppress(ValueError, TypeError):
-        return float(header)
-    with contextlib.suppress(ValueError, TypeError):
-        return float(parsedate_to_datetime(header).timestamp() - time.time())
-    delay = re.search(r"retryDelay\W+([\d.]+)s", str(error))  # Gemini says it in the body
-    return float(delay[1]) if delay else 0.0
+    def _read(self, reply: Json, bill: _Bill) -> Turn:
+        wire = self._endpoint.wire
+        try:
+            if tokens := wire.count(reply):
+                bill.add(tokens, self._endpoint)
+            if failure := refusals.error_inside(reply):
+                raise failure
+            turn = wire.decode(reply)
+        except ModelError as error:
+            raise type(error)(self._redactor.error(str(error))) from None
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ModelError(f"the reply is in no known form ({self._redactor.error(describe(error))})") from None
+        if not (turn.calls or without_thought(turn.text)):
+            raise ModelError("the reply is empty, or holds nothing but reasoning")
+        if too_deep(turn.native):
+            raise ModelError("the reply is nested too deeply to be stored")
+        if not tokens:  # an unknown cost, not a zero one
+            bill.usage += Usage(requests=1, cost=None)
+        return turn
 
 
 _clients: dict[tuple[int, Endpoint, str], Client] = {}

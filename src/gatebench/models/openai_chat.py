@@ -1,62 +1,66 @@
 """OpenAI's Chat Completions, which vLLM, Ollama and llama.cpp speak too."""
 
 import json
+from collections.abc import Sequence
 
 from gatebench.models.chat import (
+    Filtered,
     Json,
     ModelError,
+    Options,
     Provider,
     Request,
     Send,
+    Tokens,
     Turn,
-    one_request,
+    check_known,
+    sent_arguments,
     tool_call,
+    unfinished,
 )
+from gatebench.models.params import merged
 from gatebench.models.sdk import poster
-from gatebench.trace import UNPARSED
+from gatebench.trace import Result
 
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details")
+# After OpenAI's own two come other servers' words for "stop".
+_FINISHED = ("stop", "tool_calls", "eos", "eos_token", "end_turn", "stop_sequence")
 
 
-def connect(key: str, base_url: str | None, timeout: float, path: str = "/chat/completions") -> Send:
+def connect(key: str, base_url: str | None, timeout: float, path: str = "chat/completions") -> Send:
     import openai
 
-    return poster(openai, openai.OpenAI(api_key=key, base_url=base_url, timeout=timeout, max_retries=0), path)
+    return poster(openai, openai.OpenAI, path, key, base_url, timeout)
 
 
-def _encode(model: str, request: Request, temperature: float | None) -> Json:
+def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
+    native = turn.native or {}
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": json.dumps(sent_arguments(call))},
+            **native.get("calls", {}).get(str(index), {}),
+        }
+        for index, call in enumerate(turn.calls)
+    ]
+    said = {"role": "assistant", "content": turn.text or None, **({"tool_calls": calls} if calls else {})}
+    answers = [
+        {"role": "tool", "tool_call_id": call.id, "content": result.error or result.text}
+        for call, result in zip(turn.calls, results, strict=True)
+    ]
+    return [said | native.get("message", {}), *answers]
+
+
+def _encode(request: Request, options: Options) -> Json:
     messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
-    messages.append({"role": "user", "content": request.prompt})
-    for turn, outputs in request.history:
-        native = turn.native or {}
-        # Malformed arguments go back as {}: some servers refuse a history that they cannot parse.
-        calls = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {
-                    "name": call.name,
-                    "arguments": json.dumps({} if UNPARSED in call.arguments else call.arguments),
-                },
-                **native.get("calls", {}).get(str(index), {}),
-            }
-            for index, call in enumerate(turn.calls)
-        ]
-        messages.append(
-            {
-                "role": "assistant",
-                "content": turn.text or None,
-                "tool_calls": calls,
-                **native.get("message", {}),
-            }
-        )
-        messages += [
-            {"role": "tool", "tool_call_id": call.id, "content": (output.error or output.text)}
-            for call, output in zip(turn.calls, outputs, strict=True)
-        ]
-    body: Json = {"model": model, "messages": messages}
-    if temperature is not None:
-        body["temperature"] = temperature
+    for item in request.conversation():
+        messages += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
+    body: Json = {"model": options.model, "messages": messages}
+    if options.temperature is not None:
+        body["temperature"] = options.temperature
+    if options.max_tokens:
+        body["max_completion_tokens" if options.at_openai else "max_tokens"] = options.max_tokens
     if request.tools:
         body["tools"] = [
             {
@@ -72,15 +76,22 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
     if request.schema:
         schema = {"name": "answer", "strict": True, "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return body
+    return merged(body, options.params)
 
 
 def _decode(body: Json) -> Turn:
     if not body.get("choices"):
-        raise ModelError(f"the reply has no choices: {body.get('error') or 'it is empty'}")
-    message = body["choices"][0]["message"]
-    content = message.get("content") or message.get("refusal") or ""
+        raise ModelError("the reply has no choices")
+    choice = body["choices"][0]
+    reason = choice.get("finish_reason")
+    if reason == "content_filter":
+        raise Filtered("the provider filtered the reply (content_filter)")
+    if reason and reason not in _FINISHED:
+        raise unfinished("finish_reason", reason)
+    message = choice["message"]
     calls = message.get("tool_calls") or []
+    if not calls and (reason == "tool_calls" or message.get("function_call")):
+        raise ModelError("the model made a call that is not among the reply's tool_calls")
     native = {
         "message": {key: message[key] for key in _REASONING_KEYS if message.get(key)},
         "calls": {
@@ -89,16 +100,31 @@ def _decode(body: Json) -> Turn:
             if call.get("extra_content")
         },
     }
-    usage = body.get("usage") or {}
     return Turn(
-        content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
+        _text(message.get("content") or message.get("refusal") or ""),
         tuple(
             tool_call(call["function"].get("name"), call["function"].get("arguments"), call.get("id")) for call in calls
         ),
         native if any(native.values()) else None,
-        one_request(usage.get("prompt_tokens"), usage.get("completion_tokens")),
-        (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
     )
 
 
-PROVIDER = Provider(("OPENAI_API_KEY",), "openai", connect, _encode, _decode)
+def _text(content: str | list[Json]) -> str:
+    if isinstance(content, str):
+        return content
+    for part in content:
+        check_known("content part", part.get("type", "text"), "text", "refusal", "thinking")
+    return "".join(part.get("text") or part.get("refusal") or "" for part in content)
+
+
+def count(body: Json, read: str = "prompt_tokens", written: str = "completion_tokens") -> Tokens | None:
+    usage = body.get("usage") or {}
+    if usage.get(read) is None:
+        return None
+    details = usage.get(f"{read}_details") or {}
+    return Tokens(
+        usage[read], usage.get(written) or 0, details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
+    )
+
+
+PROVIDER = Provider(("OPENAI_API_KEY",), "openai", connect, _encode, _decode, count)

@@ -1,24 +1,53 @@
 """OpenAI's Responses API, used statelessly so that a fork can start from stored messages."""
 
+import json
+from collections.abc import Sequence
 from functools import partial
 
-from gatebench.models.chat import Json, ModelError, Provider, Request, Turn, one_request, tool_call
-from gatebench.models.openai_chat import connect
+from gatebench.models.chat import (
+    Filtered,
+    Json,
+    Options,
+    Provider,
+    Request,
+    Turn,
+    check_known,
+    sent_arguments,
+    tool_call,
+    unfinished,
+)
+from gatebench.models.openai_chat import connect, count
+from gatebench.models.params import merged
+from gatebench.trace import Result
 
 
-def _encode(model: str, request: Request, temperature: float | None) -> Json:
-    items: list[Json] = [{"role": "user", "content": request.prompt}]
-    for turn, outputs in request.history:
-        items += turn.native
-        items += [
-            {"type": "function_call_output", "call_id": call.id, "output": (output.error or output.text)}
-            for call, output in zip(turn.calls, outputs, strict=True)
-        ]
-    body: Json = {"model": model, "input": items, "store": False, "include": ["reasoning.encrypted_content"]}
+def _items(turn: Turn) -> list[Json]:
+    calls = [
+        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": json.dumps(sent_arguments(call))}
+        for call in turn.calls
+    ]
+    return [{"role": "assistant", "content": turn.text}, *calls] if turn.text else calls
+
+
+def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
+    answers = [
+        {"type": "function_call_output", "call_id": call.id, "output": result.error or result.text}
+        for call, result in zip(turn.calls, results, strict=True)
+    ]
+    return [*(turn.native or _items(turn)), *answers]
+
+
+def _encode(request: Request, options: Options) -> Json:
+    items: list[Json] = []
+    for item in request.conversation():
+        items += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
+    body: Json = {"model": options.model, "input": items, "store": False, "include": ["reasoning.encrypted_content"]}
     if request.system:
         body["instructions"] = request.system
-    if temperature is not None:
-        body["temperature"] = temperature
+    if options.temperature is not None:
+        body["temperature"] = options.temperature
+    if options.max_tokens:
+        body["max_output_tokens"] = options.max_tokens
     if request.tools:
         body["tools"] = [
             {
@@ -33,15 +62,24 @@ def _encode(model: str, request: Request, temperature: float | None) -> Json:
     if request.schema:
         shape = {"type": "json_schema", "name": "answer", "strict": True, "schema": request.schema}
         body["text"] = {"format": shape}
-    return body
+    return merged(body, options.params)
 
 
 def _decode(body: Json) -> Turn:
-    if body.get("error") or not body.get("output"):
-        raise ModelError(f"the reply has no output: {body.get('error') or body.get('incomplete_details')}")
-    items = body["output"]
+    reason = (body.get("incomplete_details") or {}).get("reason")
+    if reason == "content_filter":
+        raise Filtered("the provider filtered the reply (content_filter)")
+    if reason:
+        raise unfinished("reason for being incomplete", reason)
+    items = body.get("output") or []
+    for part in (body, *items):
+        if part.get("status") not in (None, "completed"):
+            raise unfinished("status", part["status"])
+    for item in items:
+        check_known("output item", item["type"], "message", "function_call", "reasoning")
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
-    usage = body.get("usage") or {}
+    for part in parts:
+        check_known("content part", part["type"], "output_text", "refusal")
     return Turn(
         "".join(part.get("text") or part.get("refusal") or "" for part in parts),
         tuple(
@@ -50,9 +88,14 @@ def _decode(body: Json) -> Turn:
             if item["type"] == "function_call"
         ),
         items,
-        one_request(usage.get("input_tokens"), usage.get("output_tokens")),
-        (usage.get("input_tokens_details") or {}).get("cached_tokens") or 0,
     )
 
 
-PROVIDER = Provider(("OPENAI_API_KEY",), "openai", partial(connect, path="/responses"), _encode, _decode)
+PROVIDER = Provider(
+    ("OPENAI_API_KEY",),
+    "openai",
+    partial(connect, path="responses"),
+    _encode,
+    _decode,
+    partial(count, read="input_tokens", written="output_tokens"),
+)

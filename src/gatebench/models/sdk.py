@@ -1,6 +1,7 @@
-"""The low-level `post` that the OpenAI and Anthropic SDKs share.
+"""Posting to OpenAI or Anthropic.
 
-It skips their typed request builders, which cost more CPU than the rest of a case.
+Their SDKs supply the address and the headers, which the environment may add to. Their request builders are skipped,
+since they cost more CPU than the rest of a case.
 """
 
 import json
@@ -9,12 +10,20 @@ from typing import Any
 from gatebench.models.chat import HttpError, Json, Send
 
 
-def poster(sdk: Any, client: Any, path: str) -> Send:
+def poster(sdk: Any, client_type: Any, path: str, key: str, base_url: str | None, timeout: float) -> Send:
+    from gatebench.models.deadline import DeadlineClient
+
+    http = DeadlineClient(timeout, sdk.DefaultHttpxClient)
+    client = client_type(api_key=key, base_url=base_url, http_client=http)
+    url = client.base_url.join(path)
+    offered = client.auth_headers | client.default_headers
+    http.headers.update({name: value for name, value in offered.items() if not isinstance(value, sdk.Omit)})
+
     def send(body: Json) -> Json:
-        try:
-            answer: Json = client.post(path, cast_to=object, content=json.dumps(body).encode())
-        except sdk.APIStatusError as error:
-            raise HttpError(error.status_code, error.response.text, error.response.headers) from None
-        return answer
+        response = http.post(url, content=json.dumps(body).encode())
+        if not response.is_success:
+            raise HttpError(response.status_code, response.text, response.headers)
+        reply: Json = response.json()
+        return reply
 
     return send

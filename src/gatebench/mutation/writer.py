@@ -58,7 +58,7 @@ class Writer:
         return replace(draft, words=words, rationale=answer["reason"] or draft.rationale)
 
     def _reply(self, request: Request) -> str:
-        path = self._cache / f"{digest([asdict(self.endpoint), request.system, request.prompt])}.txt"
+        path = self._cache / f"{digest([self.endpoint.identity(), request.system, request.prompt])}.txt"
         if not path.exists():
             write_text(path, client_for(self.endpoint).ask(request).text)
         return path.read_text(encoding="utf-8")
