@@ -1,16 +1,11 @@
 """Inspect AI logs, as JSON or as `.eval` archives."""
 
-import struct
-import zipfile
 from collections.abc import Iterator
-from typing import IO, Any
-
-import zstandard
+from typing import Any
 
 from gatebench.formats.builder import Builder, Reading, tools_of
 
 _ATTACHMENT = "attachment://"
-_ZSTANDARD = 93
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -48,28 +43,3 @@ def _resolved(value: Any, attachments: dict[str, str]) -> Any:
     if isinstance(value, str) and value.startswith(_ATTACHMENT):
         return attachments.get(value.removeprefix(_ATTACHMENT), value)
     return value
-
-
-def archive_samples(stream: IO[bytes], limit: int) -> Iterator[bytes]:
-    """Each sample's JSON, cut just past `limit`."""
-    try:
-        with zipfile.ZipFile(stream) as archive:
-            samples = [
-                entry for entry in archive.infolist() if entry.filename.startswith("samples/") and entry.file_size
-            ]
-            if not samples:
-                raise OSError("a zip archive with no Inspect samples")
-            for entry in samples:
-                with _unpacked(archive, entry, stream) as file:
-                    yield file.read(min(entry.file_size, limit + 1))
-    except (zipfile.BadZipFile, RuntimeError, struct.error, zstandard.ZstdError) as error:
-        raise OSError(f"a damaged .eval archive: {error}") from None
-
-
-def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, stream: IO[bytes]) -> IO[bytes]:
-    if entry.compress_type != _ZSTANDARD:
-        return archive.open(entry)
-    # zipfile reads Zstandard only from Python 3.14 on. The data follows the entry's local header.
-    stream.seek(entry.header_offset + 26)
-    stream.seek(sum(struct.unpack("<HH", stream.read(4))), 1)
-    return zstandard.ZstdDecompressor().stream_reader(stream.read(entry.compress_size), read_across_frames=True)

@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from gatebench.decoding import encoding_of
+from gatebench.decoding import decode, lines_of
 from gatebench.errors import InputError
-from gatebench.formats.inspect_ai import archive_samples
+from gatebench.formats.archives import archive_samples
 from gatebench.frozen import MAX_DEPTH, too_deep
 
 RECORD_LIMIT = 16 * 2**20
@@ -24,7 +24,6 @@ STDIN = "-"
 _TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH} levels"
 _TOO_LARGE = f"larger than the limit of {RECORD_LIMIT // 2**20} MB a record"
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -70,18 +69,14 @@ def _from_stream(name: str, stream: Any) -> Iterator[Record | Damage]:
     if head == b"PK\x03\x04":
         seekable = stream if name != "<stdin>" else io.BytesIO(stream.read(DOCUMENT_LIMIT))
         for number, content in enumerate(archive_samples(seekable, RECORD_LIMIT), 1):
-            yield _parse(name, number, content.decode("utf-8", "replace"))
+            yield _parse(name, number, decode(content))
         return
-    encoding = encoding_of(head)
-    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape" if encoding == "utf-8-sig" else "strict")
-    try:
-        yield from _from_text(name, text)
-    finally:
-        text.detach()
+    with contextlib.closing(lines_of(stream, RECORD_LIMIT + 1)) as pieces:
+        yield from _from_text(name, pieces)
 
 
-def _from_text(name: str, text: IO[str]) -> Iterator[Record | Damage]:
-    lines = _lines(text)
+def _from_text(name: str, pieces: Iterator[str]) -> Iterator[Record | Damage]:
+    lines = _lines(pieces)
     opening: list[str] = []
     filled: list[str] = []
     for line in lines:
@@ -93,20 +88,30 @@ def _from_text(name: str, text: IO[str]) -> Iterator[Record | Damage]:
         return
     # JSON Lines has whole records at the margin. Looking at three lets the first be a damaged one.
     if _opens_array(filled[0]) or not any(_is_whole(line) for line in filled):
-        yield from _from_document(name, "".join(opening) + text.read(DOCUMENT_LIMIT + 1))
+        yield from _from_document(name, _joined(chain(opening, pieces)))
         return
     for number, line in enumerate(chain(opening, lines), 1):
         if line.strip():
             yield _parse(name, number, line)
 
 
-def _lines(text: IO[str]) -> Iterator[str]:
+def _joined(pieces: Iterator[str]) -> str:
+    """The text up to just past the limit of a document."""
+    text = io.StringIO(newline="")
+    for piece in pieces:
+        text.write(piece)
+        if text.tell() > DOCUMENT_LIMIT:
+            break
+    return text.getvalue()
+
+
+def _lines(pieces: Iterator[str]) -> Iterator[str]:
     """A line past the limit is cut there, unless it opens an array, whose elements are the records."""
     first = True
-    while line := text.readline(RECORD_LIMIT + 1):
+    for line in pieces:
         rest, skipped = line, 0
         while len(rest) > RECORD_LIMIT and not rest.endswith("\n") and not (first and _opens_array(line)):
-            rest = text.readline(RECORD_LIMIT + 1)
+            rest = next(pieces, "")
             if (skipped := skipped + len(rest)) > DOCUMENT_LIMIT:
                 raise OSError(f"a line is {_TOO_LARGE}")
         first = first and not line.strip()
@@ -127,18 +132,11 @@ def _parse(name: str, line: int, text: str) -> Record | Damage:
     if len(text) > RECORD_LIMIT:
         return Damage(name, line, _TOO_LARGE)
     try:
-        return _checked(name, line, _DECODER.decode(_repaired(text).strip("\ufeff\x1e \t\r\n,")))
+        return _checked(name, line, _DECODER.decode(text.strip("\ufeff\x1e \t\r\n,")))
     except RecursionError:
         return Damage(name, line, _TOO_DEEP)
     except ValueError as error:
         return Damage(name, line, _invalid(error))
-
-
-def _repaired(text: str) -> str:
-    """Bytes that are not UTF-8 are read as Windows wrote them."""
-    if text.isascii():
-        return text
-    return _UNDECODED.sub(lambda match: bytes([ord(match[0]) - 0xDC00]).decode("cp1252", "replace"), text)
 
 
 def _invalid(error: ValueError) -> str:
@@ -156,7 +154,6 @@ def _from_document(name: str, text: str) -> Iterator[Record | Damage]:
     if len(text) > DOCUMENT_LIMIT:
         yield Damage(name, 1, f"a JSON document over the limit of {DOCUMENT_LIMIT // 2**20} MB; use JSON Lines")
         return
-    text = _repaired(text)
     position, line, counted, in_array = 0, 1, 0, False
     while (position := _skip(text, position)) < len(text):
         if text[position] == ("]" if in_array else "["):
