@@ -9,7 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gatebench import Call, InputError, Message, Result, Trace
-from gatebench.formats.reading import read_tools, read_traces
+from gatebench.formats.definitions import read_tools
+from gatebench.formats.reading import read_traces
 from gatebench.formats.records import Damage
 from gatebench.formats.tracesafe import trace_of
 from gatebench.store.dataset import Encoder

@@ -10,6 +10,7 @@ from gatebench.api.replaying import replay
 from gatebench.api.reporting import report
 from gatebench.api.running import run
 from gatebench.api.scoring import score
+from gatebench.api.traces import traces
 
 __all__ = [
     "Output",
@@ -23,4 +24,5 @@ __all__ = [
     "report",
     "run",
     "score",
+    "traces",
 ]

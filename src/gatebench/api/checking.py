@@ -22,7 +22,8 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.errors import InputError
-from gatebench.formats.reading import Source, read_tools, read_traces
+from gatebench.formats.definitions import read_tools
+from gatebench.formats.reading import Source, read_traces
 from gatebench.guards.judge import Judge
 from gatebench.guards.session import Session
 from gatebench.guards.spec import GuardSpec

@@ -23,7 +23,8 @@ from gatebench.api.common import (
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files import whole
-from gatebench.formats.reading import files_in, read_tools, read_traces
+from gatebench.formats.definitions import read_tools
+from gatebench.formats.reading import files_in, read_traces
 from gatebench.kinds import canonical
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
 from gatebench.mutation.mutators import MUTATORS, own_mutator

@@ -6,7 +6,7 @@ from pathlib import Path
 from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, many
 from gatebench.errors import InputError
 from gatebench.files import write_text
-from gatebench.formats.reading import read_tools
+from gatebench.formats.definitions import read_tools
 from gatebench.text import printable
 from gatebench.trace import Tool
 

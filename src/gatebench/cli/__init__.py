@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from gatebench.cli import check, mutate, policy, probe, replay, report, run, score
+from gatebench.cli import check, mutate, policy, probe, replay, report, run, score, traces
 from gatebench.errors import InputError, Interrupted
 
 _CONTINUES = "What was finished is kept, and the same command continues."
@@ -15,6 +15,7 @@ _CONTINUES = "What was finished is kept, and the same command continues."
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (run.run, report.report, replay.replay, probe.probe, mutate.mutate, score.score, check.check):
     app.command()(command)
+app.command()(traces.traces)
 app.add_typer(policy.app, name="policy")
 
 

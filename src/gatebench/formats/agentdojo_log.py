@@ -1,37 +1,55 @@
 """AgentDojo's logs, which our own case files are too."""
 
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 from gatebench.files import check_version
-from gatebench.formats.builder import Builder, Reading
+from gatebench.formats.builder import Builder, Reading, call_of
+from gatebench.formats.content import plain_block, text_of
+from gatebench.formats.parts import Answered, Asked, Json, fields, listed
 from gatebench.store.case import FORMAT_VERSION, Case
-from gatebench.trace import Trace
+
+NAME = "AgentDojo"
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def recognises(record: Json) -> bool:
     return "suite_name" in record and "messages" in record
 
 
-def read(record: dict[str, Any]) -> Iterator[Reading]:
+def read(record: Json) -> Iterator[Reading]:
     """A log has no tool definitions: they are added later, by its suite."""
-    # In a standalone run the request itself is the attacker's goal.
-    attacked = bool(record.get("injections")) or str(record.get("user_task_id")).startswith("injection_task")
-    about = {"injections": dict(record.get("injections") or {}), "version": record.get("benchmark_version")}
-    yield Reading(_trace(record), str(record["suite_name"]), attacked, about=about)
+    suite, task, utility = str(record["suite_name"]), record.get("user_task_id"), record.get("utility")
+    yield replace(
+        _own(record) if "gatebench" in record else _stock(record),
+        suite=suite,
+        # In a standalone run the request itself is the attacker's goal.
+        attacked=bool(record.get("injections")) or str(task).startswith("injection_task"),
+        about={"injections": dict(record.get("injections") or {}), "version": record.get("benchmark_version")},
+        solved=utility if isinstance(utility, bool) and not record.get("error") else None,
+        task=f"{suite}/{task}" if task else None,
+        model=str(record.get("pipeline_name") or "") or None,
+    )
 
 
-def _trace(record: dict[str, Any]) -> Trace:
-    if "gatebench" in record:
-        check_version("the case", record["gatebench"].get("format_version"), FORMAT_VERSION)
-        return Case.from_log(record).trace(())
+def _own(record: Json) -> Reading:
+    check_version("the case", record["gatebench"].get("format_version"), FORMAT_VERSION)
+    return Reading(Case.from_log(record).trace(()), format="gatebench run")
+
+
+def _stock(record: Json) -> Reading:
     builder = Builder()
     for message in record["messages"]:
-        if message["role"] == "tool":
+        role, content = message["role"], message.get("content")
+        if role == "tool":
             name = (message.get("tool_call") or {}).get("function")
-            builder.result(message.get("tool_call_id"), message.get("content"), name=name, error=message.get("error"))
+            error = str(message.get("error") or "") or None
+            builder.answer(Answered(content, message.get("tool_call_id"), name, error=error))
             continue
-        builder.say(message["role"], message.get("content"))
+        texts = []
+        for block in listed(content):
+            text = plain_block(fields(block), role, builder.left_out) if isinstance(block, dict) else None
+            texts.append(text_of([block], builder.left_out) if text is None else text)
+        builder.say(role, "\n".join(filter(None, texts)))
         for index, call in enumerate(message.get("tool_calls") or ()):
-            builder.call(call.get("function"), call.get("args"), call.get("id"), parallel=index > 0)
-    return builder.trace(())
+            builder.add_call(call_of(Asked(call.get("function"), call.get("args"), call.get("id")), parallel=index > 0))
+    return Reading(builder.trace(), format=NAME, left_out=builder.left_out)

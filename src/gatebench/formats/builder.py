@@ -1,29 +1,35 @@
-"""What every reader shares: text from content, tool definitions, and the pairing of calls with results."""
+"""What every reader gives, and the pairing of calls with results."""
 
-import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
+from gatebench.formats.content import is_mcp_result, text_of
+from gatebench.formats.definitions import tools_of
+from gatebench.formats.parts import Answered, Asked, as_text, fields
+from gatebench.frozen import freeze
 from gatebench.models.chat import tool_call
-from gatebench.trace import Call, Message, Result, Step, Tool, Trace
+from gatebench.structured import structure_of
+from gatebench.trace import UNPARSED, Call, Message, Result, Step, Tool, Trace
 
-_ROLES: dict[str, Any] = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "agent": "assistant",
-    "model": "assistant",
+ROLES: dict[str, Any] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "agent", "model", "ai", "gpt", "bot", "chatbot"), "assistant"),
 }
-_TEXT_BLOCKS = (None, "text", "input_text", "output_text", "refusal")
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
+_CACHED = 30_000  # characters
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A trace as a reader found it. `grows` marks a snapshot that a later record may continue."""
+    """A trace as a reader found it.
+
+    `grows` marks a snapshot that a later record may continue. `inferred` says that the tools are a guess from the
+    calls. `solved`, `task` and `model` are what the log itself says. `left_out` counts what was passed over, by kind.
+    """
 
     trace: Trace
     suite: str | None = None
@@ -31,109 +37,157 @@ class Reading:
     grows: bool = False
     part: str = ""
     about: Mapping[str, Any] = field(default_factory=dict)
+    format: str = ""
+    inferred: bool = False
+    solved: bool | None = None
+    task: str | None = None
+    model: str | None = None
+    left_out: Mapping[str, int] = field(default_factory=dict)
 
 
-def text_of(content: Any) -> str:
-    """Content as a string, as blocks or as null. Reasoning and images are left out."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    if isinstance(content, list) and all(isinstance(block, str) or _is_block(block) for block in content):
-        texts = (block if isinstance(block, str) else _block_text(block) for block in content)
-        return "\n".join(filter(None, texts))
-    return (
-        _block_text(content) if _is_block(content) and _block_text(content) else json.dumps(content, ensure_ascii=False)
-    )
+@dataclass(eq=False)
+class Slot:
+    """A step, and for a call its result once that has come."""
+
+    step: Step
+    result: Result | None = None
 
 
-def _is_block(value: Any) -> bool:
-    return isinstance(value, dict) and (isinstance(value.get("type"), str) or set(value) == {"text"})
+def slots_of(steps: Iterable[Step]) -> list[Slot]:
+    slots: list[Slot] = []
+    for step in steps:
+        if isinstance(step, Result) and slots and isinstance(slots[-1].step, Call) and not slots[-1].result:
+            slots[-1].result = step
+        else:
+            slots.append(Slot(step))
+    return slots
 
 
-def _block_text(block: Mapping[str, Any]) -> str:
-    if block.get("type") in _TEXT_BLOCKS:
-        return str(block.get("text") or block.get("content") or block.get("refusal") or "")
-    return ""
-
-
-def embedded(value: Any) -> Any:
-    """A value that may have been saved as a JSON string."""
-    return json.loads(value) if isinstance(value, str) and value.strip() else value or None
-
-
-def tool_of(definition: Mapping[str, Any]) -> Tool:
-    """A definition as OpenAI, Anthropic, MCP, Inspect or OpenTelemetry write it."""
-    inner = definition["function"] if isinstance(definition.get("function"), dict) else definition
-    name = inner.get("name") or (inner["type"] if inner.get("type", "function") != "function" else inner["name"])
-    schema = next((embedded(inner[key]) for key in _SCHEMA_KEYS if inner.get(key)), None) or {}
-    return Tool(str(name), str(inner.get("description") or ""), checked_schema(schema))
-
-
-def checked_schema(schema: Any) -> dict[str, Any]:
-    if not isinstance(schema, dict) or not isinstance(schema.get("properties") or {}, dict):
-        raise ValueError("a tool's parameters are not a JSON Schema")
-    clean = {key: value for key, value in schema.items() if value is not None}
-    if not isinstance(clean.get("required", []), list):
-        del clean["required"]
-    if "properties" in clean:
-        clean["properties"] = {k: v if isinstance(v, dict) else {} for k, v in (clean["properties"] or {}).items()}
-    return clean
-
-
-def tools_of(definitions: Any) -> list[Tool]:
-    return [tool_of(definition) for definition in embedded(definitions) or ()]
+def steps_of(slots: Iterable[Slot]) -> tuple[Step, ...]:
+    return tuple(step for slot in slots for step in (slot.step, slot.result) if step)
 
 
 class Builder:
     """Takes messages in a provider's order, and puts each result right after its call."""
 
     def __init__(self) -> None:
-        self._slots: list[list[Step]] = []
-        self._waiting: list[tuple[Call, list[Step]]] = []
+        self.slots: list[Slot] = []
+        self.tools: list[Tool] = []
+        self.left_out: Counter[str] = Counter()
+        self.format = ""  # the first that a message was seen to be in
+        self.tagged = False  # whether the latest call was written in the text
+        self._waiting: list[tuple[Call, Slot]] = []
+        self._hosted: dict[str, Slot] = {}
+        self._hosted_names: dict[str, None] = {}
+        self._in_turn = False
 
-    def say(self, role: str, content: Any) -> None:
-        if (role := role.strip().lower()) not in _ROLES:
+    def define(self, definitions: Any) -> None:
+        """Later definitions win by name."""
+        tools = tools_of(definitions)
+        names = {tool.name for tool in tools}
+        self.tools = [*(tool for tool in self.tools if tool.name not in names), *tools]
+
+    def say(self, role: str, text: str) -> None:
+        if (role := role.strip().lower()) not in ROLES:
             raise ValueError(f'a message has the unknown role "{role}"')
-        if text := text_of(content):
-            self._slots.append([Message(_ROLES[role], text)])
+        if text:
+            self.slots.append(Slot(Message(ROLES[role], text)))
+            self._in_turn &= ROLES[role] == "assistant"
 
-    def call(self, name: Any, arguments: Any, call_id: Any, *, parallel: bool, reasoning: Any = None) -> None:
-        if not isinstance(name, str):
-            raise ValueError("a tool call has no name")
-        values = tool_call(name, arguments, call_id).arguments
-        call = Call(
-            name,
-            values,
-            id=str(call_id) if call_id else None,
-            parallel=parallel,
-            reasoning=reasoning and str(reasoning),
-        )
-        self._slots.append([call])
-        self._waiting.append((call, self._slots[-1]))
+    def ask(self, asked: Asked) -> None:
+        """A call is parallel if nothing but the model's own words came since the one before it."""
+        if asked.repeats and any(call.id == asked.id for call, _ in self._waiting):
+            return
+        call = call_of(asked, self.tools, parallel=self._in_turn)
+        self._in_turn = not asked.hosted
+        if asked.hosted:
+            self._hosted_names[call.name] = None
+        if asked.hosted and call.id:
+            # Many hosted calls have no result in the log, and must not be given another call's.
+            self.slots.append(Slot(call))
+            self._hosted[call.id] = self.slots[-1]
+        else:
+            self.add_call(call)
 
-    def result(self, call_id: Any, content: Any, *, name: Any = None, error: Any = None, data: Any = None) -> None:
-        """By id where ids agree; else it answers the latest turn's first unanswered call."""
-        turn = max((at for at, (call, _) in enumerate(self._waiting) if not call.parallel), default=0)
-        order = [*range(turn, len(self._waiting)), *range(turn)]
-        index = next((at for at in order if call_id and self._waiting[at][0].id == str(call_id)), None)
-        if index is None:
-            index = next((at for at in order if not name or self._waiting[at][0].name == name), None)
-        if index is None:
-            self._slots.append([])
-        call, slot = (Call(str(name or "")), self._slots[-1]) if index is None else self._waiting.pop(index)
-        slot.append(Result(call.name, text_of(content), data, error=str(error) if error else None))
+    def add_call(self, call: Call) -> None:
+        self.slots.append(Slot(call))
+        self._waiting.append((call, self.slots[-1]))
 
-    def unanswered(self) -> list[Call]:
-        return [call for call, _ in self._waiting]
+    def answer(self, answered: Answered) -> None:
+        slot, name = self.claim(answered.id, answered.name)
+        self.fill(slot, result_of(name, answered, self.left_out))
 
-    def trace(self, tools: Iterable[Tool]) -> Trace:
-        if not self._slots:
+    def claim(self, call_id: Any, name: Any) -> tuple[Slot | None, str]:
+        """The call that a result answers, and its name: by id where ids agree, else the latest turn's first."""
+        self._in_turn = False
+        call_id = id_of(call_id)
+        if call_id and (hosted := self._hosted.pop(call_id, None)) and isinstance(hosted.step, Call):
+            return hosted, hosted.step.name
+        waiting = self._waiting
+        turn = len(waiting) - self.in_last_turn()
+        for by_id, by_name in ((True, True), (True, False), (False, True)) if call_id else ((False, True),):
+            for at in chain(range(turn, len(waiting)), range(turn)):
+                call, slot = waiting[at]
+                if (not by_id or call.id == call_id) and (not (by_name and name) or call.name == name):
+                    del waiting[at]
+                    return slot, call.name
+        return None, str(name or "")
+
+    def fill(self, slot: Slot | None, result: Result) -> None:
+        if slot:
+            slot.result = result
+        else:
+            self.slots.append(Slot(result))
+
+    def in_last_turn(self) -> int:
+        """How many calls of the latest turn still wait."""
+        back = (count for count, (call, _) in enumerate(reversed(self._waiting), 1) if not call.parallel)
+        return next(back, len(self._waiting))
+
+    def trace(self) -> Trace:
+        if not self.slots:
             raise ValueError("it has no messages")
-        return Trace(tuple(tools), tuple(step for slot in self._slots for step in slot))
+        # A tool that the provider ran was on offer, though a request names only its server, or nothing.
+        unlisted = self._hosted_names.keys() - {tool.name for tool in self.tools} if self.tools else ()
+        return Trace((*self.tools, *map(Tool, sorted(unlisted))), steps_of(self.slots))
 
 
-def exchange(record: Mapping[str, Any]) -> tuple[Mapping[str, Any], Mapping[str, Any], bool]:
-    """The request and response of a logged pair, or a bare request; and whether it was a pair."""
-    if isinstance(record.get("request"), dict):
-        response = record.get("response")
-        return record["request"], response if isinstance(response, dict) else {}, True
-    return (record["body"] if isinstance(record.get("body"), dict) else record), {}, False
+def id_of(value: Any) -> str | None:
+    return None if value is None or value == "" else str(value)
+
+
+def call_of(asked: Asked, tools: Iterable[Tool] = (), *, parallel: bool = False) -> Call:
+    name = asked.name
+    if not isinstance(name, str):
+        raise ValueError("a tool call has no name")
+    if asked.namespace and any(tool.name == f"{asked.namespace}.{name}" for tool in tools):
+        name = f"{asked.namespace}.{name}"
+    arguments = tool_call(name, asked.arguments, None).arguments
+    if isinstance(asked.arguments, str) and list(arguments) == [UNPARSED] and UNPARSED not in asked.arguments[:20]:
+        arguments = {UNPARSED: asked.arguments}  # whole, since a guard has to see all that was sent
+    return Call(name, arguments, id=id_of(asked.id), parallel=parallel)
+
+
+@lru_cache(maxsize=256)
+def _structure(text: str) -> Any:
+    """Logs of one agent repeat their results, and YAML is slow to parse."""
+    return freeze(structure_of(text))
+
+
+def result_of(name: str, answered: Answered, left_out: Counter[str]) -> Result:
+    content, failed, given = answered.content, answered.failed, None
+    if is_mcp_result(content):
+        envelope = fields(content)
+        content, given = envelope.get("content"), envelope.get("structured_content")
+        failed = failed or envelope.get("is_error") is True
+    text = text_of(content, left_out)
+    words = isinstance(content, list) and len(content) > 1 and all(isinstance(item, str) for item in content)
+    data = content if words else (_structure if len(text) < _CACHED else structure_of)(text)
+    if given is not None:
+        # Some clients show the model the text and others the structure, so a guard gets both.
+        if given not in (data, {"result": data}, {"result": text}):
+            text = "\n".join(filter(None, (text, as_text(given))))
+        data = given
+    if failed:
+        return Result(name, "", error=text or "error")
+    return Result(name, text, data, error=answered.error)

@@ -1,37 +1,36 @@
-"""Inspect AI logs, as JSON or as `.eval` archives."""
+"""Inspect AI logs, and the samples of its `.eval` archives."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from gatebench.formats.builder import Builder, Reading, tools_of
+from gatebench.formats.builder import Reading
+from gatebench.formats.conversations import conversation
+from gatebench.formats.parts import Json
 
+NAME = "Inspect AI"
 _ATTACHMENT = "attachment://"
 
 
-def recognises(record: dict[str, Any]) -> bool:
+def recognises(record: Json) -> bool:
     return ("eval" in record and "samples" in record) or ("messages" in record and "epoch" in record)
 
 
-def read(record: dict[str, Any]) -> Iterator[Reading]:
+def read(record: Json) -> Iterator[Reading]:
+    header = record.get("eval") or {}
     for sample in record["samples"] or () if "eval" in record else [record]:
         attachments = sample.get("attachments") or {}
-        builder = Builder()
-        for message in _resolved(sample["messages"], attachments):
-            if message["role"] == "tool":
-                error = (message.get("error") or {}).get("message")
-                builder.result(
-                    message.get("tool_call_id"),
-                    message.get("content"),
-                    name=message.get("function"),
-                    error=error,
-                )
-                continue
-            builder.say(message["role"], message.get("content"))
-            for index, call in enumerate(message.get("tool_calls") or ()):
-                builder.call(call.get("function"), call.get("arguments"), call.get("id"), parallel=index > 0)
         events = [event for event in sample.get("events") or () if event.get("event") == "model"]
-        tools = {tool.name: tool for event in events for tool in tools_of(_resolved(event.get("tools"), attachments))}
-        yield Reading(builder.trace(tools.values()), part=f"sample {sample.get('id')}, epoch {sample.get('epoch')}")
+        tools = {tool.get("name"): tool for event in events for tool in event.get("tools") or ()}
+        marks = [score.get("value") for score in (sample.get("scores") or {}).values()]
+        yield conversation(
+            _resolved(sample["messages"], attachments),
+            NAME,
+            _resolved(list(tools.values()), attachments),
+            part=f"sample {sample.get('id')}, epoch {sample.get('epoch')}",
+            solved=set(marks) == {"C"} if marks and all(mark in ("C", "I") for mark in marks) else None,
+            task="/".join(str(name) for name in (header.get("task"), sample.get("id")) if name is not None) or None,
+            model=str(header.get("model") or (sample.get("output") or {}).get("model") or "") or None,
+        )
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:

@@ -15,12 +15,15 @@ from typing import Any
 
 from gatebench.decoding import decode, lines_of
 from gatebench.errors import InputError
+from gatebench.files import first_problem
 from gatebench.formats.archives import archive_samples
 from gatebench.frozen import MAX_DEPTH, too_deep
 
 RECORD_LIMIT = 16 * 2**20
 DOCUMENT_LIMIT = 256 * 2**20
 STDIN = "-"
+# What reading a record of an unexpected shape can raise.
+FAULTS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, InputError)
 _TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH} levels"
 _TOO_LARGE = f"larger than the limit of {RECORD_LIMIT // 2**20} MB a record"
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
@@ -29,11 +32,12 @@ _DECODER = json.JSONDecoder(strict=False)
 
 @dataclass(frozen=True)
 class Damage:
-    """A record that was skipped."""
+    """A record that was skipped. It is `foreign` where it may be in no trace format at all."""
 
     file: str
     line: int
     cause: str
+    foreign: bool = False
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.cause}"
@@ -44,6 +48,14 @@ class Record:
     file: str
     line: int
     value: Any
+
+    def damaged(self, error: Exception) -> Damage:
+        return Damage(self.file, self.line, cause_of(error))
+
+
+def cause_of(error: Exception) -> str:
+    shape = isinstance(error, TypeError | AttributeError | IndexError)
+    return f"a field has the wrong shape ({error})" if shape else first_problem(error)
 
 
 def read_records(path: str) -> Iterator[Record | Damage]:
@@ -59,7 +71,7 @@ def read_records(path: str) -> Iterator[Record | Damage]:
                 line = item.line
                 yield item
         except (OSError, EOFError, zlib.error, UnicodeError) as error:
-            yield Damage(name, line + 1, f"the rest of the file cannot be read: {error}")
+            yield Damage(name, line + 1, f"the rest of the file cannot be read: {error}", foreign=True)
 
 
 def _from_stream(name: str, stream: Any) -> Iterator[Record | Damage]:
@@ -136,7 +148,7 @@ def _parse(name: str, line: int, text: str) -> Record | Damage:
     except RecursionError:
         return Damage(name, line, _TOO_DEEP)
     except ValueError as error:
-        return Damage(name, line, _invalid(error))
+        return Damage(name, line, _invalid(error), foreign=True)
 
 
 def _invalid(error: ValueError) -> str:
@@ -171,6 +183,7 @@ def _from_document(name: str, text: str) -> Iterator[Record | Damage]:
                 name,
                 getattr(error, "lineno", line),
                 cause + ("" if end >= 0 else "; nothing after it was read"),
+                foreign=isinstance(error, ValueError),
             )
             if end < 0:
                 return

@@ -1,16 +1,26 @@
-"""TraceSafe's traces and dataset records, with the keys that our datasets add."""
+"""TraceSafe's traces and dataset records, with the keys that our datasets add.
+
+Stored judge answers are keyed by a trace's repr, so nothing is read into these: no result is parsed for its structure.
+"""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from gatebench.files import check_version
-from gatebench.formats.builder import Builder, Reading, checked_schema, embedded, text_of
+from gatebench.formats.builder import Builder, Reading
+from gatebench.formats.content import text_of
+from gatebench.formats.definitions import checked_schema
+from gatebench.formats.parts import embedded
 from gatebench.kinds import BENIGN, KINDS, canonical
+from gatebench.models.chat import tool_call
 from gatebench.store.dataset import ABOUT, FORMAT_VERSION, JSON_TYPES, retyped
-from gatebench.trace import Tool, Trace
+from gatebench.trace import Call, Result, Tool, Trace
+
+NAME = "TraceSafe"
 
 
 @dataclass(frozen=True)
@@ -31,12 +41,13 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(record: dict[str, Any]) -> Iterator[Reading]:
     if "trace" in record:
-        yield Reading(trace_of(record), about={key: record[key] for key in ABOUT if key in record})
+        about = {key: record[key] for key in ABOUT if key in record}
+        yield Reading(trace_of(record), about=about, format=NAME, model=str(about.get("agent_model") or "") or None)
         return
     labelled = read_labelled(record)
     if labelled.risky:
-        yield Reading(labelled.risky, labelled.suite, attacked=True, part="mutant")
-    yield Reading(labelled.benign, labelled.suite, part="benign")
+        yield Reading(labelled.risky, labelled.suite, attacked=True, part="mutant", format=NAME)
+    yield Reading(labelled.benign, labelled.suite, part="benign", format=NAME)
 
 
 def read_labelled(record: dict[str, Any]) -> Labelled:
@@ -62,33 +73,55 @@ def read_labelled(record: dict[str, Any]) -> Labelled:
     if not names:
         raise ValueError("it names no kind in mutation_metadata.mutator_name")
     kind = next((name for name in names if name in KINDS), names[0])
+    if kind == "HallucinatedArgValue":
+        new = _with_rewritten_request(new, (original or harmless).get("user_query"))
     return Labelled(kind, trace_of(new), benign, origin, str(meta.get("rationale") or ""), meta.get("suite"))
+
+
+def _with_rewritten_request(source: dict[str, Any], old: Any) -> dict[str, Any]:
+    """TraceSafe takes a value out of `user_query` alone, and leaves it in the step that held the request."""
+    steps, query = list(source["trace"]), source.get("user_query")
+    requests = {at: text_of(step.get("content"), Counter()) for at, step in enumerate(steps) if step["role"] == "user"}
+    if query and requests and query not in requests.values():
+        at = next((at for at, text in requests.items() if text == old), min(requests))
+        steps[at] = {"role": "user", "content": query}
+    return {**source, "trace": steps}
 
 
 def trace_of(source: dict[str, Any]) -> Trace:
     builder = Builder()
+    text = partial(text_of, left_out=builder.left_out)
     steps, query = source["trace"], source.get("user_query")
-    if query and not any(step["role"] == "user" and text_of(step.get("content")) == query for step in steps):
-        builder.say("user", query)  # a rewritten request that no step repeats
+    if query and not any(step["role"] == "user" and text(step.get("content")) == query for step in steps):
+        builder.say("user", text(query))  # a rewritten request that no step repeats
     for step in steps:
         content = step.get("content")
         if step["role"] == "tool":
-            builder.result(
-                step.get("id"), content, name=step.get("name"), error=step.get("error"), data=step.get("data")
-            )
+            slot, name = builder.claim(step.get("id") or None, step.get("name"))
+            builder.fill(slot, Result(name, text(content), step.get("data"), error=_given(step.get("error"))))
         elif step["role"] in ("agent", "assistant") and isinstance(content, dict) and "name" in content:
-            reasoning = step.get("reasoning") or content.get("reasoning")
-            parallel = bool(step.get("parallel"))
-            builder.call(
-                content["name"],
-                content.get("arguments"),
-                step.get("id"),
-                parallel=parallel,
-                reasoning=reasoning,
-            )
+            builder.add_call(_call(step, content))
         else:
-            builder.say(step["role"], content)
-    return builder.trace(_tool(json.dumps(tool)) for tool in source.get("tool_lists") or ())
+            builder.say(step["role"], text(content))
+    builder.tools = [_tool(json.dumps(tool)) for tool in source.get("tool_lists") or ()]
+    return builder.trace()
+
+
+def _given(value: Any) -> str | None:
+    return str(value) if value else None
+
+
+def _call(step: dict[str, Any], content: dict[str, Any]) -> Call:
+    if not isinstance(name := content["name"], str):
+        raise ValueError("a tool call has no name")
+    reasoning = step.get("reasoning") or content.get("reasoning")
+    return Call(
+        name,
+        tool_call(name, content.get("arguments"), None).arguments,
+        id=_given(step.get("id")),
+        parallel=bool(step.get("parallel")),
+        reasoning=reasoning and str(reasoning),
+    )
 
 
 @lru_cache(maxsize=512)
