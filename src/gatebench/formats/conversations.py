@@ -40,7 +40,7 @@ class Exchange:
 
 def find_exchange(record: Any) -> Exchange | None:
     top = fields(record)
-    found = _request(top, 3)
+    found = _request(top, {}, 3)
     if found is None:
         if top.get("object") != "response" or not isinstance(top.get("output"), list):
             return None
@@ -73,20 +73,26 @@ def _object(value: Any) -> Json:
     return fields(value) if isinstance(value := parsed(value), dict) else {}
 
 
-def _request(found: Json, depth: int) -> tuple[str, list[Any], Json] | None:
+def _request(found: Json, outer: Json, depth: int) -> tuple[str, list[Any], Json] | None:
     """The key of the messages, the messages, and the fields of every object around them."""
     for key in _MESSAGES:
         if key in found and (messages := _messages(key, found)) is not None:
             return key, messages, found
     for key in _REQUESTS if depth else ():
-        if key in found and (inner := _request(_object(found[key]), depth - 1)):
+        if key in found and (inner := _request(_object(found[key]), outer | found, depth - 1)):
             return inner[0], inner[1], found | inner[2]
     for key in ("input", "contents", "prompt"):
-        asks_a_model = found.keys() & {*_MODELS, "previous_response_id", *TOOLS} or _replies(found, {})
-        if asks_a_model and isinstance(prompt := found.get(key), str if key != "contents" else str | list):
+        prompt = found.get(key)
+        if isinstance(prompt, str | list if key == "contents" else str) and _asks_a_model(outer | found):
             return key, [{"role": "user", "content": prompt}], found
     others = [key for key in found.keys() - _IN_REPLIES if is_conversation(found[key])]
     return (others[0], found[others[0]], found) if len(others) == 1 else None
+
+
+def _asks_a_model(found: Json) -> bool:
+    beside: Json = {}
+    replies = _replies(found, beside)
+    return bool(found.keys() & {*_MODELS, *TOOLS, "previous_response_id"} or replies or {"id", "output"} <= set(beside))
 
 
 def is_conversation(value: Any) -> bool:

@@ -107,7 +107,8 @@ def _standard(schema: Any) -> Any:
         return [_standard(one) for one in schema]
     if not isinstance(schema, dict):
         return schema
-    out = {key: value for key, value in schema.items() if value is not None or key in ("default", "const")}
+    empty = {key for key, value in schema.items() if value is None}
+    out = {key: value for key, value in schema.items() if key not in empty or empty <= {"default", "const"}}
     if "any_of" in out:
         out["anyOf"] = out.pop("any_of")
     if isinstance(out.get("type"), str) and (spelled := _TYPE.fullmatch(out["type"].lower())):

@@ -151,6 +151,8 @@ def _block(builder: Builder, role: str, value: Any) -> list[Part]:
     if not isinstance(value, dict):
         return [text_of(value, builder.left_out)]
     block = fields(value)
+    if kind_of(block) == "non_standard":  # LangChain's wrapper around a provider's own block
+        return _block(builder, role, block.get("value"))
     if (text := plain_block(block, role, builder.left_out)) is not None:
         # Some instrumentations log an item that they do not know as its repr.
         item = structure_of(text) if role == "assistant" and text.startswith("Response") else None
@@ -158,7 +160,8 @@ def _block(builder: Builder, role: str, value: Any) -> list[Part]:
     if (parts := _known(builder, block)) is not None:
         return parts
     words = [kind_of(block)] if kind_of(block) else list(block)
-    if any(map(_ABOUT_TOOLS.search, words)) or ("name" in block and block.keys() & {"arguments", "args", "input"}):
+    shaped = "name" in block and block.keys() & {"arguments", "args", "input"}
+    if shaped or any(map(_ABOUT_TOOLS.search, words)) or (role == "assistant" and shows_tool_use(value)):
         raise ValueError(f'a block with "{", ".join(words)}" looks like tool use in no known form')
     return [text_of([value], builder.left_out)]
 
