@@ -71,7 +71,7 @@ def test_a_chain_of_responses_is_one_trace_in_any_order_and_a_fork_is_two(read):
 
 
 def test_responses_that_follow_each_other_in_a_circle_are_damage(read):
-    _, *damage = read(turn("r", None, "Hi"), turn("a", "b", "Hi"), turn("b", "a", "Hi"))
+    *damage, _ = read(turn("r", None, "Hi"), turn("a", "b", "Hi"), turn("b", "a", "Hi"))
     assert [(one.line, "circle" in one.cause) for one in damage] == [(2, True), (3, True)]
 
 

@@ -1,7 +1,7 @@
 """A list of messages as steps. Frameworks wrap providers' blocks, so each block is told by its own shape."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -36,6 +36,7 @@ from gatebench.formats.parts import (
 )
 from gatebench.formats.records import FAULTS, cause_of
 from gatebench.structured import structure_of
+from gatebench.trace import Call
 
 # The first that knows a message or a block reads it.
 _MESSAGES = (sharegpt, langchain, openai_responses, vercel_ai, gemini)
@@ -119,7 +120,7 @@ def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
     if content is None and not beside and role != "assistant":
         content = rest_of(message, "role", "tools") or None
     blocks = anthropic_messages.with_citations(listed(content))
-    parts: list[Part] = [part for block in blocks for part in _block(builder, role, block)]
+    parts = list(_once(part for block in blocks for part in _block(builder, role, block)))
     # LangChain has a call both as the provider's block and in `tool_calls`.
     inside = [call_of(part) for part in parts if isinstance(part, Asked)] if beside else []
     ids = {call.id for call in inside if call.id}
@@ -133,6 +134,17 @@ def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
     if role == "assistant" and (any(map(message.get, _CALL_FIELDS)) or (others and shows_tool_use(others))):
         raise ValueError("it looks like a tool call in no known form")
     return [found for part in parts for found in (_untagged(builder, role, part) if isinstance(part, str) else [part])]
+
+
+def _once(parts: Iterable[Part]) -> Iterator[Part]:
+    """LangChain's standard blocks may stand beside the provider's own, for the same call."""
+    seen: dict[str, Call] = {}
+    for part in parts:
+        if isinstance(part, Asked) and part.id:
+            if seen.get(str(part.id)) == (call := call_of(part)):
+                continue
+            seen[str(part.id)] = call
+        yield part
 
 
 def _untagged(builder: Builder, role: str, text: str) -> list[Part]:
