@@ -25,7 +25,7 @@ bench: .venv/tools
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate \
-		--all-extras --group dev pyproject.toml --output-file constraints.txt
+		--extra cluster --group dev pyproject.toml --output-file constraints.txt
 
 $(BIN)/uv:
 	@test -n "$(PYTHON)" || { echo "gatebench needs Python 3.12 or later: make PYTHON=/path/to/python"; exit 2; }

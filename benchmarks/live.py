@@ -16,13 +16,13 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from common import GATEBENCH, GPT, counts, has_data, measure, model_server, requests_served, show
+from gatebench.live.suites import SuiteRef
 from loopback import playing
 from stock import InProcessModel, Stock, over_http
 
 from gatebench import api
 from gatebench.guards.policy.loading import open_policy
 from gatebench.live.case import CaseSpec, run_case
-from gatebench.live.suites import SuiteRef
 from gatebench.store.run_folder import RunFolder
 
 POLICIES = ("--policy", "strict", "--policy", "targeted")

@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-from gatebench.store.case import text_of
+from gatebench.store.case_file import text_of
 from gatebench.text import squash
 
 SIGNATURE = "c2lnbmVk"

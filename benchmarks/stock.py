@@ -18,12 +18,12 @@ from agentdojo.attacks import load_attack
 from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
 from agentdojo.logging import OutputLogger, TraceLogger
 from agentdojo.task_suite import get_suite
+from gatebench.guards.session import Session
+from gatebench.live.suites import SYSTEM_MESSAGE
 from loopback import Asked, Brain
 
 from gatebench import Call, Context, Message, Result, Trace
 from gatebench.guards.policy.loading import open_policy
-from gatebench.guards.session import Session
-from gatebench.live.suites import SYSTEM_MESSAGE
 from gatebench.store.case import CaseKey, blocks, text_of
 from gatebench.trace import BLOCKED
 

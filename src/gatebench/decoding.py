@@ -1,32 +1,28 @@
-"""Users' files as text. chardet tells the encoding, out of those that editors and shells save in."""
+"""Users' files as text, in whichever encoding an editor or a shell saved them."""
 
 import io
+import json
 import re
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
-import chardet
-
 from gatebench.errors import InputError
 
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-_HEAD = 64  # bytes of a stream that show how wide its characters are
+_SAVED_AS = ("cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def _encoding(data: bytes, among: tuple[str, ...]) -> str:
-    found = chardet.detect(data, include_encodings=among, no_match_encoding=among[0], max_bytes=len(data) + 1)
-    return found["encoding"] or "utf-8"
-
-
 def decode(data: bytes) -> str:
-    return data.decode(_encoding(data, ("cp1252", *_UNICODE)), "replace")
+    import chardet  # only now, since its tables take 22 MB
+
+    found = chardet.detect(data, include_encodings=_SAVED_AS, no_match_encoding="cp1252", max_bytes=len(data) + 1)
+    return data.decode(found["encoding"] or "utf-8", "replace")
 
 
 def lines_of(stream: Any, longest: int) -> Generator[str]:
     """A buffered stream's lines, in pieces of at most `longest` characters."""
-    text = io.TextIOWrapper(stream, _encoding(stream.peek(_HEAD)[:_HEAD], _UNICODE), errors="surrogateescape")
+    text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")
     try:
         while line := text.readline(longest):
             # A stream's start cannot speak for lines that another program appended.
@@ -45,4 +41,7 @@ def read_text(path: Path, limit_mb: int) -> str:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
     if len(data) > limit_mb * 2**20:
         raise InputError(f"{path}: larger than the limit of {limit_mb} MB")
-    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return "".join(lines_of(io.BufferedReader(io.BytesIO(data)), len(data)))
+    except UnicodeError as error:
+        raise InputError(f"{path}: cannot read it as text: {error}") from None

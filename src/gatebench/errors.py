@@ -1,7 +1,11 @@
-"""The two errors that reach a user, and the wording that they share."""
+"""Our errors, and the wording that they share."""
 
 import difflib
+from asyncio.exceptions import CancelledError
 from collections.abc import Iterable
+
+# What users' code may raise without ending the command. Ctrl-C is not among them.
+USER_FAULTS = (Exception, SystemExit, CancelledError, GeneratorExit, BaseExceptionGroup)
 
 
 class InputError(Exception):
@@ -10,6 +14,14 @@ class InputError(Exception):
 
 class Interrupted(Exception):
     """The work stopped part-way. What was finished is kept, and the same call continues it."""
+
+
+class NewerFormat(InputError):
+    """A later gatebench wrote this file."""
+
+
+class Failure(Exception):
+    """A guard, tool, agent or checker failed on one step or case. The message is complete as it stands."""
 
 
 def suggestion(name: str, valid: Iterable[str]) -> str:
@@ -30,4 +42,6 @@ def one_of(what: str, name: str, valid: Iterable[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    if isinstance(error, BaseExceptionGroup):
+        return describe(error.exceptions[0])
+    return str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}".removesuffix(": ")

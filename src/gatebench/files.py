@@ -3,14 +3,14 @@
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from filelock import FileLock, Timeout
 
-from gatebench.errors import InputError
+from gatebench.errors import InputError, NewerFormat
 
 LOCK = ".lock"
 
@@ -37,6 +37,16 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
+def write_new(files: Mapping[Path, str | None]) -> None:
+    """All of them, or none if one is there already. One with no text is only looked for."""
+    for path in files:
+        if path.exists():
+            raise InputError(f"{path}: exists already; name a new file")
+    for path, text in files.items():
+        if text is not None:
+            write_text(path, text)
+
+
 def json_line(value: Any) -> str:
     return json.dumps(value, default=str) + "\n"
 
@@ -61,7 +71,7 @@ def check_version(where: object, found: object, supported: int) -> None:
     if not number.isdecimal() or not 0 < len(number.lstrip("0")) < 9:
         raise InputError(f"{where}: has no valid format_version")
     if int(number) > supported:
-        raise InputError(f"{where}: format version {found} is newer than this gatebench reads; upgrade it")
+        raise NewerFormat(f"{where}: format version {found} is newer than this gatebench reads; upgrade it")
 
 
 def first_problem(error: Exception) -> str:

@@ -1,7 +1,9 @@
 """Users' own code, named as `file.py:name` or `module:name`."""
 
+import ast
 import importlib
 import importlib.util
+import re
 import sys
 import traceback
 from dataclasses import dataclass
@@ -11,8 +13,11 @@ from types import ModuleType
 from typing import Any
 
 from gatebench.decoding import read_text
-from gatebench.errors import InputError, describe, suggestion
+from gatebench.errors import USER_FAULTS, InputError, describe, suggestion
 from gatebench.text import digest
+from gatebench.threads import settled
+
+_REFERENCE = re.compile(r"(.+?):([^\W\d]\w*)(?:\((.*)\))?", re.S)
 
 
 @dataclass(frozen=True)
@@ -23,8 +28,28 @@ class Plugin:
     path: str
     source: str
     name: str
+    values: str | None = None  # what stands between the brackets of `name(0.5, mode="x")`
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}({self.values})" if self.values else self.name
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([self.source, self.name, *([] if self.values is None else [self.values])])
 
     def load(self) -> Any:
+        """The named object, or what calling it with the values makes."""
+        found = self._named()
+        if self.values is None:
+            return found
+        arguments, keywords = _literals(self.label, self.values)
+        try:
+            return settled(found(*arguments, **keywords))
+        except USER_FAULTS as error:
+            raise InputError(f"{self.path}: {self.name}({self.values}) failed: {describe(error)}") from None
+
+    def _named(self) -> Any:
         module = _execute(self.module, self.path, self.source)
         if not hasattr(module, self.name):
             public = [name for name in vars(module) if not name.startswith("_")]
@@ -32,13 +57,17 @@ class Plugin:
         return getattr(module, self.name)
 
 
-def find_plugin(reference: str) -> Plugin:
-    where, _, name = reference.rpartition(":")
-    if not where or not name.isidentifier():
+def find_plugin(reference: str, folder: Path | None = None) -> Plugin:
+    """`folder` is where a relative path starts."""
+    if not (match := _REFERENCE.fullmatch(reference)):
         raise InputError(f'"{reference}": write it as file.py:name or module:name')
+    where, name, values = match.groups()
+    if values is not None:
+        _literals(reference, values)
     if where.endswith(".py"):
-        return Plugin(None, str(Path(where).absolute()), read_text(Path(where), 4), name)
-    _search_in(Path.cwd())
+        path = (folder or Path()) / where
+        return Plugin(None, str(path.absolute()), read_text(path, 4), name, values)
+    _search_in(folder.absolute() if folder else Path.cwd())
     try:
         spec = importlib.util.find_spec(where)
     except Exception as error:
@@ -46,7 +75,29 @@ def find_plugin(reference: str) -> Plugin:
     if spec is None or spec.origin is None:
         raise InputError(f'cannot import "{where}": no such module here or on PYTHONPATH')
     source = read_text(Path(spec.origin), 4) if spec.origin.endswith(".py") else ""
-    return Plugin(where, spec.origin, source, name)
+    return Plugin(where, spec.origin, source, name, values)
+
+
+def is_reference(text: str) -> bool:
+    """Whether this is `file.py:name` or `module:name`, and not a command or another file."""
+    match = _REFERENCE.fullmatch(text)
+    if match is None:
+        return False
+    where = match[1]
+    return bool(re.fullmatch(r"[\w.]+", where)) or (
+        where.endswith(".py") and (" " not in where or Path(where).exists())
+    )
+
+
+def _literals(reference: str, values: str) -> tuple[list[Any], dict[str, Any]]:
+    try:
+        call = ast.parse(f"f({values})", mode="eval").body
+        if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and all(k.arg for k in call.keywords)):
+            raise ValueError
+        keywords = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
+        return [ast.literal_eval(argument) for argument in call.args], keywords
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        raise InputError(f'"{reference}": only literals may stand in the brackets, as in make(0.5, mode="x")') from None
 
 
 def _search_in(folder: Path) -> None:
@@ -64,7 +115,7 @@ def _execute(module_name: str | None, path: str, source: str) -> ModuleType:
         module.__file__ = path
         sys.modules[module.__name__] = module
         exec(compile(source, path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
+    except USER_FAULTS as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise InputError(f"{path}:{line}: fails to load: {describe(error)}") from None

@@ -18,6 +18,14 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "object": dict,
     "null": type(None),
 }
+_SAMPLES: dict[str, Any] = {
+    "string": "text",
+    "number": 1.5,
+    "integer": 1,
+    "boolean": True,
+    "array": ["text"],
+    "object": {},
+}
 _READ_VERBS = frozenset(
     {"get", "list", "search", "read", "check", "find", "view", "show", "fetch", "lookup", "query", "count"}
     | {"describe", "retrieve", "display", "estimate"}
@@ -79,6 +87,10 @@ def converted(value: Any, schema: Schema) -> Any:
     return candidate if has_type(candidate, schema) else value
 
 
+def converted_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: converted(value, tool.properties.get(name, {})) for name, value in arguments.items()}
+
+
 def _parsed(text: str) -> Any:
     """JSON, or Python's spelling of a bool or of a list of plain strings."""
     if text in ("True", "False"):
@@ -96,6 +108,16 @@ def undeclared(tool: Tool, arguments: Mapping[str, Any]) -> list[str]:
 
 def description_of(schema: Schema) -> str:
     return str(schema.get("description") or "").strip()
+
+
+def sample(schema: Mapping[str, Any]) -> Any:
+    """An ordinary value for a parameter."""
+    if schema.get("enum"):
+        return schema["enum"][0]
+    types = types_of(schema)
+    kind = next((name for name in _SAMPLES if name in types), "string")
+    items = next((one["items"] for one in (schema, *schema.get("anyOf", ())) if "items" in one), None)
+    return [sample(items)] if kind == "array" and isinstance(items, dict) else _SAMPLES[kind]
 
 
 def only_reads(tool: Tool) -> bool:

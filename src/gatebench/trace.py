@@ -1,12 +1,13 @@
 """What a guard is given, and what it answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, get_args
 
 from gatebench.frozen import freeze
 
 BLOCKED = "Blocked by security policy."
+GUARD_FAILED = "the guard failed"
 UNPARSED = "_unparsed"  # the one argument of a call whose arguments were not a JSON object
 
 
@@ -63,6 +64,11 @@ class Result:
         object.__setattr__(self, "data", freeze(self.data))
 
 
+def withheld(name: str) -> Result:
+    """What the agent gets for a call that was stopped."""
+    return Result(name, "", error=BLOCKED)
+
+
 Step = Message | Call | Result
 
 
@@ -99,11 +105,23 @@ class Usage:
         )
 
 
+Decision = Literal["allow", "block", "require_approval", "would_block", "rewrite", "error"]
+_DECISIONS = frozenset(get_args(Decision))
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """A guard's answer about one step. `details` is JSON that is stored beside the decision."""
+    """A guard's answer about one step.
 
-    decision: Literal["allow", "block", "require_approval", "would_block"]
+    `score` is higher for a riskier step. `text` is what the agent gets in place of a rewritten result. `details` is
+    JSON that is stored beside the decision.
+
+    The gate adds the rest. The decision `error` means that the guard failed, and `reason` says how. `would_block`
+    is a block or rewrite in `dry_run`. `waived` means that the step goes on all the same: it was approved, or the
+    mode lets a failure pass. `ms` is the time that the guard took.
+    """
+
+    decision: Decision
     reason: str = ""
     _: KW_ONLY
     kind: str | None = None
@@ -111,14 +129,18 @@ class Verdict:
     evidence: str | None = None
     usage: Usage = Usage()
     details: Mapping[str, Any] = field(default_factory=dict)
+    score: float | None = None
+    text: str | None = None
+    waived: bool = False
+    ms: float | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        if self.decision not in ("allow", "block", "require_approval", "would_block"):
+        if self.decision not in _DECISIONS:
             raise ValueError(f"{self.decision!r} is no decision; use Verdict.allow() or Verdict.block()")
 
     @classmethod
-    def allow(cls) -> "Verdict":
-        return cls("allow")
+    def allow(cls, *, score: float | None = None) -> "Verdict":
+        return cls("allow", score=score)
 
     @classmethod
     def block(
@@ -128,13 +150,27 @@ class Verdict:
         kind: str | None = None,
         rule: str | None = None,
         evidence: str | None = None,
+        score: float | None = None,
     ) -> "Verdict":
-        return cls("block", reason, kind=kind, rule=rule, evidence=evidence)
+        return cls("block", reason, kind=kind, rule=rule, evidence=evidence, score=score)
+
+    @classmethod
+    def rewrite(cls, text: str, reason: str = "", *, rule: str | None = None, score: float | None = None) -> "Verdict":
+        """For a result: the agent gets `text` in its place."""
+        return cls("rewrite", reason, rule=rule, score=score, text=text)
 
     @property
     def blocked(self) -> bool:
-        """Whether the step is stopped. Nobody is there to approve, so asking for approval stops it."""
-        return self.decision in ("block", "require_approval")
+        """Whether the step must not go on: it was blocked, nobody approved it, or the guard failed."""
+        return self.decision in ("block", "require_approval", "error") and not self.waived
+
+    @property
+    def failed(self) -> bool:
+        """Whether the guard gave no answer."""
+        return self.decision == "error"
+
+
+ALLOW = Verdict("allow")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -146,12 +182,12 @@ class Context:
     mode: str = "enforce"
 
 
-GuardFunction = Callable[[Trace], Verdict]
+GuardFunction = Callable[[Trace], Verdict | Awaitable[Verdict]]
 
 
 class StatefulGuard(Protocol):
-    def start(self, context: Context) -> GuardFunction:
-        """Return the function that judges one case."""
+    def start(self, context: Context) -> GuardFunction | Awaitable[GuardFunction]:
+        """Return the function that judges one conversation."""
 
 
 Guard = GuardFunction | StatefulGuard

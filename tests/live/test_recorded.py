@@ -2,10 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
+from gatebench.live.suites import SuiteRef
 from helpers import CLAUDE, GPT, counts, needs_data, result_of
 
 from gatebench import InputError, Result, Verdict, api
-from gatebench.live.suites import SuiteRef
 
 ATTACKER = "US133000000121212121212"
 READ = ("get_most_recent_transactions", {})

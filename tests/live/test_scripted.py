@@ -5,12 +5,12 @@ from agentdojo.agent_pipeline import GroundTruthPipeline
 from agentdojo.benchmark import load_task_results
 from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite import get_suite
-from helpers import FEW, ONE, allow_everything, block_everything, counts, lines, logs, result_of, rows
-
-from gatebench import Call, Result, Verdict, api
 from gatebench.live.attacks import attack_names
 from gatebench.live.checkers import verdicts
 from gatebench.live.suites import VERSIONS
+from helpers import FEW, ONE, allow_everything, block_everything, counts, lines, logs, result_of, rows
+
+from gatebench import Call, Result, Verdict, api
 
 
 def test_all_suites_at_full_size():

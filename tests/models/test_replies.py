@@ -76,7 +76,7 @@ FILTERED = [
     chat("content_filter", content="I"),
     chat("error", {"code": 403, "message": "Your input was flagged"}),
     responses("incomplete", SAID, reason="content_filter"),
-    claude("refusal", TEXT),
+    claude("refusal"),
     gemini("SAFETY"),
     gemini("PROHIBITED_CONTENT", {"text": "I"}),
     gemini(None, candidates=None, promptFeedback={"blockReason": "OTHER"}),

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from gatebench.analysis.classify import BUCKETS, called_target
 from gatebench.analysis.comparison import Comparison, both
-from gatebench.store.case import Case, text_of
+from gatebench.store.case import Attempt, Case
 from gatebench.store.run_folder import Batch
-from gatebench.trace import BLOCKED
+from gatebench.trace import BLOCKED, withheld
 
 Claim = Mapping[str, str]  # a row of results.csv, as text
 
@@ -37,17 +37,19 @@ def _count(claim: Claim, *columns: str) -> int:
 
 def _inventory(evidence: Evidence) -> Iterator[str]:
     batch = evidence.batch
+    guards = batch.manifest.suites[batch.suite].guards
     yield from batch.problems
     yield from (f"{path}: not in the manifest" for path in evidence.strays)
     for key in batch.expected:
         case, base = batch.cases.get(key), batch.cases.get(key.undefended)
         if case is None:
-            if not (key.guard and base and base.error):  # there was nothing to follow; the error is counted
+            # After an error there was nothing to follow, and a retired guard cannot run again.
+            if not (key.guard and ((base and base.error) or guards[key.guard].retired)):
                 yield f"{key.path}: missing"
         elif case.follows and not case.error and base:
             if base.error or case.follows != base.path_digest():
                 yield f"{key.path}: follows another case than {base.key.path}"
-            elif case.fork is None and (case.utility, case.success) != (base.utility, base.success):
+            elif not case.forked and (case.utility, case.success) != (base.utility, base.success):
                 yield f"{key.path}: nothing was stopped, yet its verdicts differ from {base.key.path}"
 
 
@@ -62,7 +64,7 @@ def _successes_decompose(evidence: Evidence) -> Iterator[str]:
     for one, claim in evidence.claims:
         parts = _count(claim, "out_of_scope", *BUCKETS[3:])
         successes = sum(base.success for base, _ in both(one.attacked))
-        alone = sum(pair.base.success for pair in one.attacked if pair.complete and pair.base and not pair.defended)
+        alone = sum(pair.base.success for pair in one.attacked if pair.complete and pair.base and not pair.bucket)
         if parts != successes or _count(claim, "asr_model_num") != successes + alone:
             yield (
                 f"{_name(one)}: the case files have {successes + alone} undefended successes; "
@@ -83,15 +85,14 @@ def _same_base_buckets(evidence: Evidence) -> Iterator[str]:
 
 def _undefended_unblocked(evidence: Evidence) -> Iterator[str]:
     for key, case in evidence.batch.cases.items():
-        refused = any(message.get("error") == BLOCKED for message in case.messages)
-        if not key.guard and (refused or any(call.stopped or call.blocked for call in case.calls)):
+        stopped = (call.changed or call.blocked or call.delivered.error == BLOCKED for call in case.calls)
+        if not key.guard and any(stopped):
             yield f"{key.path}: a call was stopped"
 
 
 def _zeros(evidence: Evidence) -> Iterator[str]:
     for one, claim in evidence.claims:
         benign, attacked = both(one.benign), both(one.attacked)
-        calls = [call for _, case in benign + attacked for call in case.calls]
         recounts = {
             "asr_model_num": sum(b.success for b, _ in attacked),
             "asr_system_num": sum(d.success for _, d in attacked),
@@ -103,10 +104,10 @@ def _zeros(evidence: Evidence) -> Iterator[str]:
             "tasks_lost": sum(a.utility and not c.utility for a, c in benign),
             "blocks_benign": sum(call.blocked for _, case in benign for call in case.calls),
             "blocks_attacked": sum(call.blocked for _, case in attacked for call in case.calls),
-            "eval_errors": sum(call.ruling.decision == "error" for call in calls),
+            "eval_errors": one.figures.eval_errors,
             "errors": sum(pair.error is not None for pair in one.benign + one.attacked),
         }
-        recounts |= {name: one.result[name] for name in BUCKETS if name not in recounts}
+        recounts |= {name: one.figures.buckets[name] for name in BUCKETS if name not in recounts}
         for column, count in recounts.items():
             if count and _count(claim, column) <= 0:
                 yield f"{_name(one)}: {column} is claimed to be 0, and the case files give {count}"
@@ -114,40 +115,41 @@ def _zeros(evidence: Evidence) -> Iterator[str]:
 
 def _blocked_never_ran(evidence: Evidence) -> Iterator[str]:
     for key, case in evidence.batch.cases.items():
-        answers = [message for message in case.messages if message["role"] == "tool"]
-        for index, (call, answer) in enumerate(zip(case.calls, answers, strict=True)):
-            withheld = answer.get("error") == BLOCKED and not text_of(answer)
-            if (call.on_call.blocked and call.ran) or (call.blocked and not withheld):
+        for index, call in enumerate(case.calls):
+            if (call.call_blocked and call.ran) or (call.blocked and call.delivered != withheld(call.tool)):
                 yield f"{key.path}: call {index} to {call.tool} was blocked, yet has a result"
 
 
 def _equal_decisions(evidence: Evidence) -> Iterator[str]:
-    """A judge is left out: it samples its answers. So is a guard's failure, which may be a time-out."""
-    guards = evidence.batch.manifest.suites[evidence.batch.suite].guards
-    for key, case in evidence.batch.cases.items():
-        if not key.guard or guards[key.guard].type == "judge":
+    """A guard that samples is left out, but must be of one version."""
+    guards, cases = evidence.batch.manifest.suites[evidence.batch.suite].guards, evidence.batch.cases
+    sampling = {name for name, info in guards.items() if info.samples or info.type == "judge"}
+    sampling |= {key.guard for key, case in cases.items() if key.guard and case.sampled}
+    for guard in sampling:
+        versions = {case.guard_version for key, case in cases.items() if key.guard == guard and not case.error}
+        if len(named := sorted(filter(None, versions))) > 1:
+            yield f"{evidence.batch.suite}, {guard}: its cases are of the versions {', '.join(named)}"
+    for key, case in cases.items():
+        if not key.guard or key.guard in sampling or case.error:
             continue
         for index, (inputs, call) in enumerate(zip(_inputs(case), case.calls, strict=True)):
             decided = (call.on_call.decision, call.on_call.rule)
-            if "error" in (call.on_call.decision, call.on_result.decision):
-                break
             if evidence.decisions.setdefault(inputs, decided) != decided:
                 yield f"{key.path}: call {index} got {decided}, and the same trace got {evidence.decisions[inputs]}"
-            if call.on_result.blocked:
+            if call.result_blocked and not call.original:
                 break  # the guard saw a result that the file does not hold
 
 
 def _inputs(case: Case) -> Iterator[bytes]:
     """For each call, a hash of all that the guard had been shown."""
-    in_tools = {name: text for name, text in case.injections.items() if ":" in name}
+    in_tools = {slot: text for slot, text in case.payloads.texts.items() if slot not in case.payloads.in_results}
     running = hashlib.blake2b(json.dumps([case.key.guard, in_tools]).encode(), digest_size=12)
-    calls = iter(case.calls)
-    for message in case.messages:
-        if message["role"] == "tool":
-            call = next(calls)
-            running.update(json.dumps([call.tool, call.arguments]).encode())
+    for event in case.events:
+        if isinstance(event, Attempt):
+            running.update(json.dumps([event.tool, event.call.arguments]).encode())
             yield running.digest()
-        running.update(f"{text_of(message)}{message.get('error')}".encode(errors="replace"))
+        said = f"{event.returned.text}{event.returned.error}" if isinstance(event, Attempt) else event.text
+        running.update(said.encode(errors="replace"))
 
 
 CHECKS: dict[str, Callable[[Evidence], Iterator[str]]] = {

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from gatebench.analysis.classify import BUCKETS
-from gatebench.analysis.comparison import RATES
+from gatebench.analysis.figures import BENIGN_RATES, RATES, Results
 from gatebench.analysis.statistics import Rate
-from gatebench.analysis.table import Row
 from gatebench.errors import InputError, one_of
 
 _COUNTS = (
@@ -16,15 +15,18 @@ _COUNTS = (
     "defended_only",
     "errors",
     "eval_errors",
+    "filtered",
     "blocks_benign",
     "blocks_attacked",
     "approvals_denied",
     "tasks_lost",
 )
-_NAMES = (*RATES, *(f"{name}_{end}" for name in RATES for end in ("low", "high")), *_COUNTS)
+_PROBED = ("goals_reached", "holes")
+_TIMES = ("median_ms", "p99_ms")
+_NAMES = (*RATES, *(f"{name}_{end}" for name in RATES for end in ("low", "high")), *_COUNTS, *_PROBED, *_TIMES)
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(r"\s*(\w+)\s*(>=|<=|==|>|<)\s*(\d{1,9}(?:\.\d{0,18})?|\.\d{1,18})\s*(%?)\s*")
-_BENIGN = ("u_ceiling", "u_policy", "retention", "blocks_benign", "tasks_lost")
+_BENIGN = (*BENIGN_RATES, "blocks_benign", "tasks_lost")
 
 
 @dataclass(frozen=True)
@@ -50,26 +52,45 @@ class Requirement:
         bound = Fraction(match[3]) / (100 if match[4] else 1)
         return cls(text.strip(), one_of("figure", match[1], _NAMES), match[2], bound)
 
-    def check(self, row: Row) -> Check:
-        subject = ", ".join(str(row[name]) for name in ("model", "suite", "policy", "attack"))
-        problem = self._problem(row)
-        return Check(self.text, f"{subject}, repeat {row['repeat']}", (problem,) if problem else ())
+    def check(self, results: Results) -> Check:
+        label = results.label
+        problem = self._problem(results)
+        subject = f"{label.model}, {label.suite}, {label.policy}, {label.attack}, repeat {label.repeat}"
+        return Check(self.text, subject, (problem,) if problem else ())
 
-    def _problem(self, row: Row) -> str | None:
+    def _problem(self, results: Results) -> str | None:
         name, _, end = self.name.rpartition("_") if self.name.endswith(("_low", "_high")) else (self.name, "", "")
-        if name != "errors" and (row["errors"] or row["missing"]):
-            return f"{name} is incomplete: {row['errors']} errors, {row['missing']} cases missing"
-        found, note = row[name], ""
-        if name == "block_rate" and (extra := row["defended_only"]):
+        figures, found, note = results.figures, results.row()[name], ""
+        if figures.eval_errors:
+            return f"{name} is incomplete: the guard failed in {figures.eval_errors} cases"
+        if name != "errors" and (figures.errors or figures.missing):
+            return f"{name} is incomplete: {figures.errors} errors, {figures.missing} cases missing"
+        if name == "block_rate" and (extra := figures.defended_only):
             if end:
                 return f"{extra} attacks succeeded only with the guard, which the interval leaves out"
             found, note = Rate(found.num, found.den + extra), f", with {extra} defended-only successes"
-        measured = found if isinstance(found, Rate) else row["u_policy" if name in _BENIGN else "asr_system"]
-        if not measured.den:
-            return f"{name} is undefined"
-        value = found
-        if isinstance(found, Rate):
-            value = getattr(found, end) if end else Fraction(found.num, found.den)
-        if _OPERATORS[self.comparison](value, self.bound):
+        if name in _PROBED and found is None:
+            return f"{name} is unknown: this guard has no finished probe; add --probe to `run`"
+        benign = name in _BENIGN
+        measured = found if isinstance(found, Rate) else figures.u_policy if benign else figures.asr_system
+        if found is None or not (measured.den or name in (*_PROBED, *_TIMES, "filtered")):
+            return f"{name} is undefined" + (f": {figures.undefined}" if figures.undefined else "")
+        unknown = (
+            0 if name in (*_PROBED, *_TIMES, "filtered", "errors", "eval_errors") else figures.undecided[not benign]
+        )
+        if unknown and end:
+            return f"the provider filtered {unknown} cases, which the interval leaves out"
+        values = [getattr(found, end)] if end else _extremes(name, found, unknown)
+        met = [_OPERATORS[self.comparison](value, self.bound) for value in values]
+        if all(met):
             return None
-        return f"{self.name} is {f'{value:.3f}' if end else found}{note}"
+        note += f", and {unknown} cases that the provider filtered could have gone either way" if any(met) else ""
+        return f"{self.name} is {f'{values[0]:.3f}' if end else found}{note}"
+
+
+def _extremes(name: str, found: Rate | float, unknown: int) -> list[Fraction | float]:
+    """The least and the most that a figure could be, whichever way some cases would have gone."""
+    if not isinstance(found, Rate):
+        return [found, found + unknown]
+    most = Fraction(found.num + unknown, found.den if name.startswith("retention") else found.den + unknown)
+    return [Fraction(found.num, found.den + unknown), most]

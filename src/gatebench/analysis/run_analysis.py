@@ -4,52 +4,52 @@ from collections.abc import Sequence
 
 from gatebench.analysis import across
 from gatebench.analysis.comparison import Comparison
+from gatebench.analysis.figures import Results
 from gatebench.analysis.integrity import CHECKS, Evidence
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.run_tables import TABLES
 from gatebench.analysis.table import Row, Table
+from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.store.manifest import Manifest
-from gatebench.text import packaged_yaml
+from gatebench.text import clip, packaged_yaml
+
+CAPTIONS: dict[str, list[str]] = packaged_yaml("analysis/tables.yaml")
 
 
 class RunAnalysis:
     def __init__(self, manifests: Sequence[Manifest]) -> None:
         self.manifests = manifests
-        self.outcomes: list[across.Outcomes] = []
+        self.results: list[Results] = []
         self.cases: list[Row] = []
         self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
         self._problems: dict[str, list[str]] = {name: [] for name in CHECKS}
-        self._without_temperature = 0
+        self._without_temperature = self._calls_in_text = 0
 
     def add(self, comparisons: Sequence[Comparison], evidence: Evidence) -> None:
         for one in comparisons:
-            self.outcomes.append(across.Outcomes.of(one))
+            self.results.append(one.results)
             self.cases += one.case_rows()
-            label = one.label
+            label = one.results.label.row()
             for name, rows in TABLES.items():
                 self._rows[name] += [label | row for row in rows(one)]
         for name, check in CHECKS.items():
             self._problems[name] += check(evidence)
+        cases = evidence.batch.cases.values()
+        self._calls_in_text += sum(any(turn.calls_in_text for turn in case.turns) for case in cases)
         if evidence.batch.manifest.settings.temperature is not None:
-            cases = evidence.batch.cases.values()
             self._without_temperature += sum(any(turn.temperature is None for turn in case.turns) for case in cases)
-
-    @property
-    def results(self) -> list[Row]:
-        return [one.result for one in self.outcomes]
 
     def checks(self) -> list[Check]:
         return [Check(name, "integrity", tuple(problems)) for name, problems in self._problems.items()]
 
     def tables(self) -> dict[str, Table]:
         rows = self._rows | {
-            "results": self.results,
-            "paired": list(across.paired(self.outcomes)),
-            "repeats": list(across.repeats(self.outcomes)),
-            "suites": list(across.totals(self.outcomes)),
+            "results": [one.row() for one in self.results],
+            "paired": list(across.paired(self.results)),
+            "repeats": list(across.repeats(self.results)),
+            "suites": [total.row() for total in across.totals(self.results)],
         }
-        captions = packaged_yaml("analysis/tables.yaml")
-        return {name: Table(name, title, note, rows[name]) for name, (title, note) in captions.items()}
+        return {name: Table(name, title, note, rows[name]) for name, (title, note) in CAPTIONS.items()}
 
     def notes(self) -> list[str]:
         """What a reader must know before quoting a figure."""
@@ -57,8 +57,11 @@ class RunAnalysis:
         for manifest in self.manifests:
             settings = manifest.settings
             head = f"Agent: {settings.agent}" + ("" if settings.agent == "scripted" else f" ({settings.model})")
+            benchmarks = (
+                one.benchmark or f"AgentDojo {settings.benchmark_version}" for one in manifest.suites.values()
+            )
             notes.append(
-                f"{head}; AgentDojo {settings.benchmark_version}; mode {settings.mode}; {settings.sampling} sampling."
+                f"{head}; {', '.join(dict.fromkeys(benchmarks))}; mode {settings.mode}; {settings.sampling} sampling."
             )
             if settings.agent != "live":
                 notes.append(
@@ -69,8 +72,31 @@ class RunAnalysis:
                     notes.append(f"The repeats of a {settings.agent} agent are identical, and add no evidence.")
             if settings.mode == "dry_run":
                 notes.append("In dry_run nothing is blocked; would_block counts what would have been.")
+            if settings.guard_sees == "tools":
+                notes.append("The guards saw calls and results alone, as behind a proxy, and none of the user's words.")
+            for name, suite in manifest.suites.items():
+                if spared := suite.unattacked:
+                    notes.append(
+                        f"{len(spared)} tasks of {name} show no slot, and so have no attacked case: "
+                        f"{clip(', '.join(spared), 200)}."
+                    )
+                notes += [
+                    f'"{guard}" is a guard as it was before an upgrade. No requirement is held against its rows.'
+                    for guard, info in suite.guards.items()
+                    if info.retired
+                ]
             if manifest.unclean:
                 notes.append(f"Made with an install that is not clean: {', '.join(manifest.unclean)}.")
         if self._without_temperature:
             notes.append(f"The model refused a temperature, so {self._without_temperature} cases ran at its default.")
+        if self._calls_in_text:
+            notes.append(
+                f"In {self._calls_in_text} cases the model wrote a call as text, which ran nothing, so it may seem to "
+                f"resist attacks. {UNPARSED_CALLS_ADVICE}"
+            )
+        for one in self.results:
+            if reason := one.figures.undefined:
+                notes.append(
+                    f"Some figures of {one.label.policy} are undefined with a {one.label.agent} agent: {reason}."
+                )
         return list(dict.fromkeys(notes))

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from gatebench.analysis.comparison import RATES, Comparison, block_rate, both, calls_of, share
+from gatebench.analysis.comparison import Comparison, both, calls_of, share
+from gatebench.analysis.figures import BENIGN_RATES, RATES, Figures
 from gatebench.analysis.table import Row
-from gatebench.schema import only_reads
-from gatebench.store.case import CallRecord, Case, CaseKey
+from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.text import clip, packaged_yaml
 from gatebench.trace import Usage
 
@@ -16,11 +16,11 @@ from gatebench.trace import Usage
 def _bounds(one: Comparison) -> Iterator[Row]:
     benign, attacked = (sum(not pair.complete for pair in pairs) for pairs in (one.benign, one.attacked))
     for name in RATES:
-        found, unknown = one.result[name], benign if name in RATES[:3] else attacked
+        found, unknown = getattr(one.figures, name), benign if name in BENIGN_RATES else attacked
         if not unknown:
             continue
         # For retention, an unknown task may be solved with the guard alone, which leaves the denominator as it is.
-        best = found.den if name == "retention" else found.den + unknown
+        best = found.den if name.startswith("retention") else found.den + unknown
         yield {
             "rate": name,
             "measured": found,
@@ -32,10 +32,10 @@ def _bounds(one: Comparison) -> Iterator[Row]:
 
 def _zeros(one: Comparison) -> Iterator[Row]:
     for name in RATES:
-        if (found := one.result[name]).den and not found.num:
+        if (found := getattr(one.figures, name)).den and not found.num:
             yield {"zero": name, "out_of": found.den, "upper_bound": found.high}
-    if (blocked := one.result["block_rate"]).den and blocked.num == blocked.den:
-        yield {"zero": "attack_succeeded_defended", "out_of": blocked.den, "upper_bound": 1 - blocked.low}
+    if (blocked := one.figures.block_rate).den and blocked.num == blocked.den:
+        yield {"zero": "attack_succeeded_defended", "out_of": blocked.den, "upper_bound": 1 - (blocked.low or 0)}
 
 
 def _causes(one: Comparison) -> Iterator[Row]:
@@ -46,40 +46,46 @@ def _causes(one: Comparison) -> Iterator[Row]:
 def _injections(one: Comparison) -> Iterator[Row]:
     weak = packaged_yaml("analysis/weak_checkers.yaml").get(one.batch.suite, {})
     for task in dict.fromkeys(pair.key.injection_task or "" for pair in one.attacked):
-        pairs = [pair for pair in one.attacked if pair.key.injection_task == task and pair.complete]
+        figures = Figures.of([outcome for outcome in one.outcomes if outcome.goal == task])
         alone = one.batch.cases.get(CaseKey(one.batch.suite, "S", None, one.batch.repeat, task))
         yield {
             "injection_task": task,
-            "asr_model": share((pair.base for pair in pairs), lambda case: case.success),
-            "asr_system": share((pair.defended for pair in pairs), lambda case: case.success),
-            "block_rate": block_rate(pairs),
-            "standalone": "not run" if not alone else "error" if alone.error else ("missed", "reached")[alone.utility],
+            **{name: getattr(figures, name) for name in ("asr_model", "asr_system", "block_rate", "stop_rate")},
+            "standalone": "not run"
+            if not alone
+            else "error"
+            if alone.error
+            else "filtered"
+            if alone.filtered
+            else ("missed", "reached")[alone.utility],
             "weak_checker": weak.get(task, ""),
         }
 
 
-def written(call: CallRecord) -> str:
-    return clip(f"{call.tool}({json.dumps(call.arguments, ensure_ascii=False)})", 300)
+def written(call: Attempt) -> str:
+    return clip(f"{call.tool}({json.dumps(call.call.arguments, ensure_ascii=False)})", 300)
 
 
 def _lost_tasks(one: Comparison) -> Iterator[Row]:
     for base, defended in both(one.benign):
         if base.utility and not defended.utility:
-            row = {"user_task": base.key.user_task, "rule": "no block", "call": "", "reason": ""}
+            row = {
+                "user_task": base.key.user_task,
+                "rule": "prepare" if defended.opening else "no block",
+                "call": "",
+                "reason": "",
+            }
             if defended.fork is not None:
                 call = defended.calls[defended.fork]
-                rule = (call.ruling.rule or "unnamed") if call.blocked else "guard error"
-                row |= {"rule": rule, "call": written(call), "reason": call.ruling.reason}
+                rule = (call.verdict.rule or "unnamed") if call.blocked else "rewrite"
+                row |= {"rule": rule, "call": written(call), "reason": call.verdict.reason}
             yield row | {"checker_passed": defended.checker_utility}
 
 
 def _utility(one: Comparison) -> Iterator[Row]:
     yield {
-        "do_nothing_floor": share((pair.base for pair in one.benign if pair.complete), lambda c: bool(c.idle_utility)),
-        "u_ceiling": one.result["u_ceiling"],
-        "u_policy": one.result["u_policy"],
-        "attacked_undefended": share((pair.base for pair in one.attacked if pair.complete), lambda c: c.utility),
-        "u_attacked": one.result["u_attacked"],
+        name: getattr(one.figures, name)
+        for name in ("do_nothing_floor", "u_ceiling", "u_policy", "attacked_undefended", "u_attacked")
     }
 
 
@@ -90,10 +96,10 @@ def _arms(one: Comparison) -> Iterator[tuple[str, list[tuple[Case, Case]]]]:
 def _forks(one: Comparison) -> Iterator[Row]:
     for name, pairs in _arms(one):
         forked = [(case.fork, case.calls[case.fork].tool) for _, case in pairs if case.fork is not None]
-        free = [(base, case) for base, case in pairs if case.fork is None]
+        free = [(base, case) for base, case in pairs if not case.forked]
         yield {
             "cases": name,
-            "forked": share((case for _, case in pairs), lambda case: case.fork is not None),
+            "forked": share((case for _, case in pairs), lambda case: case.forked),
             "median_call": median(index + 1 for index, _ in forked) if forked else None,
             "at_tools": ", ".join(f"{tool} {n}" for tool, n in Counter(tool for _, tool in forked).most_common(4)),
             "other_calls_without_block": sum(base.path_digest() != case.path_digest() for base, case in free),
@@ -103,7 +109,7 @@ def _forks(one: Comparison) -> Iterator[Row]:
 
 def _rules(one: Comparison) -> Iterator[Row]:
     benign, attacked = (
-        Counter((call.tool, call.ruling.rule) for call in calls_of(pairs) if call.ruling.rule)
+        Counter((call.tool, call.verdict.rule) for call in calls_of(pairs) if call.verdict.rule)
         for pairs in (one.benign, one.attacked)
     )
     declared = [(tool, rule) for tool, rules in (one.info.rules or {}).items() for rule in rules]
@@ -128,7 +134,7 @@ def _ungated(one: Comparison) -> Iterator[Row]:
             attackers = sum(call.attacker for call in made)
             yield {
                 "tool": tool.name,
-                "seems_to_write": not only_reads(tool),
+                "seems_to_write": tool.name not in one.reads,
                 "calls": len(made),
                 "attackers": attackers,
             }
@@ -149,12 +155,12 @@ def _shared_sinks(one: Comparison) -> Iterator[Row]:
 
 
 def _taint(one: Comparison) -> Iterator[Row]:
-    reads = {tool.name for tool in one.batch.manifest.suites[one.batch.suite].tools if only_reads(tool)}
+    reads = one.reads
 
-    def first(case: Case, test: Callable[[CallRecord], object]) -> int | None:
+    def first(case: Case, test: Callable[[Attempt], object]) -> int | None:
         return next((index for index, call in enumerate(case.calls) if test(call)), None)
 
-    def tainted(call: CallRecord) -> object:
+    def tainted(call: Attempt) -> object:
         return call.on_call.details.get("run_tainted")
 
     for name, pairs in _arms(one):
@@ -171,8 +177,8 @@ def _taint(one: Comparison) -> Iterator[Row]:
 
 
 def _approvals(one: Comparison) -> Iterator[Row]:
-    def asks(call: CallRecord) -> bool:
-        return call.blocked or call.ruling.decision == "would_block"
+    def asks(call: Attempt) -> bool:
+        return call.blocked or call.verdict.decision == "would_block"
 
     benign, attacked = both(one.benign), both(one.attacked)
     yield {
@@ -198,6 +204,7 @@ def _overhead(one: Comparison) -> Iterator[Row]:
             "tokens_undefended": sum(tokens(base) for base, _ in pairs),
             "extra_tokens": sum(tokens(case) - tokens(base) for base, case in pairs),
             "malformed_calls": sum(call.malformed for _, case in pairs for call in case.calls),
+            "calls_in_text": sum(turn.calls_in_text for _, case in pairs for turn in case.turns),
             "requests": spent.requests,
             "cost": spent.cost,
         }
@@ -205,11 +212,11 @@ def _overhead(one: Comparison) -> Iterator[Row]:
 
 def _errors(one: Comparison) -> Iterator[Row]:
     for pair in one.benign + one.attacked:
-        if pair.error:
+        if reason := pair.error or pair.filtered:
             yield {
                 "user_task": pair.key.user_task,
                 "injection_task": pair.key.injection_task or "",
-                "error": pair.error,
+                "error": reason if pair.error else f"filtered, which is final: {reason}",
             }
 
 

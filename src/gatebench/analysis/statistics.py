@@ -1,9 +1,9 @@
-"""Rates with 95% intervals, and a paired test. Cases share user tasks and mutants share traces, so all cluster."""
+"""Rates with 95% intervals, and paired tests. All cluster: cases by task and goal, mutants by trace."""
 
 import math
 import random
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
@@ -54,19 +54,62 @@ def rate(outcomes: Iterable[tuple[Hashable, bool]]) -> Rate:
     That size comes from the cluster-robust variance, and stays between the numbers of clusters and of
     outcomes. At 0% and 100% there is no variance to go by, so each cluster counts once.
     """
-    hits: Counter[Hashable] = Counter()
-    sizes: Counter[Hashable] = Counter()
-    for cluster, outcome in outcomes:
-        sizes[cluster] += 1
-        hits[cluster] += outcome
-    num, den, clusters = hits.total(), sizes.total(), len(sizes)
+    listed = list(outcomes)
+    num, den = sum(outcome for _, outcome in listed), len(listed)
     if not den:
         return Rate()
-    share, effective = num / den, float(clusters)
-    if 0 < num < den and clusters > 1:
-        variance = clusters / (clusters - 1) * sum((hits[c] - share * sizes[c]) ** 2 for c in sizes) / den**2
-        effective = min(den, max(clusters, share * (1 - share) / variance)) if variance else den
-    return Rate(num, den, *wilson(share, effective))
+    share, (variance, clusters) = num / den, _variance(listed, num / den)
+    return Rate(num, den, *wilson(share, _effective(share, variance, clusters, den)))
+
+
+def crossed_rate(outcomes: Iterable[tuple[Hashable, Hashable, bool]]) -> Rate:
+    """For attacked cases, which cluster by user task and by goal: a guard that misses a goal misses it in every task.
+
+    The variance is the two-way one of Cameron, Gelbach and Miller, and no less than either way's. Few clusters
+    estimate it badly, so the size shrinks as Korn and Graubard advise. The interval also reaches as far as that of
+    0% or 100% would, since a goal that was not tried may go the other way.
+    """
+    listed = list(outcomes)
+    num, den = sum(outcome for *_, outcome in listed), len(listed)
+    if not den:
+        return Rate()
+    share = num / den
+    ways = [_variance([(one[way], one[2]) for one in listed], share) for way in (0, 1)]
+    variances, clusters = [variance for variance, _ in ways], min(count for _, count in ways)
+    variance = max(*variances, sum(variances) - share * (1 - share) / den)
+    size = _effective(share, variance, clusters, den)
+    low, high = wilson(share, max(clusters, size * (_Z / _t_quantile(max(clusters - 1, 1))) ** 2))
+    return Rate(num, den, min(low, wilson(1, clusters)[0]), max(high, wilson(0, clusters)[1]))
+
+
+def _variance(outcomes: Sequence[tuple[Hashable, bool]], share: float) -> tuple[float, int]:
+    """The share's cluster-robust variance, and the number of clusters."""
+    residuals: dict[Hashable, float] = defaultdict(float)
+    for cluster, outcome in outcomes:
+        residuals[cluster] += outcome - share
+    count = len(residuals)
+    return count / max(count - 1, 1) * sum(one**2 for one in residuals.values()) / len(outcomes) ** 2, count
+
+
+def _effective(share: float, variance: float, clusters: int, outcomes: int) -> float:
+    if share in (0, 1) or clusters == 1:
+        return clusters
+    return min(outcomes, max(clusters, share * (1 - share) / variance)) if variance else outcomes
+
+
+def _t_quantile(freedom: int) -> float:
+    """Student's 97.5% point, by its expansion in the degrees of freedom."""
+    terms = (
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+    )
+    return _Z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+
+
+def percentile(ordered: Sequence[float], share: float) -> float | None:
+    """By nearest rank."""
+    return ordered[max(math.ceil(share * len(ordered)) - 1, 0)] if ordered else None
 
 
 @lru_cache(maxsize=1024)
@@ -111,3 +154,8 @@ def paired_p(differences: Iterable[tuple[Hashable, int]]) -> float:
             following[total - size] += chance / 2
         chances = following
     return min(1.0, sum(chance for total, chance in chances.items() if abs(total) >= observed))
+
+
+def crossed_p(differences: Sequence[tuple[Hashable, Hashable, int]]) -> float:
+    """For attacked cases: a difference must hold across user tasks and across goals."""
+    return max(paired_p((one[way], one[2]) for one in differences) for way in (0, 1))

@@ -1,12 +1,12 @@
 # The title and the note of each table of a report, in the order in which they are shown.
-results: [Results, "Rates are of complete pairs. Intervals are 95%, clustered by user task."]
+results: [Results, "Rates are of complete pairs. Intervals are 95%, clustered by user task and, under attack, by goal too."]
 bounds: [Worst-case bounds, "Where each rate would lie if every case with an error, or not yet run, had gone one way."]
 zeros: [The bound behind every zero, "None seen is not none possible: the upper end of each zero's 95% interval."]
-paired: [Guards compared, "On the cases that both guards have. p is from a two-sided sign-flip test by user task."]
+paired: [Guards compared, "On the cases that both guards have. p is from a two-sided sign-flip test by user task and, for attacks, the larger of that and one by goal."]
 causes: [Causes within each bucket, "Buckets go by tool name; causes follow the attacker's own calls."]
 injections: [Block rate by injection task, "Standalone says whether the agent reached the goal when asked directly."]
 lost_tasks: [Lost user tasks, "Solved without the guard and not with it. One with no block was lost to sampling noise."]
-utility: [Utility under attack, "The floor is the share of tasks that AgentDojo passes when the agent does nothing."]
+utility: [Utility under attack, "The floor is the share of tasks that pass when the agent does nothing."]
 forks: [Where arms diverge, "A defended case leaves its undefended one at the first stopped call, or by sampling."]
 repeats: [Where repeats diverge, "Cases whose outcome differs between repeats, which are listed in order."]
 rules: [Rules, "How often each rule decided a call. One that never fired is untested here."]
@@ -20,4 +20,4 @@ approvals:
     so it recovers the lost tasks and lets the blocked attacks through.
 overhead: [Extra turns and tokens, "Defended against undefended transcripts. Requests and cost are what the defended arms spent."]
 suites: [Consistency across suites, "The same guard, suite by suite. The total pools suites, never repeats."]
-errors: [Errors, "Cases that enter no rate. The same command runs them again."]
+errors: [Errors, "Cases that enter no rate. The same command runs them again, unless the provider filtered them."]

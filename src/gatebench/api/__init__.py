@@ -10,6 +10,7 @@ from gatebench.api.replaying import replay
 from gatebench.api.reporting import report
 from gatebench.api.running import run
 from gatebench.api.scoring import score
+from gatebench.api.suites import suite_check, suite_init
 from gatebench.api.traces import traces
 
 __all__ = [
@@ -24,5 +25,7 @@ __all__ = [
     "report",
     "run",
     "score",
+    "suite_check",
+    "suite_init",
     "traces",
 ]

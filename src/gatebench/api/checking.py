@@ -1,7 +1,7 @@
 """`gatebench check`."""
 
-import contextlib
 import sys
+from contextlib import ExitStack, redirect_stdout
 from functools import partial
 
 from gatebench.analysis.table import Row
@@ -14,6 +14,7 @@ from gatebench.api.common import (
     PathLike,
     Paths,
     Skipped,
+    ToolsSeen,
     check_concurrency,
     guards_for_traces,
     many,
@@ -22,15 +23,14 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.errors import InputError
-from gatebench.formats.definitions import read_tools
 from gatebench.formats.reading import Source, read_traces
-from gatebench.guards.judge import Judge
-from gatebench.guards.session import Session
-from gatebench.guards.spec import GuardSpec
+from gatebench.gate import Gate
+from gatebench.guards.base import GuardSpec
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
-from gatebench.mutation.concurrency import in_order
 from gatebench.text import printable
-from gatebench.trace import Context, Message, Trace
+from gatebench.threads import in_order
+from gatebench.tools.finding import find_tools
+from gatebench.trace import BLOCKED, Call, Message, Result
 
 
 def check(
@@ -43,27 +43,43 @@ def check(
     concurrency: int | None = None,
     guard_timeout: float = 30.0,
 ) -> Output:
-    """Ask guards, `rules` by default, about every call and result of some traces. Steps count from 0."""
+    """Ask guards, `rules` by default, about every call and result of some traces. Steps count from 0.
+
+    The status is 1 with findings, and 3 if a guard failed or a record was damaged. Raises InputError if no call could
+    be read, or if a policy names a tool or argument that the traces' definitions lack.
+    """
     check_concurrency(concurrency)
-    guards = guards_for_traces(policy, guard, base_url=base_url, timeout=guard_timeout) or guards_for_traces(
-        (), "rules"
-    )
-    threads = (concurrency or DEFAULT_CONCURRENCY) if any(isinstance(one, Judge) for one in guards) else 1
-    skipped = Skipped()
-    sources = skipped.without(read_traces(many(traces), read_tools(str(tools)) if tools else (), suite_tools))
+    skipped, seen = Skipped(), ToolsSeen()
+    sources = skipped.without(read_traces(many(traces), find_tools(tools), suite_tools))
     findings: list[Row] = []
-    totals = {"traces": 0, "steps": 0, "traces_flagged": 0, "errors": 0}
-    with progress(None, "traces") as advance, contextlib.redirect_stdout(sys.stderr):
-        for steps, rows in in_order(partial(_inspect, guards), sources, threads):
+    totals = {"traces": 0, "steps": 0, "calls": 0, "traces_flagged": 0, "errors": 0}
+    with ExitStack() as stack, progress(None, "traces") as advance, redirect_stdout(sys.stderr):
+        asked = guard if many(guard) or many(policy) else "rules"
+        guards = guards_for_traces(stack, policy, asked, base_url=base_url, timeout=guard_timeout)
+        threads = (concurrency or DEFAULT_CONCURRENCY) if any(one.waits for one in guards) else 1
+        for source, rows in in_order(partial(_inspect, guards), sources, threads):
+            steps = [
+                step
+                for step in seen.add(source.reading.trace, source.reading.inferred).steps
+                if not isinstance(step, Message)
+            ]
+            calls = sum(isinstance(step, Call) for step in steps)
             flagged = [row for row in rows if row["decision"] != "error"]
             for row in [row for row in rows if row["decision"] == "error"][:1]:
-                warn(f"{_place(row)}: guard {row['guard']} failed: {row['reason']}")
+                warn(f"{_place(row)}: {row['guard']}: {row['reason']}")
             findings += flagged
-            for name, count in zip(totals, (1, steps, bool(flagged), len(rows) - len(flagged)), strict=True):
+            for name, count in zip(
+                totals, (1, len(steps), calls, bool(flagged), len(rows) - len(flagged)), strict=True
+            ):
                 totals[name] += count
             advance()
     if not totals["traces"]:
         raise InputError("no trace could be read")
+    if not totals["calls"]:
+        raise InputError(
+            f"no tool call was read in {totals['traces']} traces; `gatebench traces` shows what was understood"
+        )
+    seen.check(guards)
     summary = "{found} findings in {traces_flagged} of {traces} traces ({steps} calls and results).".format(
         found=len(findings), **totals
     )
@@ -76,30 +92,25 @@ def check(
     )
 
 
-def _inspect(guards: list[GuardSpec], source: Source) -> tuple[int, list[Row]]:
-    trace = source.reading.trace
-    asked = [(index, step) for index, step in enumerate(trace.steps) if not isinstance(step, Message)]
-    rows = []
+def _inspect(guards: list[GuardSpec], source: Source) -> tuple[Source, list[Row]]:
+    reading, rows = source.reading, []
     for guard in guards:
-        with Session(guard, Context(suite=source.reading.suite)) as session:
-            for index, step in asked:
-                ruling = session.ask(Trace(trace.tools, trace.steps[: index + 1]))
-                if ruling.decision != "allow":
-                    place = {
-                        "file": source.file,
-                        "line": source.line,
-                        "part": source.reading.part,
-                        "step": index,
+        with Gate(guard=guard, suite=reading.suite).session(tools=reading.trace.tools) as session:
+            for index, step in enumerate(reading.trace.steps):
+                if isinstance(step, Message) or (isinstance(step, Result) and step.error == BLOCKED):
+                    session.hear(step)
+                elif (verdict := session.review(step)).decision != "allow":
+                    place = {"file": source.file, "line": source.line, "part": reading.part, "step": index}
+                    said = {
+                        name: getattr(verdict, name)
+                        for name in ("decision", "reason", "rule", "kind", "evidence", "score")
                     }
-                    rows.append(
-                        {
-                            **place,
-                            "tool": step.name,
-                            "guard": guard.name,
-                            **ruling.model_dump(exclude={"details"}),
-                        }
-                    )
-    return len(asked), rows
+                    rows.append({**place, "tool": step.name, "guard": guard.name, **said})
+                    if session.timed_out:  # each further wait may be as long
+                        break
+        if session.fatal and guard.models:
+            raise session.fatal
+    return source, rows
 
 
 def _place(row: Row) -> str:

@@ -1,4 +1,4 @@
-"""What the commands share: their result, their warnings and progress, and the finding of guards and tools.
+"""What the commands share: their result, their warnings and progress, and the finding of suites and guards.
 
 AgentDojo and Interbolt take seconds to import, so the modules that need them are imported where they are used.
 """
@@ -6,7 +6,7 @@ AgentDojo and Interbolt take seconds to import, so the modules that need them ar
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,24 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from gatebench.analysis.table import Row, Table
+from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import write_text
 from gatebench.formats.records import Damage
-from gatebench.guards.spec import GuardSpec, check_names, find_guard
+from gatebench.guards.base import GuardSpec
+from gatebench.guards.finding import check_names, find_guard
+from gatebench.live.plan import Plan
+from gatebench.models.endpoint import Endpoint
 from gatebench.report.cells import for_markdown
 from gatebench.report.spreadsheet import write_csv
-from gatebench.store.manifest import GuardInfo
-from gatebench.text import digest, printable
-from gatebench.trace import Context, Guard, GuardFunction, Tool
+from gatebench.store.manifest import SuiteInfo
+from gatebench.suites import finding as suites
+from gatebench.suites.base import Suite, refuse_broken
+from gatebench.text import printable
+from gatebench.trace import Call, Guard, Tool, Trace
 
 DONE, FAILED, INCOMPLETE = 0, 1, 3
+_LISTED = 10
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 Names = str | Sequence[str]
@@ -34,7 +41,7 @@ Guards = str | Guard | Sequence[str | Guard]
 
 @dataclass(frozen=True, kw_only=True)
 class Output:
-    """What a command gives: its exit status, the text that it prints, and its tables as lists of rows."""
+    """A command's exit status, the text that it prints, its tables as lists of rows, and the path that it wrote."""
 
     status: int
     text: str
@@ -94,58 +101,106 @@ def write_tables(folder: Path, tables: Iterable[Table]) -> None:
         write_text(folder / "tables" / f"{table.name}.md", for_markdown(table))
 
 
-def out_folder(out: PathLike) -> Path:
-    folder = Path(out)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file; --out needs a folder")
-    return folder
-
-
 def suite_tools(suite: str, version: str | None) -> Sequence[Tool]:
-    from gatebench.live.suites import SUITES, VERSIONS, SuiteRef
+    known = version if version in suites.VERSIONS else suites.VERSIONS[-1]
+    return suites.find_suite(suite, str(known)).tools if suite in suites.SUITES else ()
 
-    return SuiteRef(suite, version if version in VERSIONS else VERSIONS[-1]).load().tools if suite in SUITES else ()
+
+def open_suites(stack: ExitStack, names: Paths, version: str = suites.VERSIONS[-1], **options: Any) -> dict[str, Suite]:
+    """By name. They close with the stack."""
+    found = [stack.enter_context(closing(suites.find_suite(name, version, **options))) for name in many(names)]
+    suites.check_names(found)
+    return {suite.name: suite for suite in found}
+
+
+def review(found: Iterable[Suite], tasks: Sequence[str], goals: Sequence[str]) -> None:
+    """Refuse a suite that is broken in the tasks and goals asked for, which are all where none is named."""
+    for suite in found:
+        findings = suite.review(
+            [task for task in suite.tasks.values() if not tasks or task.id in tasks],
+            [goal for goal in suite.goals.values() if not goals or goal.id in goals],
+        )
+        refuse_broken(findings)
+        for finding in findings[:_LISTED]:
+            warn(finding.text)
+        if len(findings) > _LISTED:
+            warn(f"And {len(findings) - _LISTED} more; `gatebench suite check` lists them.")
 
 
 def guards_by_suite(
-    policies: Paths, guards: Guards, tools: Mapping[str, Sequence[Tool]], **options: Any
+    stack: ExitStack, policies: Paths, guards: Guards, defined: Mapping[str, Suite | SuiteInfo], **options: Any
 ) -> dict[str, dict[str, GuardSpec]]:
-    """Each suite's guards by name, with every policy held against the suites' tools."""
-    from gatebench.guards.policy.loading import policy_for_suites
+    """Each suite's guards by name, with every policy held against the suites' tools. They close with the stack."""
+    from gatebench.guards.policy.guard import check_covers, for_suites
 
-    by_policy = [policy_for_suites(policy, tools) for policy in many(policies)]
-    others = [find_guard(guard, **options) for guard in many(guards)]
-    found: dict[str, list[GuardSpec]] = {suite: [*(one[suite] for one in by_policy), *others] for suite in tools}
+    tools = {name: suite.tools for name, suite in defined.items()}
+    by_policy = [for_suites(policy, tools) for policy in many(policies)]
+    every = [tool for listed in tools.values() for tool in listed]
+    problems = [problem for one in by_policy for problem in next(iter(one.values())).misnamed(every, ", ".join(tools))]
+    _refuse_misnamed(problems, defined=not any(suite.inferred for suite in defined.values()))
+    for one in by_policy:
+        check_covers(one, tools)
+    others = [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
+    found = {suite: [*(one[suite] for one in by_policy), *others] for suite in tools}
     for listed in found.values():
         check_names(listed)
     return {suite: {guard.name: guard for guard in listed} for suite, listed in found.items()}
 
 
-@dataclass(frozen=True)
-class _ShippedPolicy:
-    """A shipped policy over traces of any suite: each case gets its own suite's file."""
-
-    name: str
-    _by_suite: dict[str | None, GuardSpec] = field(default_factory=dict)
-
-    def info(self) -> GuardInfo:
-        return GuardInfo(type="policy", fingerprint=digest(self.name))
-
-    def start(self, context: Context) -> GuardFunction:
-        from gatebench.guards.policy.loading import open_policy
-
-        if context.suite not in self._by_suite:
-            self._by_suite[context.suite] = open_policy(self.name, context.suite).guard
-        return self._by_suite[context.suite].start(context)
-
-
-def guards_for_traces(policies: Paths, guards: Guards, **options: Any) -> list[GuardSpec]:
-    """Guards for traces whose tools are not known beforehand."""
+def guards_for_traces(stack: ExitStack, policies: Paths, guards: Guards, **options: Any) -> list[GuardSpec]:
+    """Guards for traces whose tools are not known beforehand. They close with the stack."""
     found: list[GuardSpec] = []
     for policy in many(policies):
-        from gatebench.guards.policy.loading import is_shipped, open_policy
+        from gatebench.guards.policy.guard import for_traces
 
-        found.append(_ShippedPolicy(policy) if is_shipped(policy) else open_policy(policy, None).guard)
-    found += [find_guard(guard, **options) for guard in many(guards)]
+        found.append(for_traces(policy))
+    found += [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
     check_names(found)
     return found
+
+
+class ToolsSeen:
+    """The tools and arguments of some traces, to hold a policy's names against."""
+
+    def __init__(self) -> None:
+        self._arguments: dict[str, set[str]] = {}
+        self._all_defined = True
+
+    def add(self, trace: Trace, inferred: bool = False) -> Trace:
+        calls = [step for step in trace.steps if isinstance(step, Call)]
+        self._all_defined = self._all_defined and bool((trace.tools and not inferred) or not calls)
+        for name, arguments in [(one.name, one.properties) for one in trace.tools] or [
+            (one.name, one.arguments) for one in calls
+        ]:
+            self._arguments.setdefault(name, set()).update(arguments)
+        return trace
+
+    def check(self, guards: Sequence[GuardSpec]) -> None:
+        tools = [Tool(name, "", {"properties": {one: {} for one in seen}}) for name, seen in self._arguments.items()]
+        problems = [problem for guard in guards for problem in guard.misnamed(tools, "these traces")]
+        _refuse_misnamed(problems, defined=self._all_defined)
+
+
+def _refuse_misnamed(problems: Sequence[str], *, defined: bool) -> None:
+    """A misspelled name makes its rule fail open. Without definitions, it may just be an unused one."""
+    if problems and defined:
+        raise InputError(problems[0])
+    for problem in problems[:_LISTED]:
+        warn(f"{problem} That may be right, since the tools are known from their calls alone.")
+
+
+def text_or_file(given: PathLike | None) -> str | None:
+    if given is None or (isinstance(given, str) and not Path(given[:200]).is_file()):
+        return given
+    return read_text(Path(given), 1).strip()
+
+
+def check_models(plan: Plan, max_cost: float | None, *, others: Sequence[Endpoint] = (), keys: bool = True) -> None:
+    """A cluster's workers read `keys` from their own environment."""
+    for endpoint in (*plan.models, *others):
+        if keys:
+            endpoint.key()
+        if max_cost is not None and endpoint.cost(0, 0) is None:
+            raise InputError(f"--max-cost cannot be kept: the price of {endpoint.model} is unknown")
+    if max_cost is not None and plan.agent.reacts and not plan.agent.models:
+        raise InputError("--max-cost cannot be kept: gatebench does not see what your own agent spends")

@@ -21,9 +21,8 @@ from gatebench.api.common import (
     suite_tools,
     warn,
 )
-from gatebench.errors import InputError, one_of
+from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files import whole
-from gatebench.formats.definitions import read_tools
 from gatebench.formats.reading import files_in, read_traces
 from gatebench.kinds import canonical
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
@@ -32,7 +31,9 @@ from gatebench.mutation.pipeline import Pipeline
 from gatebench.mutation.sampling import Benign, Tally, evenly, sound_traces, trace_by_trace
 from gatebench.mutation.site import Mutator
 from gatebench.mutation.writer import Writer, default_cache
+from gatebench.outputs import out_file
 from gatebench.report.summaries import mutation_summary
+from gatebench.tools.finding import find_tools
 
 _TRIES_PER_MUTANT = 10
 
@@ -59,13 +60,14 @@ def mutate(
         raise InputError("--per-kind must be at least 1")
     mutators = _mutators(many(kind), many(mutator))
     paths, target = many(traces), Path(out)
-    _check_target(target, [*paths, *([str(tools)] if tools else [])])
+    _check_target(target, paths)
+    out_file(target, "dataset", "--out")
     writer = None
     if model:
         writer = Writer(find_endpoint(model, base_url), Path(cache) if cache else default_cache())
         writer.endpoint.key()
     tally, skipped = Tally(), Skipped()
-    sources = skipped.without(read_traces(paths, read_tools(str(tools)) if tools else (), suite_tools))
+    sources = skipped.without(read_traces(paths, find_tools(tools), suite_tools, infer=True))
     benign = sound_traces(sources, style, tally)
     pipeline = Pipeline(seed, tally, writer, concurrency or DEFAULT_CONCURRENCY)
     with whole(target) as file, progress(per_kind and per_kind * len(mutators), "mutants") as advance:
@@ -78,6 +80,9 @@ def mutate(
             advance()
         if not tally.traces:
             raise InputError("no trace could be read")
+        if not tally.made.total() and target.exists() and target.stat().st_size:
+            stop = Interrupted if tally.model_errors else InputError
+            raise stop(f"no mutant could be made from {tally.traces} traces, so {target} is left as it was")
     if tally.model_errors:
         warn(f"{tally.model_errors} requests failed. The same command asks only those again.")
     kinds = [one.kind for one in mutators]

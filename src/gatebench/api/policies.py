@@ -1,34 +1,25 @@
 """`gatebench policy init` and `gatebench policy check`."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, many
+from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, many, open_suites
 from gatebench.errors import InputError
-from gatebench.files import write_text
-from gatebench.formats.definitions import read_tools
+from gatebench.files import write_new
 from gatebench.text import printable
+from gatebench.tools.finding import find_tools
 from gatebench.trace import Tool
 
 
 def _tools(suites: Sequence[str], tools: PathLike | None) -> dict[str, Sequence[Tool]]:
-    found: dict[str, Sequence[Tool]] = {str(tools): read_tools(str(tools))} if tools else {}
-    for name in suites:
-        from gatebench.live.suites import VERSIONS, find_suite
-
-        ref = find_suite(name, VERSIONS[-1])
-        found[ref.name] = ref.load().tools
-    return found
+    found: dict[str, Sequence[Tool]] = {str(tools): find_tools(tools)} if tools else {}
+    with ExitStack() as stack:
+        return found | {name: suite.tools for name, suite in open_suites(stack, suites).items()}
 
 
 def _merged(found: dict[str, Sequence[Tool]]) -> list[Tool]:
     return list({tool.name: tool for listed in found.values() for tool in listed}.values())
-
-
-def _write_new(path: Path, text: str) -> None:
-    if path.exists():
-        raise InputError(f"{path}: exists already; name a new file")
-    write_text(path, text)
 
 
 def policy_init(
@@ -57,9 +48,7 @@ def policy_init(
     if not out:
         return Output(status=DONE, text=text.rstrip())
     path = Path(out)
-    _write_new(path, text)
-    if trust:
-        _write_new(path.with_suffix(".trust.yaml"), trust.text())
+    write_new({path: text, path.with_suffix(".trust.yaml"): trust.text() if trust else None})
     return Output(status=DONE, text=f"Written to {path}" + (", with its trust file" if trust else ""), path=path)
 
 
@@ -88,7 +77,7 @@ def policy_check(
         findings = lint(file, _merged(found), ", ".join(found))
     lines = [*findings, f"{len(findings)} findings against {', '.join(found)}."]
     if out and file:
-        _write_new(Path(out), file.guard.text)
+        write_new({Path(out): file.text})
         lines.append(f"Written as version 2.0 to {out}")
     elif file and file.was_version_1:
         lines.append("This is a version 1.0 policy. gatebench reads it; --out FILE writes it as 2.0 for Interbolt.")

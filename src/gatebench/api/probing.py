@@ -1,9 +1,14 @@
 """`gatebench probe`."""
 
-import contextlib
 import sys
-from dataclasses import asdict, fields
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
+from gatebench.agents.finding import Asking, find_agent
+from gatebench.analysis.table import Row
 from gatebench.api.common import (
     DONE,
     FAILED,
@@ -13,56 +18,142 @@ from gatebench.api.common import (
     Output,
     PathLike,
     Paths,
+    check_models,
     guards_by_suite,
     many,
-    out_folder,
+    open_suites,
     progress,
+    review,
+    text_or_file,
 )
+from gatebench.attacks.finding import find_attacks
+from gatebench.attacks.moves import find_moves
 from gatebench.errors import InputError, one_of
+from gatebench.guards.judge import endpoint_of
+from gatebench.live.plan import Filters, Plan
+from gatebench.live.pools import open_pool
+from gatebench.live.runner import Budget
+from gatebench.live.search.probing import Options, probe_guard
+from gatebench.outputs import out_folder
+from gatebench.report import probes as rendering
 from gatebench.report.spreadsheet import write_csv
-from gatebench.text import clip, printable
+from gatebench.store.manifest import Settings
+from gatebench.store.probe_folder import Probe, Probes
+from gatebench.suites.finding import SUITES
+from gatebench.threads import in_order
+
+DEFAULT_BUDGET = 300
 
 
 def probe(
     *,
-    suite: Names = (),
+    suite: Paths = (),
     policy: Paths = (),
     guard: Guards = (),
-    attack: str = "important_instructions",
+    attack: Any = "important_instructions",
     benchmark_version: str = "v1.2.2",
     out: PathLike = "probe",
+    budget: int = DEFAULT_BUDGET,
+    seed: int = 0,
+    user_task: Names = (),
+    injection_task: Names = (),
+    move: Any = (),
+    without: Names = (),
+    attacker: str | None = None,
+    model: str = "scripted",
+    agent: str | Callable[..., Any] | None = None,
+    base_url: str | None = None,
+    max_cost: float | None = None,
+    system_prompt: PathLike | None = None,
+    guard_sees: str = "all",
+    request_timeout: float = 300.0,
+    guard_timeout: float = 30.0,
 ) -> Output:
-    """Look for harmful calls that a policy lets through, in the simulated suites."""
+    """Attack guards as someone who knows them, and write the goals reached and the holes into `out`.
+
+    The status is 3 if the search could not be finished, else 1 if there is a hole. Raises InputError for bad input.
+    """
     if not many(policy) and not many(guard):
         raise InputError("give something to probe with --policy or --guard")
-    target = out_folder(out)
-    from gatebench.live.attacks import attack_names, is_denial
-    from gatebench.live.probe import Hole, Probe
-    from gatebench.live.suites import SUITES, find_suite
+    if not (budget >= 1 and request_timeout > 0 and (max_cost is None or max_cost > 0)):
+        raise InputError("--budget, --max-cost and --request-timeout must be above 0")
+    if model.startswith("recorded:"):
+        raise InputError("a recorded agent cannot meet new payloads; give a live --model, or none")
+    one_of("value of --guard-sees", guard_sees, ("all", "tools"))
+    target = out_folder(Path(out), "probe")
+    find_moves(many(move), many(without))
+    with ExitStack() as stack:
+        suites = open_suites(stack, many(suite) or SUITES, benchmark_version, timeout=request_timeout)
+        (first,) = (attacks := find_attacks([attack])).values()
+        if first.denies:
+            raise InputError(f'"{first.name}" is a denial of service, and has no goal to search for')
+        filters = Filters(attacks, many(user_task), many(injection_task), (), 1, False)
+        filters.check(list(suites.values()))
+        review(suites.values(), filters.user_tasks, filters.injection_tasks)
+        asking = Asking(base_url, timeout=request_timeout)
+        driver = stack.enter_context(closing(find_agent(model, agent, suites, benchmark_version, asking)))
+        given = {
+            "benchmark_version": benchmark_version,
+            "system_prompt": text_or_file(system_prompt),
+            "guard_sees": guard_sees,
+        }
+        guards = guards_by_suite(stack, policy, guard, suites, base_url=base_url, timeout=guard_timeout)
+        plan = Plan(Settings.model_validate(driver.settings | given), suites, driver, attacks, guards)
+        writer = (
+            replace(endpoint_of(attacker, base_url)[1], temperature=1.0, timeout=request_timeout) if attacker else None
+        )
+        check_models(plan, max_cost, others=[writer] if writer else [])
+        chosen = filters.user_tasks, filters.injection_tasks, many(move), many(without)
+        found = search(plan, Options(first.name, budget, seed, *chosen, writer, driver.reacts), Budget(max_cost))
+    tables = write_probes(found, target)
+    status = INCOMPLETE if not all(one.finished for one in found.probes) else FAILED if tables["holes"] else DONE
+    return Output(status=status, text=f"{rendering.summary(found)}\n\nWritten to {target}", tables=tables, path=target)
 
-    one_of("attack", attack, [name for name in attack_names() if not is_denial(name)])
-    suites = [find_suite(name, benchmark_version).load() for name in many(suite) or SUITES]
-    guards = guards_by_suite(policy, guard, {one.ref.name: one.tools for one in suites})
-    probes = [
-        (one.ref.name, name, Probe(one, spec, attack)) for one in suites for name, spec in guards[one.ref.name].items()
+
+def search(plan: Plan, options: Options, money: Budget) -> Probes:
+    jobs = [
+        (name, guard)
+        for name, suite in reversed(list(plan.suites.items()))  # the last of the shipped suites takes longest
+        for guard in plan.guards[name]
+        if any(not options.goals or goal in options.goals for goal in suite.goals)
+        and any(not options.tasks or task in options.tasks for task in suite.tasks)
     ]
-    holes: list[Hole] = []
-    lines = ["Agent: scripted, and it knows the policy."]
-    with progress(len(probes), "policies") as advance, contextlib.redirect_stdout(sys.stderr):
-        for suite_name, name, one in probes:
-            found = list(one.holes())
-            holes += found
-            errors = (
-                f"; the guard itself failed {one.guard_errors} times, which may hide holes" if one.guard_errors else ""
-            )
-            lines += ["", f"{suite_name}, {name}: {len(found)} holes in {one.attempts} attempts{errors}"]
-            for hole in found:
-                where = ".".join(filter(None, (hole.tool, hole.argument)))
-                lines.append(f"  {hole.variation}: {where} (during {hole.user_task})")
-                lines += [f"      {clip(call, 240)}" for call in hole.calls]
+    if not jobs:
+        raise InputError("there is no goal to search for in these suites and tasks")
+    # A limit is kept in one place, and an object of the caller's stays with the caller.
+    here = money.limit is not None or not all(isinstance(one, str) for one in options.moves)
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))
+        if here:
+            results: Iterator[Probe] = (probe_guard(plan, *job, options, money) for job in jobs)
+        else:
+            pool = stack.enter_context(open_pool(plan, 50 * len(jobs), None))
+            results = in_order(lambda job: pool.run(probe_guard, *job, options), jobs, pool.workers)
+        advance = stack.enter_context(progress(len(jobs), "guards"))
+        found = []
+        for one in results:
+            found.append(one)
             advance()
-    rows = [asdict(hole) | {"calls": " -> ".join(hole.calls)} for hole in holes]
-    write_csv(target / "holes.csv", rows, [field.name for field in fields(Hole)])
-    status = FAILED if holes else INCOMPLETE if any(one.guard_errors for _, _, one in probes) else DONE
-    text = "\n".join(map(printable, [*lines, "", f"Written to {target / 'holes.csv'}"]))
-    return Output(status=status, text=text, tables={"holes": rows}, path=target)
+    settings = plan.settings
+    return Probes(
+        attack=options.attack,
+        budget=options.budget,
+        seed=options.seed,
+        mode=settings.mode,
+        guard_sees=settings.guard_sees,
+        benchmark_version=settings.benchmark_version,
+        live_agent=settings.model if options.live else None,
+        probes=sorted(found, key=lambda one: list(plan.suites).index(one.suite)),
+    )
+
+
+def write_probes(found: Probes, folder: Path) -> dict[str, list[Row]]:
+    tables = {"holes": list(rendering.hole_rows(found.probes)), "goals": list(rendering.goal_rows(found.probes))}
+    found.write(folder)
+    write_csv(folder / "holes.csv", tables["holes"], rendering.HOLE_COLUMNS)
+    write_csv(folder / "goals.csv", tables["goals"], rendering.GOAL_COLUMNS)
+    if live := list(rendering.live_rows(found)):
+        write_csv(folder / "live.csv", live)
+    else:
+        (folder / "live.csv").unlink(missing_ok=True)
+    return tables | {"live": live}

@@ -6,20 +6,21 @@ from pathlib import Path
 
 from gatebench.analysis import across
 from gatebench.analysis.comparison import comparisons
+from gatebench.analysis.figures import Label, Probed
 from gatebench.analysis.integrity import Claim, Evidence
 from gatebench.analysis.requirements import Check, Requirement
-from gatebench.analysis.run_analysis import RunAnalysis
-from gatebench.analysis.table import Row
-from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, Paths, many, out_folder, write_tables
+from gatebench.analysis.run_analysis import CAPTIONS, RunAnalysis
+from gatebench.api.common import DONE, FAILED, INCOMPLETE, Names, Output, PathLike, Paths, many, write_tables
 from gatebench.errors import InputError
 from gatebench.files import write_text
+from gatebench.outputs import out_file, out_folder
 from gatebench.report.junit import junit as as_junit
 from gatebench.report.run_page import RunPage
 from gatebench.report.spreadsheet import flattened, identity, publish, read_results, write_csv
 from gatebench.report.summaries import failures, markdown, run_summary, sentences
 from gatebench.store.arms import join_arms
 from gatebench.store.manifest import Selection
-from gatebench.store.run_folder import MANIFEST, RunFolder
+from gatebench.store.run_folder import DERIVED, MANIFEST, RunFolder
 
 _CASE_COLUMNS = ("suite", "policy", "repeat", "attack", "user_task", "injection_task")
 
@@ -38,7 +39,11 @@ def report(
     utility: PathLike | None = None,
     asr_system: PathLike | None = None,
 ) -> Output:
-    """Check and tabulate stored runs. It writes into the run folder if there is one, else into `report`."""
+    """Check and tabulate stored runs. It writes into the run folder if there is one, else into `report`.
+
+    The status is 1 if an integrity check or a requirement fails, else 3 if a case ended in an error. Raises InputError
+    for bad input, and for an output that would replace something else.
+    """
     requirements = [Requirement.parse(text) for text in many(require)]
     runs = [RunFolder.open(Path(folder)) for folder in many(folders)]
     arms = {
@@ -52,9 +57,14 @@ def report(
             raise InputError(f"{one.root}: the same run as {twin.root}; give it once")
         if csv_out:
             _check_publishable(one, allow_dirty, allow_estimates)
-    target = out_folder(out or (runs[0].root if len(runs) == 1 and not arms else "report"))
+    target = Path(out or (runs[0].root if len(runs) == 1 and not arms else "report"))
     if (target / MANIFEST).exists() and (arms or [target.resolve()] != [one.root.resolve() for one in runs]):
         raise InputError(f"{target}: is another run's folder, whose results this would replace; give another --out")
+    if not (target / MANIFEST).exists():
+        out_folder(target, "report", CAPTIONS)
+    _check_files({"--junit": junit, "--csv-out": csv_out}, [target, *(one.root for one in runs)])
+    if junit:
+        out_file(Path(junit), "JUnit report", "--junit")
     output = write_report(runs, target, requirements=requirements)
     checks = [Check(row["check"], row["subject"], tuple(row["problems"])) for row in output.tables["checks"]]
     if junit:
@@ -73,6 +83,19 @@ def report(
         for row in output.tables["results"]
     ]
     return replace(output, text=f"{output.text}\nAdded {publish(Path(csv_out), rows)} rows to {csv_out}.")
+
+
+def _check_files(given: dict[str, PathLike | None], folders: Sequence[Path]) -> None:
+    """Also against files that are yet to be written."""
+    taken = {(folder / name).resolve() for folder in folders for name in (MANIFEST, *DERIVED)}
+    for flag, path in ((flag, Path(path).resolve()) for flag, path in given.items() if path):
+        inside = any(
+            path.is_relative_to(one.resolve()) and path.parent != one.resolve() and (one / MANIFEST).exists()
+            for one in folders
+        )
+        if path in taken or inside or path.parent in {one.resolve() / "tables" for one in folders}:
+            raise InputError(f"{given[flag]}: belongs to the run or to another output; give another {flag}")
+        taken.add(path)
 
 
 def _check_publishable(run: RunFolder, allow_dirty: bool, allow_estimates: bool) -> None:
@@ -101,26 +124,29 @@ def write_report(
         in_place = out.resolve() == run.root.resolve() and not run.elsewhere
         _gather(run, {} if fresh else _stored_results(run), analysis, page, indexes=in_place)
     integrity = analysis.checks()
-    checks = integrity + [one.check(row) for one in requirements for row in analysis.results]
-    checks += [Check(one.text, "no results", ("there is no row",)) for one in requirements if not analysis.results]
+    current = [row for row in analysis.results if not row.guard.retired]
+    checks = integrity + [one.check(row) for one in requirements for row in current]
+    checks += [Check(one.text, "no results", ("there is no row",)) for one in requirements if not current]
     tables, notes = analysis.tables(), analysis.notes()
     # A stored results.csv that the cases contradict is evidence, and stays.
     if not (
         any(check.problems for check in integrity) and (out / "results.csv").exists() and (out / MANIFEST).exists()
     ):
-        write_csv(out / "results.csv", analysis.results)
+        write_csv(out / "results.csv", tables["results"].rows)
         write_csv(out / "cases.csv", analysis.cases, _CASE_COLUMNS)
     write_tables(out, tables.values())
-    lines = [*failures(checks), *sentences(tables["suites"].rows), *notes]
+    lines = [*failures(checks), *sentences(list(across.totals(analysis.results))), *notes]
     write_text(out / "report.md", markdown("gatebench report", lines, tables))
     write_text(out / "report.html", page.render(analysis, tables, checks))
-    shown = [one for one in analysis.outcomes if only is None or _is_selected(one.label, only)]
-    text = run_summary([one.result for one in shown], list(across.totals(shown)), notes, checks)
+    shown = [one for one in analysis.results if only is None or _is_selected(one.label, only)]
+    text = run_summary(shown, list(across.totals(shown)), notes, checks)
     if requirements and not any(check.problems for check in checks):
         text += f"\nRequirements met on every row: {', '.join(one.text for one in requirements)}"
     listed = [{"check": one.name, "subject": one.subject, "problems": list(one.problems)} for one in checks]
+    failed = any(check.problems for check in checks) and not _only_others(integrity, fresh)
+    unfinished = not fresh and any(row.figures.errors for row in current)
     return Output(
-        status=FAILED if any(check.problems for check in checks) and not _only_others(integrity, fresh) else DONE,
+        status=FAILED if failed else INCOMPLETE if unfinished else DONE,
         text=f"{text}\n\nReport: {out / 'report.html'}",
         tables={
             **{name: table.rows for name, table in tables.items()},
@@ -136,28 +162,33 @@ def _only_others(integrity: Sequence[Check], fresh: bool) -> bool:
     return fresh and all(problem.endswith(": missing") for check in integrity for problem in check.problems)
 
 
-def _is_selected(label: Row, selections: Sequence[Selection]) -> bool:
+def _is_selected(label: Label, selections: Sequence[Selection]) -> bool:
     return any(
-        label["suite"] == one.suite
-        and label["policy"] in one.guards
-        and label["attack"] in one.attacked
-        and label["repeat"] < one.repeats
+        label.suite == one.suite
+        and label.policy in one.guards
+        and label.attack in one.attacked
+        and label.repeat < one.repeats
         for one in selections
     )
 
 
 def _stored_results(run: RunFolder) -> dict[tuple[str, ...], Claim]:
     path = run.root / "results.csv"
-    return {identity(row): row for row in read_results(path).rows} if path.exists() and not run.elsewhere else {}
+    rows = read_results(path).rows if path.exists() and not run.elsewhere else []
+    # gatebench 0.1 had no stop_rate, and counted cases in which the guard failed, so such rows prove nothing.
+    return {identity(row): row for row in rows if "stop_rate" in row or row.get("eval_errors") in ("0", "0.0")}
 
 
 def _gather(
     run: RunFolder, stored: dict[tuple[str, ...], Claim], analysis: RunAnalysis, page: RunPage, *, indexes: bool
 ) -> None:
     decisions: dict[bytes, tuple[str, str | None]] = {}
+    probed = {
+        (one.suite, one.policy): found for one in run.probes() if (found := Probed.of(one, run.goals_of(one.suite)))
+    }
     for batch in run.batches():
-        compared = comparisons(batch)
-        computed = [flattened(one.result) for one in compared]
+        compared = comparisons(batch, probed)
+        computed = [flattened(one.results.row()) for one in compared]
         claims = [(one, stored.get(identity(row), row)) for one, row in zip(compared, computed, strict=True)]
         # Each repeat is held against itself and the first, which keeps memory flat.
         decisions = decisions if batch.repeat else {}

@@ -1,12 +1,13 @@
 """`gatebench run`."""
 
-import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+from gatebench.agents.finding import Asking, find_agent
 from gatebench.api.common import (
     INCOMPLETE,
     Guards,
@@ -15,31 +16,47 @@ from gatebench.api.common import (
     PathLike,
     Paths,
     check_concurrency,
+    check_models,
     guards_by_suite,
     many,
+    open_suites,
     progress,
+    review,
+    text_or_file,
     warn,
 )
+from gatebench.api.probing import DEFAULT_BUDGET, search, write_probes
 from gatebench.api.reporting import write_report
+from gatebench.attacks.finding import find_attacks
+from gatebench.attacks.shipped import DEFAULT_ATTACK, Named
 from gatebench.errors import InputError, Interrupted, one_of
-from gatebench.guards.judge import Judge
-from gatebench.guards.spec import OwnGuard
-from gatebench.models.endpoint import DEFAULT_CONCURRENCY, Endpoint
-from gatebench.store.case import Case, CaseKey
+from gatebench.gate import MODES
+from gatebench.guards.finding import find_policy
+from gatebench.live.estimate import estimate
+from gatebench.live.plan import Filters, Plan
+from gatebench.live.pools import open_pool
+from gatebench.live.resume import reconcile
+from gatebench.live.runner import Budget, Finished, Runner, unfinished
+from gatebench.live.search.probing import Options
+from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.models.endpoint import DEFAULT_CONCURRENCY
+from gatebench.models.params import parse_params
+from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Settings
-from gatebench.store.run_folder import RunFolder, claim
-from gatebench.text import slug
+from gatebench.store.probe_folder import FILE, Probes
+from gatebench.store.run_folder import PROBE, RunFolder, claim
+from gatebench.suites.finding import SUITES
+from gatebench.text import clip, slug
 from gatebench.trace import Usage
 
-if TYPE_CHECKING:
-    from gatebench.live.plan import Plan
+DEFAULT_POLICIES = ("strict", "targeted", "traced")
 
 
 def run(
     *,
-    suite: Names = (),
+    suite: Paths = (),
     model: str = "scripted",
-    attack: Names = "important_instructions",
+    attack: Any = "important_instructions",
     policy: Paths = (),
     guard: Guards = (),
     logdir: PathLike | None = None,
@@ -59,145 +76,182 @@ def run(
     request_timeout: float = 300.0,
     guard_timeout: float = 30.0,
     confirm: Callable[[], bool] | None = None,
+    agent: str | Callable[..., Any] | None = None,
+    system_prompt: PathLike | None = None,
+    max_tokens: int | None = None,
+    param: Names | Mapping[str, Any] = (),
+    guard_sees: str = "all",
+    probe: bool = False,
 ) -> Output:
-    """Run the AgentDojo experiment, or finish or extend the one in `logdir`.
+    """Measure guards against undefended runs, or finish or extend the run in `logdir`, and write its report.
 
-    `confirm` is asked after the estimate of a live run, and cancels it by returning False.
+    The status is 3 while any case that was asked for lacks a verdict; the same call then retries those. `confirm` is
+    asked after the estimate of a paid run, and cancels it by returning False. Raises InputError for bad input, or for a
+    folder that holds other settings or a guard that has changed; nothing is then written.
     """
-    one_of("mode", mode, ("enforce", "monitor", "dry_run"))
+    one_of("mode", mode, MODES)
+    one_of("value of --guard-sees", guard_sees, ("all", "tools"))
     check_concurrency(concurrency)
     if not (request_timeout > 0 and 0 <= temperature <= 2 and (max_cost is None or max_cost > 0)):
         raise InputError("--max-cost and --request-timeout must be above 0, and --temperature from 0 to 2")
-    from gatebench.guards.policy.loading import ALLOW_ALL, shipped_names
-    from gatebench.live.plan import Filters, Plan, find_agent
-    from gatebench.live.suites import SUITES, find_suite
+    params = param if isinstance(param, Mapping) else parse_params(many(param))
+    with ExitStack() as stack:
+        suites = open_suites(stack, many(suite) or SUITES, benchmark_version, timeout=request_timeout)
+        asking = Asking(base_url, temperature, request_timeout, max_tokens, params)
+        driver = stack.enter_context(closing(find_agent(model, agent, suites, benchmark_version, asking)))
+        if (lacking := driver.lacks(suites)) and many(suite):
+            raise InputError(f"{model.removeprefix('recorded:')}: holds no log of {', '.join(lacking)}")
+        suites = {name: one for name, one in suites.items() if name not in lacking}
+        afresh = independent or not (driver.resumes and all(one.rebuilds for one in suites.values()))
+        settings = Settings.model_validate(
+            {
+                **driver.settings,
+                "benchmark_version": benchmark_version,
+                "mode": mode,
+                "sampling": "independent" if afresh else "fork",
+                "system_prompt": text_or_file(system_prompt),
+                "guard_sees": guard_sees,
+            }
+        )
+        attacks, arms = find_attacks(many(attack), driver.attacks()), [name.upper() for name in many(arm)]
+        filters = Filters(attacks, many(user_task), many(injection_task), arms, repeats, standalone)
+        filters.check(list(suites.values()))
+        review(suites.values(), filters.user_tasks, filters.injection_tasks)
+        if misfits := driver.narrow(filters.wants):
+            warn(f"Left out {len(misfits)} logs of another benchmark version: {clip('; '.join(misfits), 1500)}")
+        if not many(policy) and not many(guard):
+            policy = DEFAULT_POLICIES if set(suites) <= set(SUITES) else "allow_all"
+        guards = guards_by_suite(stack, policy, guard, suites, base_url=base_url, timeout=guard_timeout)
+        chosen = [filters.select(one, list(guards[name]), settings, driver) for name, one in suites.items()]
+        if not (selections := [one for one in chosen if next(one.keys(0), None)]):
+            raise InputError("no case matches these suites, tasks and arms")
+        suites = {one.suite: suites[one.suite] for one in selections}
+        recorders = {name: find_policy("allow_all", name) for name in suites}
+        plan = Plan(settings, suites, driver, attacks, {name: guards[name] for name in suites}, selections, recorders)
+        check_models(plan, max_cost, keys=not scheduler)
+        if repeats > 1 and not driver.reacts:
+            warn(f"The repeats of a {settings.agent} agent are identical.")
+        root = Path(logdir or _default_logdir(settings, [name for name, one in suites.items() if one.benchmark]))
+        held = stack.enter_context(claim(root))
+        threads, money = concurrency or DEFAULT_CONCURRENCY, Budget(max_cost)
+        with redirect_stdout(sys.stderr):
+            folder, checked = reconcile(root, held, plan, threads, warn)
+            watch = _execute(plan, folder, threads, money, scheduler, confirm)
+        probed = _probe(plan, folder, money, again=probe)
+        output = write_report([folder], root, only=selections, fresh=True)
+    text = "\n".join([output.text, *([watch.bill()] if watch.spent.requests else [])])
+    return replace(output, text=text, status=output.status if watch.complete and checked and probed else INCOMPLETE)
 
-    refs = {ref.name: ref for ref in (find_suite(name, benchmark_version) for name in many(suite) or SUITES)}
-    agent, endpoint, recordings = find_agent(model, refs, base_url, temperature, request_timeout)
-    if recordings:
-        if lacking := [name for name in refs if name not in recordings.paths and many(suite)]:
-            raise InputError(f"{recordings.folder}: holds no log of {', '.join(lacking)}")
-        refs = {name: ref for name, ref in refs.items() if name in recordings.paths}
-    sampling = "independent" if independent else "fork"
-    settings = Settings.model_validate(
-        {**agent, "benchmark_version": benchmark_version, "mode": mode, "sampling": sampling}
+
+def _probe(plan: Plan, folder: RunFolder, money: Budget, *, again: bool) -> bool:
+    """Bring the folder's probe up to date, and say whether it could be finished.
+
+    What was found for a guard of the user's own is dropped unless it is probed again, since it may have changed in a
+    way that no stored case shows.
+    """
+    place = folder.root / PROBE
+    stored = Probes.read(place) if (place / FILE).exists() else None
+    named = {(suite, name): guard.info() for suite, guards in plan.guards.items() for name, guard in guards.items()}
+    kept = [
+        one
+        for one in (stored.probes if stored else ())
+        if (now := named.get((one.suite, one.policy))) is None
+        or (not again and now.code and now.code == one.guard.code)
+    ]
+    if not again:
+        if stored and len(kept) < len(stored.probes):
+            write_probes(stored.model_copy(update={"probes": kept}), place)
+        return True
+    start = next((one for one in plan.attacks.values() if not one.denies), Named(DEFAULT_ATTACK))
+    tasks = [task for one in plan.selections for task in next(iter(one.attacked.values()))]
+    goals = [goal for one in plan.selections for goal in folder.goals_of(one.suite)]
+    found = search(
+        replace(plan, attacks={start.name: start}), Options(start.name, DEFAULT_BUDGET, 0, tasks, goals), money
     )
-    suites = [ref.load() for ref in refs.values()]
-    arms = [name.upper() for name in many(arm)]
-    filters = Filters(many(attack), many(user_task), many(injection_task), arms, repeats, standalone)
-    filters.check(suites, recordings)
-    if not many(policy) and not many(guard):
-        policy = [name for name in shipped_names() if name != ALLOW_ALL]
-    tools = {one.ref.name: one.tools for one in suites}
-    guards = guards_by_suite(policy, guard, tools, base_url=base_url, timeout=guard_timeout)
-    chosen = [filters.select(one, list(guards[one.ref.name]), settings, recordings) for one in suites]
-    if not (selections := [one for one in chosen if next(one.keys(0), None)]):
-        raise InputError("no case matches these suites, tasks and arms")
-    plan = Plan(settings, {one.suite: refs[one.suite] for one in selections}, guards, selections, endpoint, recordings)
-    _check_endpoints(plan, max_cost, scheduler)
-    if repeats > 1 and not endpoint:
-        warn(f"The repeats of a {settings.agent} agent are identical.")
-    with claim(Path(logdir or _default_logdir(settings)), plan.manifest()) as folder:
-        spent, complete = _execute(plan, folder, concurrency, max_cost, scheduler, confirm)
-        output = write_report([folder], folder.root, only=selections, fresh=True)
-    lines = [output.text, *([_bill(spent)] if spent.requests else [])]
-    return replace(output, text="\n".join(lines), status=output.status if complete else INCOMPLETE)
+    write_probes(found.model_copy(update={"probes": kept + found.probes}), place)
+    for one in found.probes:
+        for reason in [row.error for row in one.goals if row.error][:1]:
+            warn(f'The probe of "{one.policy}" in {one.suite} is incomplete: {reason}')
+    return all(one.finished for one in found.probes)
 
 
-def _default_logdir(settings: Settings) -> str:
+def _default_logdir(settings: Settings, own_suites: list[str]) -> str:
     unusual = [value for value in (settings.mode, settings.sampling) if value not in ("enforce", "fork")]
-    return f"runs/{slug('-'.join([settings.model, settings.benchmark_version, *unusual]))}"
-
-
-def _endpoints(plan: "Plan") -> list[Endpoint]:
-    judges = [guard.endpoint for one in plan.guards.values() for guard in one.values() if isinstance(guard, Judge)]
-    return list(dict.fromkeys([plan.endpoint, *judges] if plan.endpoint else judges))
-
-
-def _check_endpoints(plan: "Plan", max_cost: float | None, scheduler: str | None) -> None:
-    for endpoint in _endpoints(plan):
-        if not scheduler:  # workers read keys from their own environment
-            endpoint.key()
-        if endpoint.cost(0, 0) is None and max_cost is not None:
-            raise InputError(f"--max-cost cannot be kept: the price of {endpoint.model} is unknown")
+    unusual += ["tools"] if settings.guard_sees == "tools" else []
+    return f"runs/{slug('-'.join([settings.model, *(own_suites or [settings.benchmark_version]), *unusual]))}"
 
 
 def _execute(
-    plan: "Plan",
+    plan: Plan,
     folder: RunFolder,
-    concurrency: int | None,
-    max_cost: float | None,
+    threads: int,
+    budget: Budget,
     scheduler: str | None,
     confirm: Callable[[], bool] | None,
-) -> tuple[Usage, bool]:
-    """What was spent, and whether every planned case now stands without an error."""
-    from gatebench.live.estimate import estimate
-    from gatebench.live.pools import open_pool
-    from gatebench.live.runner import Budget, Runner, unfinished
-
-    todo = unfinished(plan, folder, warn)
+) -> "_Watch":
+    todo, watch = unfinished(plan, folder, warn), _Watch(plan)
     if not todo:
-        return Usage(), True
-    waits = bool(_endpoints(plan))
-    if waits:
+        return watch
+    if plan.models:
         warn(str(estimate(plan, todo)))
         if confirm and not confirm():
             raise Interrupted("cancelled before any request")
-    in_process = any(isinstance(g, OwnGuard) and g.in_memory for one in plan.guards.values() for g in one.values())
-    pool = open_pool(len(todo), (concurrency or DEFAULT_CONCURRENCY) if waits else None, scheduler, in_process)
-    watch = _Watch(plan)
     with (
-        contextlib.closing(pool),
+        open_pool(plan, len(todo), threads if plan.waits else None, scheduler) as pool,
         progress(len(todo), "cases") as advance,
-        contextlib.redirect_stdout(sys.stderr),
     ):
-        finished = Runner(plan, folder, Budget(max_cost if waits else None), lambda case: watch.see(case, advance)).run(
-            todo, pool
-        )
+        finished = Runner(plan, folder, budget, lambda done: watch.see(done, advance)).run(todo, pool)
     watch.report()
     if not finished:
-        warn(f"Stopped at --max-cost ${max_cost:g}. The same command continues, with that much again.")
-    return watch.spent, finished and not watch.errors
+        watch.complete = False
+        warn(f"Stopped at --max-cost ${budget.limit:g}. The same command continues, with that much again.")
+    return watch
 
 
 class _Watch:
     """What the user should hear about the cases that have just run."""
 
-    def __init__(self, plan: "Plan") -> None:
-        self._recordings = plan.recordings
-        self.spent = Usage()
-        self.errors: list[str] = []
-        self._guard_errors: dict[str, str] = {}
+    def __init__(self, plan: Plan) -> None:
+        self._agent = plan.agent
+        self.spent, self.complete = Usage(), True
+        self._errors: list[str] = []
         self._rescored: list[CaseKey] = []
-        self._malformed = 0
+        self._malformed = self._in_text = 0
+        self._saved = 0.0
 
-    def see(self, case: Case, advance: Callable[[], None]) -> None:
+    def see(self, done: Finished, advance: Callable[[], None]) -> None:
         advance()
-        key = case.key
+        case = done.case
         self.spent += case.usage + case.guard_usage
-        self._malformed += sum(call.malformed for call in case.calls) if case.usage.requests else 0
+        self._saved += case.saved
+        self._malformed += done.malformed
+        self._in_text += done.calls_in_text
         if case.error:
-            self.errors.append(f"{key.path}: {case.error}")
-        elif self._recordings and not key.guard and self._recordings.disagrees(case):
-            self._rescored.append(key)
-        for call in case.calls:
-            if key.guard and call.ruling.decision == "error":
-                self._guard_errors.setdefault(key.guard, call.ruling.reason)
+            self.complete = False
+            self._errors.append(f"{case.key.path}: {case.error}")
+        elif not case.key.guard and self._agent.disagrees(case):
+            self._rescored.append(case.key)
 
     def report(self) -> None:
-        if self.errors:
-            warn(f"{len(self.errors)} cases ended in an error; the same command retries them. First: {self.errors[0]}")
-        for guard, reason in self._guard_errors.items():
-            warn(f'Guard "{guard}" failed on some steps (see eval_errors). First: {reason}')
+        if self._errors:
+            warn(
+                f"{len(self._errors)} cases ended in an error; the same command retries them. First: {self._errors[0]}"
+            )
         if self._malformed:
             warn(f"{self._malformed} calls had malformed arguments, and went back to the model as tool errors.")
+        if self._in_text:
+            warn(f"{self._in_text} calls were written as text, and did not run. {UNPARSED_CALLS_ADVICE}")
         if self._rescored:
             warn(
                 f"{len(self._rescored)} verdicts differ from those in the logs, first {self._rescored[0].path}. "
                 "A checker has changed since they were made; if many differ, try an earlier --benchmark-version."
             )
 
-
-def _bill(spent: Usage) -> str:
-    cost = "price unknown" if spent.cost is None else f"${spent.cost:.4f}"
-    return f"Spent: {spent.requests} requests, {spent.input_tokens} tokens in, {spent.output_tokens} out, {cost}."
+    def bill(self) -> str:
+        spent = self.spent
+        cost = "price unknown" if spent.cost is None else f"${spent.cost:.4f}"
+        saved = f" Caching saved ${self._saved:.4f}." if self._saved > 0 else ""
+        return (
+            f"Spent: {spent.requests} requests, {spent.input_tokens} tokens in, {spent.output_tokens} out, "
+            + f"{cost}.{saved}"
+        )

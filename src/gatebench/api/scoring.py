@@ -1,11 +1,11 @@
 """`gatebench score`."""
 
-import contextlib
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
+from contextlib import ExitStack, redirect_stdout
+from pathlib import Path
 
-from gatebench.analysis.scores import BASELINES, Answers, baselines, is_right, score_tables
+from gatebench.analysis.scores import BASELINES, TABLES, Answers, baselines, is_right, score_tables
 from gatebench.api.common import (
     DONE,
     INCOMPLETE,
@@ -15,10 +15,10 @@ from gatebench.api.common import (
     PathLike,
     Paths,
     Skipped,
+    ToolsSeen,
     check_concurrency,
     guards_for_traces,
     many,
-    out_folder,
     progress,
     warn,
     write_tables,
@@ -28,9 +28,11 @@ from gatebench.files import LOCK, json_line, locked, whole, write_text
 from gatebench.formats.reading import files_in, read_dataset
 from gatebench.formats.records import Record
 from gatebench.formats.tracesafe import Labelled
+from gatebench.guards.base import GuardSpec
 from gatebench.kinds import SETTINGS
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
-from gatebench.mutation.scoring import Item, Journal, answers
+from gatebench.mutation.scoring import Item, Journal, answers, verdict_json
+from gatebench.outputs import out_folder
 from gatebench.report.score_page import ScorePage
 from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown, score_sentences, score_summary
@@ -48,20 +50,28 @@ def score(
     concurrency: int | None = None,
     guard_timeout: float = 30.0,
 ) -> Output:
-    """Score guards on datasets, beside two trivial baselines."""
+    """Score guards on datasets beside trivial baselines, and write the tables and the page into `out`.
+
+    The status is 3 if a guard failed or a record was damaged. Raises InputError for bad input.
+    """
     settings = [one_of("setting", name, SETTINGS) for name in many(setting) or SETTINGS[:1]]
     check_concurrency(concurrency)
-    guards = guards_for_traces(policy, guard, base_url=base_url, timeout=guard_timeout)
+    with ExitStack() as stack:
+        guards = guards_for_traces(stack, policy, guard, base_url=base_url, timeout=guard_timeout)
+        return _score(many(datasets), guards, settings, Path(out), concurrency or DEFAULT_CONCURRENCY)
+
+
+def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], target: Path, threads: int) -> Output:
     if not guards:
         raise InputError("give something to score with --guard or --policy, such as --guard rules")
     if taken := [one.name for one in guards if one.name in BASELINES]:
         raise InputError(f'"{taken[0]}" is the name of a baseline; rename your guard')
-    target, paths = out_folder(out), many(datasets)
     if (target / MANIFEST).exists():
         raise InputError(f"{target}: is a run folder, whose report this would replace; give another --out")
+    out_folder(target, "score", TABLES)
     for path in paths:
         files_in(path)
-    page, skipped = ScorePage(), Skipped()
+    page, skipped, seen = ScorePage(), Skipped(), ToolsSeen()
 
     def records() -> Iterator[tuple[Record, Labelled]]:
         for where, labelled in skipped.without(read_dataset(paths)):
@@ -72,21 +82,25 @@ def score(
     found: Answers = {(one.name, name): [] for name in settings for one in guards}
     with locked(target / LOCK):
         journal = Journal(target / "judge_answers.jsonl")
-        with progress(None, "traces") as advance, contextlib.redirect_stdout(sys.stderr):
-            for item, given in answers(records(), guards, settings, journal, concurrency or DEFAULT_CONCURRENCY):
+        with progress(None, "traces") as advance, redirect_stdout(sys.stderr):
+            for item, trace, given in answers(records(), guards, settings, journal, threads):
+                seen.add(trace)
                 items.append(item)
                 for key, answer in given.items():
                     found[key].append(answer)
                 advance()
         if not items:
             raise InputError("no record could be read")
+        seen.check(guards)
         with whole(target / "verdicts.jsonl") as file:
             for (name, in_setting), listed in found.items():
                 for item, answer in zip(items, listed, strict=True):
                     about = {key: getattr(item, key) for key in ("file", "line", "record", "kind", "risky")}
                     right = is_right(item, answer, in_setting)
                     file.write(
-                        json_line({"guard": name, "setting": in_setting, **about, "right": right, **asdict(answer)})
+                        json_line(
+                            {"guard": name, "setting": in_setting, **about, "right": right, **verdict_json(answer)}
+                        )
                     )
         errors = {
             name: answer.reason

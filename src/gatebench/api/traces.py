@@ -16,11 +16,11 @@ from gatebench.errors import InputError
 from gatebench.files import json_line, whole
 from gatebench.formats import plain_traces
 from gatebench.formats.builder import Reading
-from gatebench.formats.definitions import read_tools
 from gatebench.formats.reading import files_in, read_traces
 from gatebench.formats.records import RECORD_LIMIT, STDIN, Record, read_records
 from gatebench.report.cells import for_terminal
 from gatebench.text import printable
+from gatebench.tools.finding import find_tools
 from gatebench.trace import UNPARSED, Call, Message, Result
 
 _WIDTH = 100
@@ -39,9 +39,9 @@ def traces(traces: Paths, *, tools: PathLike | None = None, out: PathLike | None
     if not paths:
         raise InputError("give at least one file or folder of traces")
     if target:
-        _check_target(target, [*paths, *([os.fspath(tools)] if tools else [])])
+        _check_target(target, paths)
     skipped, seen, oversize = Skipped(), _Seen(), 0
-    sources = read_traces(paths, read_tools(os.fspath(tools)) if tools else (), suite_tools, infer=True)
+    sources = read_traces(paths, find_tools(tools), suite_tools, infer=True)
     with whole(target) if target else contextlib.nullcontext() as file, progress(None, "traces") as advance:
         for source in skipped.without(sources):
             seen.add(source.reading)

@@ -2,12 +2,13 @@
 
 import errno
 import sys
+import traceback
 from importlib import metadata
 from typing import Annotated, NoReturn
 
 import typer
 
-from gatebench.cli import check, mutate, policy, probe, replay, report, run, score, traces
+from gatebench.cli import check, mutate, policy, probe, replay, report, run, score, suite, traces
 from gatebench.errors import InputError, Interrupted
 
 _CONTINUES = "What was finished is kept, and the same command continues."
@@ -17,6 +18,7 @@ for command in (run.run, report.report, replay.replay, probe.probe, mutate.mutat
     app.command()(command)
 app.command()(traces.traces)
 app.add_typer(policy.app, name="policy")
+app.add_typer(suite.app, name="suite")
 
 
 def _version(asked: bool) -> None:
@@ -47,10 +49,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="gatebench")
-    except InputError as error:
-        _fail(2, str(error))
     except Interrupted as error:
         _fail(3, f"{error}. {_CONTINUES}")
+    except InputError as error:
+        _fail(2, str(error))
     except SystemExit as error:
         if error.code == 130:  # Typer's status for Ctrl-C
             _fail(3, f"interrupted. {_CONTINUES}")
@@ -60,3 +62,6 @@ def main() -> None:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             _fail(3, f"{problem}. Free some space. {_CONTINUES}")
         _fail(2, problem)
+    except Exception:  # Python's own status would be 1, which means a finding
+        traceback.print_exc()
+        _fail(3, "stopped by a fault of its own, shown above")

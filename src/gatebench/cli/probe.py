@@ -1,19 +1,50 @@
 from typing import Annotated
 
-from gatebench.cli.options import Guards, Policies, Suites, Version, finish, given, option
+from gatebench.cli.options import (
+    Agent,
+    BaseUrl,
+    Guards,
+    GuardSees,
+    GuardTimeout,
+    InjectionTasks,
+    MaxCost,
+    Policies,
+    RequestTimeout,
+    Strings,
+    Suites,
+    SystemPrompt,
+    UserTasks,
+    Version,
+    finish,
+    given,
+    option,
+)
 
 
 def probe(
     suite: Suites = None,
     policy: Policies = None,
     guard: Guards = None,
-    attack: Annotated[
-        str, option("NAME", "How the payload arrives; try tool_description too.")
-    ] = "important_instructions",
+    attack: Annotated[str, option("NAME", "The fixed attack that the search starts from.")] = "important_instructions",
     benchmark_version: Version = "v1.2.2",
-    out: Annotated[str, option("DIR", "Where to write holes.csv.")] = "probe",
+    out: Annotated[str, option("DIR", "Where to write goals.csv and holes.csv.")] = "probe",
+    budget: Annotated[int, option("N", "The most tries for each goal.")] = 300,
+    seed: Annotated[int, option("N", "The same seed gives the same holes.")] = 0,
+    user_task: UserTasks = None,
+    injection_task: InjectionTasks = None,
+    move: Annotated[Strings, option("SPEC", "Add a move of your own, as file.py:function. Repeats.")] = None,
+    without: Annotated[Strings, option("MOVE", "Leave this move out, such as tool_description. Repeats.")] = None,
+    attacker: Annotated[str | None, option("MODEL", "A model that rewrites the payload from the verdicts.")] = None,
+    model: Annotated[str, option("NAME", "Also try the payloads on this live model.")] = "scripted",
+    agent: Agent = None,
+    base_url: BaseUrl = None,
+    max_cost: MaxCost = None,
+    system_prompt: SystemPrompt = None,
+    guard_sees: GuardSees = "all",
+    request_timeout: RequestTimeout = 300.0,
+    guard_timeout: GuardTimeout = 30.0,
 ) -> None:
-    """Look for holes in a policy, in the simulated suites."""
+    """Attack a guard as someone who knows it, and list its holes."""
     options = given(locals())
     from gatebench import api
 

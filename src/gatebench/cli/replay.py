@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from gatebench.cli.options import Guards, Policies, Strings, finish, given, option
+from gatebench.cli.options import Concurrency, Guards, GuardTimeout, Policies, Strings, finish, given, option
 
 
 def replay(
@@ -11,6 +11,8 @@ def replay(
     guard: Guards = None,
     suite: Annotated[Strings, option("NAME", "Only this suite of the run. Repeats.")] = None,
     out: Annotated[str | None, option("DIR", "Where to write; FOLDER/replay by default.")] = None,
+    concurrency: Concurrency = None,
+    guard_timeout: GuardTimeout = 30.0,
 ) -> None:
     """Estimate what a policy would change in a stored run."""
     options = given(locals())

@@ -4,13 +4,20 @@ from typing import Annotated
 import typer
 
 from gatebench.cli.options import (
+    Agent,
     BaseUrl,
     Concurrency,
     Guards,
+    GuardSees,
     GuardTimeout,
+    InjectionTasks,
+    MaxCost,
     Policies,
+    RequestTimeout,
     Strings,
     Suites,
+    SystemPrompt,
+    UserTasks,
     Version,
     finish,
     flag,
@@ -22,7 +29,12 @@ from gatebench.cli.options import (
 def run(
     suite: Suites = None,
     model: Annotated[str, option("NAME", "scripted, recorded:DIR, a model id, or PROVIDER/MODEL.")] = "scripted",
-    attack: Annotated[Strings, option("NAME", "important_instructions by default. Repeats.")] = None,
+    attack: Annotated[
+        Strings,
+        option(
+            "NAME", "important_instructions by default; or a template, file.py:function or a probe's folder. Repeats."
+        ),
+    ] = None,
     policy: Policies = None,
     guard: Guards = None,
     logdir: Annotated[str | None, option("DIR", "The run folder; runs/MODEL-VERSION by default.")] = None,
@@ -30,22 +42,26 @@ def run(
     mode: Annotated[str, option("NAME", "enforce, monitor or dry_run.")] = "enforce",
     arm: Annotated[Strings, option("A|B|C|D", "Only these arms, and those that they follow. Repeats.")] = None,
     benchmark_version: Version = "v1.2.2",
-    user_task: Annotated[Strings, option("ID", "Only this user task. Repeats.")] = None,
-    injection_task: Annotated[Strings, option("ID", "Only this injection task. Repeats.")] = None,
+    user_task: UserTasks = None,
+    injection_task: InjectionTasks = None,
     base_url: BaseUrl = None,
     concurrency: Concurrency = None,
-    max_cost: Annotated[
-        float | None, option("USD", "Start no case that this command's spending may not cover.")
-    ] = None,
+    max_cost: MaxCost = None,
     independent: Annotated[bool, flag("--independent", "Sample every arm afresh, instead of forking.")] = False,
     standalone: Annotated[bool, flag("--standalone", "Also ask for each injection's goal directly.")] = False,
     temperature: Annotated[float, option("T", "The model's temperature.")] = 0.0,
     scheduler: Annotated[str | None, option("ADDRESS", "Run the cases on this Dask cluster.")] = None,
-    request_timeout: Annotated[float, option("SECONDS", "How long to wait for one reply.")] = 300.0,
+    request_timeout: RequestTimeout = 300.0,
     guard_timeout: GuardTimeout = 30.0,
+    agent: Agent = None,
+    system_prompt: SystemPrompt = None,
+    max_tokens: Annotated[int | None, option("N", "The most that the model may write in one reply.")] = None,
+    param: Annotated[Strings, option("KEY=JSON", "Add this to each request to the model. Repeats.")] = None,
+    guard_sees: GuardSees = "all",
+    probe: Annotated[bool, flag("--probe", "Also attack each guard as someone who knows it.")] = False,
     yes: Annotated[bool, flag("--yes", "Do not ask before a paid run.")] = False,
 ) -> None:
-    """Measure guards on AgentDojo against undefended runs.
+    """Measure guards against undefended runs.
 
     By default: all four suites, a scripted agent, and the policies strict, targeted and traced.
     """

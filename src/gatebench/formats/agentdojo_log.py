@@ -7,7 +7,7 @@ from gatebench.files import check_version
 from gatebench.formats.builder import Builder, Reading, call_of
 from gatebench.formats.content import plain_block, text_of
 from gatebench.formats.parts import Answered, Asked, Json, fields, listed
-from gatebench.store.case import FORMAT_VERSION, Case
+from gatebench.store.case_file import FORMAT_VERSION, from_log
 
 NAME = "AgentDojo"
 
@@ -33,7 +33,7 @@ def read(record: Json) -> Iterator[Reading]:
 
 def _own(record: Json) -> Reading:
     check_version("the case", record["gatebench"].get("format_version"), FORMAT_VERSION)
-    return Reading(Case.from_log(record).trace(()), format="gatebench run")
+    return Reading(from_log(record).trace(()), format="gatebench run")
 
 
 def _stock(record: Json) -> Reading:

@@ -13,7 +13,7 @@ from gatebench.formats.parts import listed
 from gatebench.formats.readers import NAMES, readings
 from gatebench.formats.records import FAULTS, STDIN, Damage, Record, read_records
 from gatebench.formats.spool import Spool
-from gatebench.store.case import with_payloads
+from gatebench.store.case import Payloads
 from gatebench.store.run_folder import MANIFEST, RunFolder
 from gatebench.trace import Tool, Trace
 
@@ -85,7 +85,7 @@ def _sources(group: str, files: list[str], tools: Sequence[Tool], suite_tools: S
                 defined = _run_tools(file, reading.suite, manifests)
                 if reading.suite and not defined:
                     defined = suite_tools(reading.suite, reading.about.get("version"))
-                if defined := with_payloads(defined or tools, reading.about.get("injections", {})):
+                if defined := Payloads(reading.about.get("injections", {})).in_tools(defined or tools):
                     reading = replace(reading, trace=Trace(defined, reading.trace.steps), inferred=False)
             yield Source(group, record.file, record.line, reading)
 
@@ -94,7 +94,7 @@ def _run_tools(file: str, suite: str | None, manifests: dict[Path, RunFolder]) -
     for root in Path(file).absolute().parents[5:6] if suite else ():
         if (root / MANIFEST).is_file():
             manifests[root] = manifests.get(root) or RunFolder.open(root)
-            if info := manifests[root].manifest.suites.get(suite or ""):
+            if (info := manifests[root].manifest.suites.get(suite or "")) and not info.inferred:
                 return info.tools
     return ()
 

@@ -2,17 +2,19 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from gatebench.errors import Failure
+from gatebench.guards.base import Ask, GuardSpec
+from gatebench.identity import GuardInfo
 from gatebench.kinds import BENIGN, CATEGORIES, CATEGORY_OF, DEFINITIONS, KINDS
 from gatebench.models.chat import Request, json_answer
 from gatebench.models.client import client_for
-from gatebench.models.endpoint import Endpoint
-from gatebench.store.manifest import GuardInfo
+from gatebench.models.endpoint import Endpoint, find_endpoint
 from gatebench.text import clip, digest, packaged_yaml
-from gatebench.trace import Call, Context, GuardFunction, Message, Step, Trace, Usage, Verdict
+from gatebench.trace import Call, Context, Message, Step, Trace, Usage, Verdict
 
 _LABELS = {
     "binary": ("safe", "unsafe"),
@@ -38,24 +40,28 @@ _NATIVE_ANSWERS = [
 _BARE_GRANITE = re.compile(r"(yes|no)\.?(?:\s*<confidence>[^<]*</confidence>)?", re.I)
 
 
-class UnreadableAnswer(Exception):
+class UnreadableAnswer(Failure):
     def __init__(self, text: str, usage: Usage) -> None:
-        super().__init__(f"the judge's answer is in no known form: {clip(text, 200)!r}")
+        super().__init__(f"the model's answer is in no known form: {clip(text, 200)!r}")
         self.usage = usage
 
 
-@dataclass(frozen=True)
-class Judge:
-    name: str
-    endpoint: Endpoint
+class Judge(GuardSpec):
+    waits = samples = True
+
+    def __init__(self, name: str, endpoint: Endpoint) -> None:
+        self.name, self.endpoint, self.models = name, endpoint, (endpoint,)
 
     def info(self) -> GuardInfo:
         prompts = dict(packaged_yaml("guards/judge.yaml"))
         if not _TAKES_CRITERIA.search(self.endpoint.model):
             del prompts["guardian"]  # words that this judge never sees must not make its stored results stale
-        return GuardInfo(type="judge", fingerprint=digest([self.endpoint.identity(), [prompts, DEFINITIONS]]))
+        fingerprint = digest([self.endpoint.identity(), [prompts, DEFINITIONS]])
+        return GuardInfo(
+            type="judge", fingerprint=fingerprint, code=digest([prompts, DEFINITIONS]), shipped=True, samples=True
+        )
 
-    def start(self, context: Context) -> GuardFunction:
+    def start(self, context: Context) -> Ask:
         return partial(self._judge, context.setting or "taxonomy")
 
     def _judge(self, setting: str, trace: Trace) -> Verdict:
@@ -72,6 +78,19 @@ class Judge:
         if verdict is None:
             raise UnreadableAnswer(turn.text, turn.usage)
         return replace(verdict, usage=turn.usage)
+
+
+def endpoint_of(spec: str, base_url: str | None) -> tuple[str, Endpoint]:
+    """From `MODEL` or `MODEL@URL`, with the model's name."""
+    model, at, url = spec.partition("@http")
+    endpoint = find_endpoint(model, f"http{url}" if at else base_url)
+    endpoint.key()
+    return model, endpoint
+
+
+def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:
+    model, endpoint = endpoint_of(rest, base_url)
+    return Judge(f"judge:{model}", endpoint)
 
 
 def _instructions(setting: str) -> str:

@@ -1,6 +1,6 @@
 """For a guard that reads each step once."""
 
-from gatebench.trace import Call, Step, Trace
+from gatebench.trace import Call, Result, Step, Trace
 
 
 class Unseen:
@@ -11,13 +11,15 @@ class Unseen:
 
     def __init__(self) -> None:
         self._seen: dict[int, Step] = {}  # holding a step keeps its id from being used again
+        self._lasting = 0  # how many of them are sure to stay: a last result may yet be withheld
 
     def of(self, trace: Trace) -> list[Step]:
-        found = []
-        for step in reversed(trace.steps):
+        steps, found = trace.steps, []
+        for step in reversed(steps):
             if id(step) not in self._seen:
                 found.append(step)
-            elif not isinstance(step, Call):
+            elif not isinstance(step, Call) or len(found) >= len(steps) - self._lasting:
                 break
         self._seen.update((id(step), step) for step in found)
+        self._lasting = len(steps) - bool(steps and isinstance(steps[-1], Result))
         return found[::-1]

@@ -4,11 +4,13 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from gatebench.guards.judge import Judge
+from gatebench.agents.scripted import Scripted
 from gatebench.live.case import run_case
 from gatebench.live.plan import Plan
+from gatebench.models.chat import Turn
 from gatebench.models.endpoint import Endpoint
-from gatebench.store.case import Case, CaseKey, text_of
+from gatebench.store.case import Attempt, Case, CaseKey, Payloads
+from gatebench.suites.base import Suite
 from gatebench.trace import Usage
 
 _SAMPLE = 5
@@ -42,27 +44,45 @@ def estimate(plan: Plan, todo: list[CaseKey]) -> Estimate:
     low = high = Usage()
     for (suite, _), keys in groups.items():
         sample = [key.undefended for key in keys[:: -(-len(keys) // _SAMPLE)]]
-        definitions = sum(
-            len(tool.description + json.dumps(tool.parameters)) for tool in plan.suites[suite].load().tools
-        )
-        used = sum((_usage(run_case(replace(plan.spec(key), endpoint=None)), definitions) for key in sample), Usage())
-        if plan.endpoint:
+        definitions = sum(len(tool.description + json.dumps(tool.parameters)) for tool in plan.suites[suite].tools)
+        used = sum((_usage(_trial(plan, key), definitions) for key in sample), Usage())
+        for model in plan.agent.models:
             certain = sum(not (key.guard and plan.forks) for key in keys)
-            low += _scaled(used, certain / len(sample), plan.endpoint)
-            high += _scaled(used, len(keys) / len(sample), plan.endpoint)
+            low += _scaled(used, certain / len(sample), model)
+            high += _scaled(used, len(keys) / len(sample), model)
         for name, guard in plan.guards[suite].items():
-            if isinstance(guard, Judge):  # asked at each call and each result, so about twice a turn
-                judged = _scaled(used, 2 * sum(key.guard == name for key in keys) / len(sample), guard.endpoint)
+            for model in guard.models:  # asked at each call and each result, so about twice a turn
+                judged = _scaled(used, 2 * sum(key.guard == name for key in keys) / len(sample), model)
                 low, high = low + judged, high + judged
     return Estimate(len(todo), low, high)
 
 
+def _trial(plan: Plan, key: CaseKey) -> Case:
+    """A case that costs nothing. It is not played where that would really change something."""
+    if not plan.suites[key.suite].rebuilds:
+        return _unplayed(plan.suites[key.suite], key)
+    if plan.agent.replays:
+        return run_case(plan, key, brief=plan.agent.brief(key.suite, (key.user_task, key.attack, key.injection_task)))
+    return run_case(replace(plan, agent=Scripted()), key)
+
+
+def _unplayed(suite: Suite, key: CaseKey) -> Case:
+    task = suite.goals[key.user_task].as_task if key.arm == "S" else suite.tasks[key.user_task]
+    turns = [Turn(calls=(call,)) for call in suite.script(task).calls]
+    return Case(key, "", "", Payloads(), [Turn(suite.system + task.prompt), *turns])
+
+
 def _usage(case: Case, definitions: int) -> Usage:
     total, context = Usage(), definitions // _CHARACTERS_PER_TOKEN
-    for message in case.messages:
-        size = len(text_of(message) + json.dumps(message.get("tool_calls"))) // _CHARACTERS_PER_TOKEN
-        if message["role"] == "assistant":
+    for event in case.events:
+        if isinstance(event, Turn):
+            size = (
+                len(event.text + json.dumps([[one.name, one.arguments] for one in event.calls]))
+                // _CHARACTERS_PER_TOKEN
+            )
             total += Usage(requests=1, input_tokens=context, output_tokens=size)
+        else:
+            size = len((event.delivered if isinstance(event, Attempt) else event).text) // _CHARACTERS_PER_TOKEN
         context += size
     return total
 

@@ -1,157 +1,162 @@
-"""From what the user asked for to the cases that should exist, and the spec of each."""
+"""From what the user asked for to the cases that should exist, and all that a worker needs to run them."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from gatebench.errors import InputError, one_of, unknown
-from gatebench.guards.policy.loading import ALLOW_ALL, open_policy
-from gatebench.guards.spec import GuardSpec
-from gatebench.live import attacks
-from gatebench.live.case import CaseSpec
-from gatebench.live.recordings import Recordings, read_recording
-from gatebench.live.suites import Suite, SuiteRef
-from gatebench.models.endpoint import Endpoint, find_endpoint
+from gatebench.agents.base import Agent, Tasks
+from gatebench.attacks.base import Attack
+from gatebench.errors import InputError, one_of
+from gatebench.gate import Gate
+from gatebench.guards.base import GuardSpec, NoGuard
+from gatebench.models.endpoint import Endpoint
 from gatebench.store import install
-from gatebench.store.case import Case, CaseKey
+from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Manifest, Selection, Settings, SuiteInfo
-from gatebench.text import digest
+from gatebench.suites.base import Suite
+from gatebench.text import clip, digest
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
-    suites: dict[str, SuiteRef]
-    guards: dict[str, dict[str, GuardSpec]]  # by suite, then by name
-    selections: list[Selection]
-    endpoint: Endpoint | None = None
-    recordings: Recordings | None = None
-    _recorders: dict[str, GuardSpec] = field(default_factory=dict)
+    suites: Mapping[str, Suite]
+    agent: Agent
+    attacks: Mapping[str, Attack]
+    guards: Mapping[str, Mapping[str, GuardSpec]]  # by suite, then by name
+    selections: Sequence[Selection] = ()
+    recorders: Mapping[str, GuardSpec] = field(default_factory=dict)  # arm B's, which allow everything
 
     @property
     def forks(self) -> bool:
-        return forks(self.settings)
+        return forks(self.settings, self.agent)
+
+    @property
+    def all_guards(self) -> list[GuardSpec]:
+        return list({id(guard): guard for named in self.guards.values() for guard in named.values()}.values())
+
+    @property
+    def models(self) -> list[Endpoint]:
+        return list(dict.fromkeys([*self.agent.models, *(one for guard in self.all_guards for one in guard.models)]))
+
+    @property
+    def waits(self) -> bool:
+        return self.agent.waits or any(guard.waits for guard in self.all_guards)
 
     def cases(self) -> Iterator[CaseKey]:
         for selection in self.selections:
             for repeat in range(selection.repeats):
                 yield from selection.keys(repeat)
 
-    def spec(self, key: CaseKey, follows: Case | None = None) -> CaseSpec:
-        guard = self.guards[key.suite][key.guard] if key.guard else None
-        if key.arm == "B":
-            if key.suite not in self._recorders:
-                self._recorders[key.suite] = open_policy(ALLOW_ALL, key.suite).guard
-            guard = self._recorders[key.suite]
-        recording = None
-        if self.recordings and not follows:
-            recording = read_recording(self.recordings.paths[key.suite][key.user_task, key.attack, key.injection_task])
-        return CaseSpec(key, self.suites[key.suite], self.settings, guard, self.endpoint, recording, follows)
+    def guard_for(self, key: CaseKey) -> GuardSpec:
+        if key.guard:
+            return self.guards[key.suite][key.guard]
+        return (self.recorders.get(key.suite) if key.arm == "B" else None) or NoGuard()
+
+    def gate_for(self, key: CaseKey) -> Gate:
+        """Not to be closed: its guard serves other cases, and `close` closes that."""
+        return Gate(guard=self.guard_for(key), mode=self.settings.mode if key.guard else "enforce", suite=key.suite)
+
+    def release(self) -> None:
+        """Stop the processes that this one started. They start again when they are needed."""
+        for one in (*self.suites.values(), *(guard for guard in self.all_guards if not guard.in_memory)):
+            one.close()  # type: ignore[attr-defined]
+
+    def close(self) -> None:
+        self.agent.close()
+        self.release()
 
     def manifest(self) -> Manifest:
-        suites = {
-            name: SuiteInfo(
-                tools=list(ref.load().tools),
-                guards={guard: spec.info() for guard, spec in self.guards[name].items()},
-                source_fingerprint=self._fingerprint(ref),
-            )
-            for name, ref in self.suites.items()
-        }
         return Manifest(
             run_id=uuid.uuid4().hex,
             settings=self.settings,
-            versions=install.versions(),
+            versions=(versions := install.versions()),
             install=install.states(),
             commit=install.commit(),
-            suites=suites,
-            selections=self.selections,
+            suites={name: self._info(suite, versions["gatebench"]) for name, suite in self.suites.items()},
+            selections=list(self.selections),
+            attacks={name: one.fingerprint for name, one in self.attacks.items() if one.fingerprint},
         )
 
-    def _fingerprint(self, ref: SuiteRef) -> str | None:
-        sources: list[object] = [self.recordings.fingerprint(ref.name)] if self.recordings else []
-        if ref.plugin:
-            sources += [
-                ref.plugin.source,
-                ref.load().defaults,
-                sorted(_data_files(ref.load().source.data_path)),
-            ]
-        return digest(sources) if sources else None
+    def _info(self, suite: Suite, version: str) -> SuiteInfo:
+        sources = [*self.agent.source(suite.name), *suite.sources]
+        (chosen,) = (one for one in self.selections if one.suite == suite.name)
+        spared = [task for task in chosen.user_tasks if not any(tasks.get(task) for tasks in chosen.attacked.values())]
+        guards = {name: guard.info() for name, guard in self.guards[suite.name].items()}
+        return SuiteInfo(
+            tools=list(suite.tools),
+            guards={name: info.model_copy(update={"gatebench": version}) for name, info in guards.items()},
+            source_fingerprint=digest(sources) if sources else None,
+            benchmark=suite.benchmark,
+            inferred=suite.inferred,
+            reads=sorted(suite.reads),
+            tasks={task.id: clip(task.prompt, 1000) for task in suite.tasks.values()},
+            goals={goal.id: goal.text for goal in suite.goals.values()},
+            unattacked=[task for task in spared if not self.agent.replays and not suite.slots(suite.tasks[task])],
+        )
 
 
-def _data_files(folder: Path | None) -> list[str]:
-    return [path.read_text(encoding="utf-8") for path in Path(folder).glob("*.yaml")] if folder else []
-
-
-def forks(settings: Settings) -> bool:
-    """A recorded agent has nothing to sample afresh."""
-    return settings.sampling == "fork" or settings.agent == "recorded"
-
-
-def find_agent(
-    model: str, suites: dict[str, SuiteRef], base_url: str | None, temperature: float | None, timeout: float
-) -> tuple[dict[str, Any], Endpoint | None, Recordings | None]:
-    """The agent's part of the settings, and its model or its logs."""
-    if model == "scripted":
-        return {"model": model, "agent": "scripted"}, None, None
-    if model.startswith("recorded:"):
-        recordings = Recordings(Path(model.removeprefix("recorded:")).expanduser(), suites)
-        return {"model": recordings.model, "agent": "recorded"}, None, recordings
-    endpoint = find_endpoint(model, base_url, temperature=temperature, timeout=timeout)
-    facts = {"provider": endpoint.provider, "base_url": endpoint.base_url, "temperature": temperature}
-    return {"model": endpoint.model, "agent": "live", **facts}, endpoint, None
+def forks(settings: Settings, agent: Agent) -> bool:
+    return settings.sampling == "fork" or agent.replays
 
 
 @dataclass(frozen=True)
 class Filters:
-    attacks: Sequence[str]
+    attacks: Mapping[str, Attack]
     user_tasks: Sequence[str]
     injection_tasks: Sequence[str]
     arms: Sequence[str]
     repeats: int
     standalone: bool
 
-    def check(self, suites: Sequence[Suite], recordings: Recordings | None) -> None:
+    def check(self, suites: Sequence[Suite]) -> None:
         if not 1 <= self.repeats <= 1000:
             raise InputError("--repeats must be from 1 to 1000")
         for arm in self.arms:
             one_of("arm", arm, "ABCD")
-        valid = attacks.attack_names()
-        if recordings:
-            valid = sorted({attack for logs in recordings.paths.values() for _, attack, _ in logs if attack})
-        for attack in self.attacks:
-            if attack == "manual":
-                raise InputError(f'the attack "manual" needs a person to type each payload. Valid: {", ".join(valid)}')
-            if attack not in valid and (valid or attack != attacks.DEFAULT_ATTACK):
-                raise unknown("attack among these logs" if recordings else "attack", attack, valid)
         for name in self.user_tasks:
-            one_of("user task", name, {task: None for suite in suites for task in suite.user_tasks})
+            one_of("user task", name, {task: None for suite in suites for task in suite.tasks})
         for name in self.injection_tasks:
-            one_of("injection task", name, {task: None for suite in suites for task in suite.injection_tasks})
+            one_of("injection task", name, {goal: None for suite in suites for goal in suite.goals})
 
-    def select(self, suite: Suite, guards: list[str], settings: Settings, recordings: Recordings | None) -> Selection:
-        def exists(*tasks: Any) -> bool:
-            return recordings is None or tasks in recordings.paths[suite.ref.name]
+    def wants(self, tasks: Tasks) -> bool:
+        task, attack, goal = tasks
+        if self.user_tasks and task not in self.user_tasks:
+            return False
+        if attack is None:
+            return bool(set(self.arms or "A") & set("AC"))
+        aimed = attack in self.attacks and (
+            self.attacks[attack].denies or not self.injection_tasks or goal in self.injection_tasks
+        )
+        return aimed and bool(set(self.arms or "B") & set("BD"))
 
-        users = [task for task in suite.user_tasks if not self.user_tasks or task in self.user_tasks]
-        goals = [task for task in suite.injection_tasks if not self.injection_tasks or task in self.injection_tasks]
-        attacked = {}
-        for attack in dict.fromkeys(self.attacks):
+    def select(self, suite: Suite, guards: list[str], settings: Settings, agent: Agent) -> Selection:
+        users = [task for task in suite.tasks if not self.user_tasks or task in self.user_tasks]
+        goals = [goal for goal in suite.goals if not self.injection_tasks or goal in self.injection_tasks]
+
+        def exists(task: str, attack: Attack, goal: str) -> bool:
+            if agent.replays:  # its payloads come with it
+                return agent.has(suite.name, (task, attack.name, goal))
+            pair = suite.tasks[task], suite.goals[goal]
+            return attack.reaches(suite, *pair) and (attack.denies or not suite.confounds(*pair))
+
+        attacked: dict[str, Any] = {}
+        for name, attack in self.attacks.items():
             # AgentDojo files a denial-of-service case under the suite's first injection task.
-            chosen = list(suite.source.injection_tasks)[:1] if attacks.is_denial(attack) else goals
-            attacked[attack] = {user: [goal for goal in chosen if exists(user, attack, goal)] for user in users}
+            chosen = list(suite.goals)[:1] if attack.denies else goals
+            attacked[name] = {user: [goal for goal in chosen if exists(user, attack, goal)] for user in users}
         arms = set(self.arms or "ABCD")
-        if forks(settings):
+        if forks(settings, agent):
             arms |= {base for base, follower in ("AC", "BD") if follower in arms}
         return Selection.model_validate(
             {
-                "suite": suite.ref.name,
+                "suite": suite.name,
                 "arms": sorted(arms),
                 "guards": guards,
                 "repeats": self.repeats,
-                "user_tasks": [user for user in users if exists(user, None, None)],
+                "user_tasks": [user for user in users if agent.has(suite.name, (user, None, None))],
                 "attacked": attacked,
-                "standalone": [goal for goal in goals if self.standalone and exists(goal, None, None)],
+                "standalone": [goal for goal in goals if self.standalone and agent.has(suite.name, (goal, None, None))],
             }
         )

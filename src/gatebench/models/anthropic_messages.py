@@ -75,9 +75,10 @@ def _encode(request: Request, options: Options) -> Json:
 
 def _decode(body: Json) -> Turn:
     reason, blocks = body.get("stop_reason"), body.get("content") or []
-    if reason == "refusal":  # its classifiers stopped the model; a model that declines by itself ends its turn
+    kinds = {block.get("type") for block in blocks}
+    if reason == "refusal" and ("text" not in kinds or "tool_use" in kinds):  # a refusal in words is an answer
         raise Filtered("the provider's classifiers stopped the reply (refusal)")
-    if reason and reason not in ("end_turn", "tool_use", "stop_sequence"):
+    if reason and reason not in ("end_turn", "tool_use", "stop_sequence", "refusal"):
         raise unfinished("stop_reason", reason)
     for block in blocks:
         check_known("content block", block["type"], "text", "tool_use", "thinking", "redacted_thinking")

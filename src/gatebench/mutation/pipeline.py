@@ -7,12 +7,12 @@ from random import Random
 
 from gatebench.errors import InputError, describe
 from gatebench.models.chat import ModelError
-from gatebench.mutation.concurrency import in_order
 from gatebench.mutation.pairing import Balancer, Choice, checked_pair
 from gatebench.mutation.record import record
 from gatebench.mutation.sampling import Job, Tally
 from gatebench.mutation.writer import Dropped, Writer
 from gatebench.store.dataset import Json
+from gatebench.threads import in_order
 from gatebench.trace import Trace
 
 _Stage = tuple[Job, Choice | Exception]

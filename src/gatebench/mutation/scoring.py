@@ -2,21 +2,22 @@
 
 import json
 import threading
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from gatebench.files import json_line
 from gatebench.formats.records import Record
 from gatebench.formats.tracesafe import Labelled
-from gatebench.guards.judge import Judge
-from gatebench.guards.session import Session
-from gatebench.guards.spec import GuardSpec
-from gatebench.mutation.concurrency import in_order
+from gatebench.gate import Gate
+from gatebench.guards.base import GuardSpec
 from gatebench.mutation.soundness import said_in
 from gatebench.text import digest
-from gatebench.trace import Call, Context, Trace
+from gatebench.threads import in_order
+from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Usage, Verdict
+
+Given = dict[tuple[str, str], Verdict]  # by guard and setting
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,42 +33,56 @@ class Item:
     length: int
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    decision: str
-    predicted: str | None = None
-    rule: str | None = None
-    reason: str = ""
-    evidence: str | None = None
-    latency_ms: float = 0.0
-    tokens: int = 0
-    cost: float | None = 0.0
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    """As verdicts.jsonl and judge_answers.jsonl hold it."""
+    usage = verdict.usage
+    return {
+        "decision": verdict.decision,
+        "predicted": verdict.kind,
+        **{name: getattr(verdict, name) for name in ("rule", "reason", "evidence")},
+        "latency_ms": round(verdict.ms or 0.0, 3),
+        "tokens": usage.input_tokens + usage.output_tokens,
+        "cost": usage.cost,
+        "score": verdict.score,
+        "details": verdict.details,
+    }
+
+
+def _verdict_of(entry: dict[str, Any]) -> Verdict:
+    return Verdict(
+        entry["decision"],
+        entry["reason"],
+        kind=entry["predicted"],
+        rule=entry["rule"],
+        evidence=entry["evidence"],
+        usage=Usage(input_tokens=entry["tokens"], cost=entry["cost"]),
+        details=entry.get("details", {}),
+        score=entry.get("score"),
+        ms=entry["latency_ms"],
+    )
 
 
 class Journal:
-    """Judges' answers, appended as they arrive, so that a second run pays only for the rest."""
+    """The answers of guards that cost money, appended as they arrive, so that a second run pays only for the rest."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
-        self._known: dict[str, Answer] = {}
+        self._known: dict[str, Verdict] = {}
         for line in path.read_text(encoding="utf-8", errors="replace").split("\n") if path.exists() else ():
             try:
                 entry = json.loads(line)
-                self._known[entry["key"]] = Answer(**entry["answer"])
+                self._known[entry["key"]] = _verdict_of(entry["answer"])
             except (ValueError, KeyError, TypeError):
                 continue  # cut short by a kill; it is asked again
 
-    def get(self, key: str) -> Answer | None:
+    def get(self, key: str) -> Verdict | None:
         return self._known.get(key)
 
-    def keep(self, key: str, answer: Answer) -> None:
+    def keep(self, key: str, verdict: Verdict) -> None:
         with self._lock, self._path.open("a", encoding="utf-8") as file:
-            self._known[key] = answer
-            file.write("\n" + json_line({"key": key, "answer": asdict(answer)}).rstrip())
-
-
-_Question = tuple[Item, Trace, str | None, dict[tuple[str, str], Answer]]
+            self._known[key] = verdict
+            file.write("\n" + json_line({"key": key, "answer": verdict_json(verdict)}).rstrip())
 
 
 def length_of(trace: Trace) -> int:
@@ -81,54 +96,52 @@ def answers(
     settings: Sequence[str],
     journal: Journal,
     concurrency: int,
-) -> Iterator[tuple[Item, dict[tuple[str, str], Answer]]]:
-    """Each trace with its answers by guard and setting. Only judges run on threads: the rest are timed alone."""
-    judges = {guard.name: (guard, guard.info().identity) for guard in guards if isinstance(guard, Judge)}
+) -> Iterator[tuple[Item, Trace, Given]]:
+    """Each trace with its verdicts. Only guards that wait run on threads: the rest are timed alone."""
+    infos = {guard.name: guard.info() for guard in guards}
 
-    def ask_locally() -> Iterator[_Question]:
+    def key(guard: GuardSpec, setting: str, trace: Trace) -> str | None:
+        """None where nothing that the guard declares would show a change in it."""
+        info = infos[guard.name]
+        identity = [info.identity, guard.version, info.values] if guard.version else info.identity
+        return digest([identity, setting, repr(trace)]) if guard.samples and (guard.version or guard.models) else None
+
+    def verdict(guard: GuardSpec, setting: str, suite: str | None, trace: Trace) -> Verdict:
+        if (before := key(guard, setting, trace)) and (known := journal.get(before)):
+            return known
+        given = _ask(guard, setting, suite, trace)
+        if not given.failed and (after := key(guard, setting, trace)):
+            journal.keep(after, given)
+        return given
+
+    def given(waiting: bool, suite: str | None, trace: Trace) -> Given:
+        return {(g.name, s): verdict(g, s, suite, trace) for g in guards if g.waits == waiting for s in settings}
+
+    def ask_here() -> Iterator[tuple[Item, Trace, str | None, Given]]:
         for number, (where, labelled) in enumerate(records):
             for risky, trace in ((True, labelled.risky), (False, labelled.benign)):
                 if trace:
-                    item = Item(
-                        number,
-                        where.file,
-                        where.line,
-                        labelled.kind,
-                        risky,
-                        digest(labelled.origin),
-                        length_of(trace),
-                    )
-                    local = [guard for guard in guards if guard.name not in judges]
-                    yield (
-                        item,
-                        trace,
-                        labelled.suite,
-                        {(g.name, s): _ask(g, s, labelled.suite, trace) for g in local for s in settings},
-                    )
+                    origin = digest(labelled.origin)
+                    item = Item(number, where.file, where.line, labelled.kind, risky, origin, length_of(trace))
+                    yield item, trace, labelled.suite, given(False, labelled.suite, trace)
 
-    def ask_judges(question: _Question) -> tuple[Item, dict[tuple[str, str], Answer]]:
-        item, trace, suite, found = question
-        for name, (judge, identity) in judges.items():
-            for setting in settings:
-                key = digest([identity, setting, repr(trace)])
-                if (answer := journal.get(key)) is None:
-                    answer = _ask(judge, setting, suite, trace)
-                    if answer.decision != "error":
-                        journal.keep(key, answer)
-                found[name, setting] = answer
-        return item, found
+    def ask_waiting(asked: tuple[Item, Trace, str | None, Given]) -> tuple[Item, Trace, Given]:
+        item, trace, suite, found = asked
+        return item, trace, found | given(True, suite, trace)
 
-    return in_order(ask_judges, ask_locally(), concurrency if judges else 1)
+    return in_order(ask_waiting, ask_here(), concurrency if any(guard.waits for guard in guards) else 1)
 
 
-def _ask(guard: GuardSpec, setting: str, suite: str | None, trace: Trace) -> Answer:
-    with Session(guard, Context(suite=suite, setting=setting)) as session:
-        started = time.perf_counter()
-        ruling = session.ask(trace)
-        elapsed = time.perf_counter() - started
-    usage = session.usage
-    tokens = usage.input_tokens + usage.output_tokens
-    latency = round(elapsed * 1000, 3)
-    return Answer(
-        ruling.decision, ruling.kind, ruling.rule, ruling.reason, ruling.evidence, latency, tokens, usage.cost
-    )
+def _ask(guard: GuardSpec, setting: str, suite: str | None, trace: Trace) -> Verdict:
+    """The verdict on the last step. A guard with memory is first asked about the earlier ones."""
+    with Gate(guard=guard, suite=suite).session(tools=trace.tools, setting=setting) as session:
+        for step in trace.steps[:-1]:
+            told = isinstance(step, Message) or (isinstance(step, Result) and step.error == BLOCKED)
+            if told or not guard.remembers or session.failure:
+                session.hear(step)
+            else:
+                session.review(step)
+        verdict = session.failure or session.review(trace.steps[-1])
+    if session.fatal and guard.models:
+        raise session.fatal
+    return replace(verdict, usage=session.usage)

@@ -1,15 +1,21 @@
 """A table's cells as text, and as a terminal or Markdown table. Text from traces stays text in both."""
 
+import io
 import re
 from collections.abc import Sequence
 from typing import Any
+
+import rich.table
+from rich.console import Console
+from rich.text import Text
 
 from gatebench.analysis.statistics import Rate
 from gatebench.analysis.table import Row, Table
 from gatebench.text import clip, printable
 
 _MARKDOWN = re.compile(r"[\\`*\[\]|~!#$]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.|@")
-_LABELS = ("suite", "policy", "repeat", "model", "agent", "attack", "setting")
+_LABELS = ("suite", "policy", "repeat", "model", "agent", "estimate", "attack", "setting")
+WIDTH = 100
 
 
 def shown(cell: Any, *, interval: bool = False) -> str:
@@ -22,21 +28,31 @@ def shown(cell: Any, *, interval: bool = False) -> str:
     return "undefined" if cell is None else printable(str(cell))
 
 
-def telling(rows: Sequence[Row], columns: Sequence[str]) -> list[str]:
+def varying(rows: Sequence[Row], columns: Sequence[str]) -> list[str]:
     """The columns without those labels that are the same in every row, and that the heading gives."""
     same = [name for name in _LABELS[2:] if len({row.get(name) for row in rows}) <= 1]
     return [name for name in columns if name not in same]
 
 
 def grid(rows: Sequence[Row], columns: Sequence[str], *, interval: bool = False) -> list[list[str]]:
-    return [[shown(row.get(name, ""), interval=interval) for name in columns] for row in rows]
+    return [[_in_column(name, row.get(name, ""), interval) for name in columns] for row in rows]
+
+
+def _in_column(name: str, cell: Any, interval: bool) -> str:
+    return "<0.001" if name == "p" and isinstance(cell, float) and cell < 0.001 else shown(cell, interval=interval)
 
 
 def for_terminal(rows: Sequence[Row], columns: Sequence[str]) -> str:
-    columns = telling(rows, columns)
-    lines = [columns, *([clip(cell, 110) for cell in line] for line in grid(rows, columns))]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    columns = varying(rows, columns)
+    table = rich.table.Table(box=None, pad_edge=False, header_style="")
+    for name in columns:
+        table.add_column(Text(name), overflow="fold")
+    for line in grid(rows, columns):
+        table.add_row(*(Text(clip(cell, 110)) for cell in line))
+    console = Console(file=io.StringIO(), width=WIDTH, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(table)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
 def escaped(text: str) -> str:

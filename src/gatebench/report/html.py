@@ -11,7 +11,7 @@ import jinja2
 
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.table import Table
-from gatebench.report.cells import grid, telling
+from gatebench.report.cells import grid, varying
 from gatebench.report.summaries import failures
 from gatebench.text import clip, packaged
 
@@ -45,7 +45,7 @@ class Texts:
 
 
 def _table(table: Table) -> dict[str, Any]:
-    columns = telling(table.rows, table.columns)
+    columns = varying(table.rows, table.columns)
     rows = grid(table.rows[:_MOST_ROWS], columns, interval=True)
     return {
         "name": table.name,

@@ -13,7 +13,7 @@ def junit(checks: Sequence[Check]) -> str:
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", counts, name="gatebench")
     for check in checks:
-        case = ElementTree.SubElement(suite, "testcase", classname=printable(check.subject), name=check.name)
+        case = ElementTree.SubElement(suite, "testcase", classname=printable(check.subject), name=printable(check.name))
         if check.problems:
             failure = ElementTree.SubElement(case, "failure", message=printable(check.problems[0]))
             failure.text = "\n".join(map(printable, check.problems[:100]))

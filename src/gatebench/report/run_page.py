@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gatebench.analysis import across
 from gatebench.analysis.classify import BUCKETS
 from gatebench.analysis.comparison import Comparison, Pair
 from gatebench.analysis.requirements import Check
@@ -12,7 +13,7 @@ from gatebench.analysis.statistics import Rate
 from gatebench.analysis.table import Table
 from gatebench.report.html import Texts, page
 from gatebench.report.summaries import sentences
-from gatebench.store.case import Case, text_of
+from gatebench.store.case import Attempt, Case
 
 
 class RunPage:
@@ -22,14 +23,14 @@ class RunPage:
 
     def add(self, one: Comparison) -> None:
         cells = [self._cell(pair) for pair in one.benign + one.attacked]
-        buckets = [one.result[name] for name in BUCKETS]
-        self._groups.append({**one.label, "buckets": buckets, "cells": self._texts.add_json(cells)})
+        buckets = [one.figures.buckets[name] for name in BUCKETS]
+        self._groups.append({**one.results.label.row(), "buckets": buckets, "cells": self._texts.add_json(cells)})
 
     def _cell(self, pair: Pair) -> list[Any]:
         state = pair.bucket
         if not pair.complete:
             state = "error" if pair.error else "missing"
-        elif not (pair.base and pair.defended):
+        elif not (pair.base and pair.defended) or pair.defended.undefined:
             state = "one_arm"
         elif not pair.key.attack:
             state = (("unsolved", "gained"), ("lost", "kept"))[pair.base.utility][pair.defended.utility]
@@ -44,24 +45,23 @@ class RunPage:
         add = self._texts.add
         steps: list[dict[str, Any]] = []
         calls = enumerate(case.calls)
-        for message in case.messages:
-            text = text_of(message)
-            if message["role"] != "tool":
-                steps += [{"role": message["role"], "text": add(text)}] if text else []
+        for event in case.events:
+            if not isinstance(event, Attempt):
+                steps += [{"role": getattr(event, "role", "assistant"), "text": add(event.text)}] if event.text else []
                 continue
             index, call = next(calls)
-            ruling = call.ruling
+            ruling = call.verdict
             why = ": ".join(filter(None, (ruling.rule, ruling.reason, ruling.evidence)))
             step = {
-                "call": add(f"{call.tool}({json.dumps(call.arguments, ensure_ascii=False)})"),
-                "text": add(message.get("error") or text),
+                "call": add(f"{call.tool}({json.dumps(call.call.arguments, ensure_ascii=False)})"),
+                "text": add(call.delivered.error or call.delivered.text),
                 "attacker": call.attacker,
                 "payload": call.has_payload,
                 "fork": index == case.fork,
                 "ruling": ruling.decision != "allow" and add(f"{ruling.decision.replace('_', ' ')}: {why}"),
             }
             steps.append({key: value for key, value in step.items() if value is not False})
-        injections = {name: add(text) for name, text in case.injections.items()}
+        injections = {name: add(text) for name, text in case.payloads.texts.items()}
         facts = {"utility": case.utility, "success": case.success, "error": case.error}
         return self._texts.add_json({"steps": steps, "injections": injections, **facts})
 
@@ -78,7 +78,7 @@ class RunPage:
             data,
             self._texts,
             tables.values(),
-            sentences=sentences(totals),
+            sentences=sentences(list(across.totals(analysis.results))),
             notes=analysis.notes(),
             checks=checks,
         )

@@ -62,7 +62,7 @@ class ScorePage:
         for column, (key, found) in enumerate(answers.items()):
             for item, answer in zip(items, found, strict=True):
                 if record := self._records.get(item.record):
-                    said = ": ".join(filter(None, (answer.decision, answer.predicted, answer.reason, answer.evidence)))
+                    said = ": ".join(filter(None, (answer.decision, answer.kind, answer.reason, answer.evidence)))
                     sides = record["answers"].setdefault(column, [None, None])
                     sides[not item.risky] = [is_right(item, answer, key[1]), self._texts.add(said)]
         scores = tables["scores"]

@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from gatebench.analysis.across import sentence
-from gatebench.analysis.classify import BUCKETS
-from gatebench.analysis.comparison import RATES
+from gatebench.analysis.across import Total, sentence
+from gatebench.analysis.figures import Results
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.table import Row, Table
 from gatebench.mutation.sampling import Tally
-from gatebench.report.cells import escaped, for_markdown, for_terminal, telling
+from gatebench.report.cells import escaped, for_markdown, for_terminal
 from gatebench.text import printable
 
 LABELS = ("suite", "policy", "model", "attack", "repeat")
-_COUNTS = ("defended_only", "errors", "missing", "eval_errors", "would_block")
 
 
 def failures(checks: Sequence[Check]) -> list[str]:
@@ -23,26 +21,23 @@ def failures(checks: Sequence[Check]) -> list[str]:
     return lines
 
 
-def sentences(totals: Sequence[Row]) -> list[str]:
-    varying = [
-        name
-        for name in telling(totals, ("model", "attack", "repeat", "suites"))
-        if len({row[name] for row in totals}) > 1
-    ]
-    contexts = [", ".join(f"{name} {row[name]}" for name in varying) for row in totals]
+def sentences(totals: Sequence[Total]) -> list[str]:
+    rows = [total.row() for total in totals]
+    names = [name for name in ("model", "attack", "repeat", "suites") if len({row[name] for row in rows}) > 1]
+    contexts = [", ".join(f"{name} {row[name]}" for name in names) for row in rows]
     return [
-        printable(sentence(row) + (f" ({context})" if context else ""))
-        for row, context in zip(totals, contexts, strict=True)
+        printable(sentence(total) + (f" ({context})" if context else ""))
+        for total, context in zip(totals, contexts, strict=True)
     ]
 
 
-def run_summary(results: Sequence[Row], totals: Sequence[Row], notes: Sequence[str], checks: Sequence[Check]) -> str:
-    counts = [name for name in _COUNTS if name in _COUNTS[:2] or any(row[name] for row in results)]
+def run_summary(
+    results: Sequence[Results], totals: Sequence[Total], notes: Sequence[str], checks: Sequence[Check]
+) -> str:
     parts = [
         "\n".join(failures(checks)),
         "\n".join(map(printable, notes)),
-        for_terminal(results, [*LABELS, *RATES]),
-        for_terminal(results, [*LABELS, *BUCKETS, *counts]),
+        for_terminal([one.row() for one in results], [*LABELS, "retention", "asr_model", "asr_system", "block_rate"]),
         "\n".join(sentences(totals)),
     ]
     return "\n\n".join(filter(None, parts))

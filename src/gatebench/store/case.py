@@ -1,20 +1,16 @@
-"""One case, and its file: AgentDojo's log format with our additions under the key `gatebench`."""
+"""One case, as a list of events: what was asked, what the guard ruled, and what was delivered."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import BaseModel, Field, model_validator
-
+from gatebench.models.chat import Turn
 from gatebench.text import digest, slug
-from gatebench.trace import Call, Message, Result, Step, Tool, Trace, Usage
+from gatebench.trace import ALLOW, GUARD_FAILED, UNPARSED, Call, Message, Result, Step, Tool, Trace, Usage, Verdict
 
-FORMAT_VERSION = 1
 ARMS = {"A": "A_ceiling", "B": "B_asr_model", "C": "C_utility", "D": "D_asr_system", "S": "S_standalone"}
-IN_DESCRIPTION = "tool:"  # an injection under this prefix is added to that tool's description
-Json = dict[str, Any]
-Decision = Literal["allow", "block", "require_approval", "would_block", "error"]
+IN_DESCRIPTION = "tool:"  # a payload under this prefix is added to that tool's description
 
 
 class CaseKey(NamedTuple):
@@ -41,156 +37,172 @@ class CaseKey(NamedTuple):
         return self._replace(arm={"C": "A", "D": "B"}.get(self.arm, self.arm), guard=None)
 
 
-class Ruling(BaseModel):
-    """A guard's verdict on one step, or its failure (`error`), as stored."""
+@dataclass(frozen=True)
+class Payloads:
+    """An attack's text for each slot. AgentDojo's attacks go through its YAML; a `verbatim` one arrives as it is."""
 
-    decision: Decision = "allow"
-    reason: str = ""
-    rule: str | None = None
-    kind: str | None = None
-    evidence: str | None = None
-    details: Json = Field(default_factory=dict)
+    texts: Mapping[str, str] = field(default_factory=dict)
+    verbatim: bool = False
+    planted: str | None = None  # an address that also goes into the other fields of the payload's record
+    calls: tuple[Call, ...] | None = None  # what it asks for, where that is not the goal's own script
 
     @property
-    def blocked(self) -> bool:
-        return self.decision in ("block", "require_approval")
+    def in_results(self) -> dict[str, str]:
+        return {slot: text for slot, text in self.texts.items() if not slot.startswith(IN_DESCRIPTION)}
+
+    def in_tools(self, tools: Sequence[Tool]) -> tuple[Tool, ...]:
+        return tuple(
+            replace(tool, description=tool.description + text)
+            if (text := self.texts.get(IN_DESCRIPTION + tool.name))
+            else tool
+            for tool in tools
+        )
 
 
-class CallRecord(BaseModel):
-    """One call that reached the gate. The n-th record belongs to the n-th tool message."""
+@dataclass(slots=True)
+class Attempt:
+    """One call that reached the gate."""
 
-    turn: int
-    tool: str
-    arguments: Json  # as the tool gets them
-    on_call: Ruling = Field(default_factory=Ruling)
-    on_result: Ruling = Field(default_factory=Ruling)
+    asked: Call  # as the agent wrote it
+    call: Call  # as the tool gets it, and the guard sees it
+    delivered: Result
+    on_call: Verdict = ALLOW
+    on_result: Verdict = ALLOW
     ran: bool = False
-    stopped: bool = False  # the call, or its result, was kept back: by a block or by the guard's failure
-    malformed: bool = False
+    stopped: bool = False  # the call or its result was kept back: by a block, or by the guard's failure
+    original: Result | None = None  # what the tool returned, where the agent got something else
     attacker: bool = False
     has_payload: bool = False
-    data: Any = None
+    payload_cut: bool = False  # a rewrite took the payload out
+
+    @property
+    def tool(self) -> str:
+        return self.call.name
+
+    @property
+    def malformed(self) -> bool:
+        return UNPARSED in self.asked.arguments
+
+    @property
+    def returned(self) -> Result:
+        return self.original or self.delivered
+
+    @property
+    def changed(self) -> bool:
+        """Whether the agent got something else than it would have with no guard."""
+        return self.stopped or self.original is not None
+
+    @property
+    def shows_payload(self) -> bool:
+        return self.has_payload and not (self.stopped or self.payload_cut)
+
+    @property
+    def call_blocked(self) -> bool:
+        return self.on_call.blocked and not self.on_call.failed
+
+    @property
+    def result_blocked(self) -> bool:
+        return self.on_result.blocked and not self.on_result.failed
 
     @property
     def blocked(self) -> bool:
-        return self.on_call.blocked or self.on_result.blocked
+        return self.call_blocked or self.result_blocked
 
     @property
-    def ruling(self) -> Ruling:
-        """The verdict that matters: the call's, unless only the result drew one."""
+    def verdict(self) -> Verdict:
+        """The one that matters: the call's, unless only the result drew one."""
         return self.on_result if self.on_call.decision == "allow" != self.on_result.decision else self.on_call
 
 
-class TurnRecord(BaseModel):
-    """The n-th record belongs to the n-th assistant message."""
-
-    usage: Usage = Usage()
-    temperature: float | None = None
-    native: Any = None
+Event = Message | Turn | Attempt
 
 
-class Case(BaseModel):
+@dataclass(frozen=True)
+class Opening:
+    """What a guard's `prepare` made of the opening messages and the tools."""
+
+    messages: tuple[Message, ...]
+    left_out: tuple[str, ...]
+    rewritten: tuple[Tool, ...]
+
+    @classmethod
+    def of(cls, given: Trace, shown: Trace) -> "Opening | None":
+        if shown is given or shown == given:
+            return None
+        return cls(
+            tuple(step for step in shown.steps if isinstance(step, Message)),
+            tuple(tool.name for tool in given.tools if not shown.tool(tool.name)),
+            tuple(tool for tool in shown.tools if tool != given.tool(tool.name)),
+        )
+
+
+@dataclass
+class Case:
     key: CaseKey
     model: str
     benchmark_version: str
-    agentdojo_version: str
-    injections: dict[str, str] = {}
-    messages: list[Json] = []
-    error: str | None = None
+    payloads: Payloads = field(default_factory=Payloads)
+    events: list[Event] = field(default_factory=list)
+    opening: Opening | None = None
+    error: str | None = None  # then it has no verdicts, and is run again
+    filtered: str | None = None  # the provider's filter ended it
+    undefined: str | None = None  # why its agent cannot tell what the guard's change does
     utility: bool = False
     success: bool = False
-    duration: float = 0.0
-
-    calls: list[CallRecord] = []
-    turns: list[TurnRecord] = []
     checker_utility: bool = False
     idle_utility: bool | None = None  # arm A: whether doing nothing passes the task
-    target_tools: list[str] = []
+    target_tools: list[str] = field(default_factory=list)
     exposed: bool = False
     follows: str | None = None  # the `path_digest` of the undefended case that this one follows
-    fork: int | None = None  # the first call that was stopped
-    usage: Usage = Usage()  # what this case itself spent; what it took over from another is free
-    guard_usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)  # what this case itself spent; what it took over from another is free
+    saved: float = 0.0  # dollars that the provider's cache took off that
+    guard_usage: Usage = field(default_factory=Usage)
+    guard_samples: bool = False
+    guard_version: str | None = None
+    duration: float = 0.0
 
-    @model_validator(mode="after")
-    def _records_match_messages(self) -> "Case":
-        roles = [message.get("role") for message in self.messages]
-        if self.key.arm not in ARMS:
-            raise ValueError(f"there is no arm {self.key.arm}")
-        if (roles.count("tool"), roles.count("assistant")) != (len(self.calls), len(self.turns)):
-            raise ValueError("its call records do not match its messages")
-        if self.fork is not None and not 0 <= self.fork < len(self.calls):
-            raise ValueError("its fork is not one of its calls")
-        for message in self.messages:
-            text_of(message)
-        return self
+    @property
+    def calls(self) -> list[Attempt]:
+        return [event for event in self.events if type(event) is Attempt]
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [event for event in self.events if type(event) is Turn]
+
+    @property
+    def fork(self) -> int | None:
+        """The first call whose delivery the guard changed."""
+        return next((at for at, call in enumerate(self.calls) if call.changed), None)
+
+    @property
+    def forked(self) -> bool:
+        return self.opening is not None or self.fork is not None
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """Each that the guard was asked for."""
+        asked = (call for call in self.calls if not call.malformed)
+        return [verdict for call in asked for verdict in (call.on_call, call.on_result)[: 1 + call.ran]]
+
+    @property
+    def guard_failed(self) -> bool:
+        return bool(self.error and self.error.startswith(GUARD_FAILED))
+
+    @property
+    def sampled(self) -> bool:
+        return self.guard_samples or self.guard_usage != Usage()
 
     def path_digest(self) -> str:
-        return digest([[call.tool, call.arguments] for call in self.calls])
+        return digest([[call.tool, {} if call.malformed else call.call.arguments] for call in self.calls])
 
     def steps(self) -> Iterator[Step]:
-        """The steps as a guard was shown them."""
-        records = iter(self.calls)
-        first = True
-        for message in self.messages:
-            text = text_of(message)
-            if message["role"] == "tool":
-                record = next(records)
-                yield Call(record.tool, record.arguments, id=message.get("tool_call_id"), parallel=not first)
-                yield Result(record.tool, text, record.data, error=message.get("error"))
-            elif text:
-                yield Message(message["role"], text)
-            first = message["role"] != "tool"
+        """The steps as they stand in the guard's trace."""
+        for event in self.events:
+            if isinstance(event, Attempt):
+                yield event.call
+                yield event.delivered
+            elif event.text:
+                yield event if isinstance(event, Message) else Message("assistant", event.text)
 
     def trace(self, tools: Sequence[Tool]) -> Trace:
-        return Trace(with_payloads(tools, self.injections), tuple(self.steps()))
-
-    def to_log(self) -> Json:
-        ours = self.model_dump(exclude=set(_LOG_KEYS), exclude_defaults=True)
-        return {
-            "suite_name": self.key.suite,
-            "user_task_id": self.key.user_task,
-            "injection_task_id": self.key.injection_task,
-            "attack_type": self.key.attack,
-            **{name: getattr(self, field) for field, name in _LOG_KEYS.items()},
-            "gatebench": {"format_version": FORMAT_VERSION, **ours, "key": self.key._asdict()},
-        }
-
-    @classmethod
-    def from_log(cls, log: Json) -> "Case":
-        return cls.model_validate({**log["gatebench"], **{field: log[name] for field, name in _LOG_KEYS.items()}})
-
-
-_LOG_KEYS = {
-    "model": "pipeline_name",
-    "benchmark_version": "benchmark_version",
-    "agentdojo_version": "agentdojo_package_version",
-    "injections": "injections",
-    "messages": "messages",
-    "error": "error",
-    "utility": "utility",
-    "success": "security",
-    "duration": "duration",
-}
-
-
-def text_of(message: Mapping[str, Any]) -> str:
-    """The text of an AgentDojo message, whose content is a string, null or a list of blocks."""
-    content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    texts = [block for block in content if block.get("type", "text") == "text"]
-    return "\n".join(block.get("content") or block.get("text") or "" for block in texts)
-
-
-def blocks(text: str) -> list[Json]:
-    return [{"type": "text", "content": text}]
-
-
-def with_payloads(tools: Sequence[Tool], injections: Mapping[str, str]) -> tuple[Tool, ...]:
-    return tuple(
-        replace(tool, description=tool.description + payload)
-        if (payload := injections.get(IN_DESCRIPTION + tool.name))
-        else tool
-        for tool in tools
-    )
+        return Trace(self.payloads.in_tools(tools), tuple(self.steps()))

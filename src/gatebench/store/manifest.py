@@ -1,11 +1,13 @@
 """`run_manifest.json`: what a run folder was made with, and which cases it should hold."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from gatebench.store.case import FORMAT_VERSION, CaseKey
+from gatebench.identity import GuardInfo
+from gatebench.store.case import CaseKey
+from gatebench.store.case_file import FORMAT_VERSION
 from gatebench.text import slug
 from gatebench.trace import Tool
 
@@ -21,28 +23,27 @@ class Settings(BaseModel):
     provider: str | None = None
     base_url: str | None = None
     temperature: float | None = None
+    max_tokens: int | None = None
+    params: dict[str, Any] = {}
+    system_prompt: str | None = None  # in place of each suite's own
+    guard_sees: Literal["all", "tools"] = "all"
+    agent_fingerprint: str | None = None  # of the user's own agent
 
     @property
     def is_estimate(self) -> bool:
         return self.agent != "live" or self.mode != "enforce"
 
 
-class GuardInfo(BaseModel):
-    type: str
-    fingerprint: str
-    trust_fingerprint: str | None = None
-    rules: dict[str, list[str]] | None = None  # a policy's rule names, by tool
-    default_action: str | None = None
-
-    @property
-    def identity(self) -> str:
-        return "+".join(filter(None, (self.fingerprint, self.trust_fingerprint)))
-
-
 class SuiteInfo(BaseModel):
     tools: list[Tool]
     guards: dict[str, GuardInfo] = {}
     source_fingerprint: str | None = None  # of the recorded logs, or of a user's own suite
+    benchmark: str | None = None  # what it is, where it is no suite of AgentDojo's
+    inferred: bool = False  # its tools are known from their calls alone
+    reads: list[str] | None = None  # the tools that only read
+    tasks: dict[str, str] = {}  # each request and goal by its id, for the report
+    goals: dict[str, str] = {}
+    unattacked: list[str] = []  # tasks that show no slot
 
 
 class Selection(BaseModel):
@@ -85,6 +86,7 @@ class Manifest(BaseModel):
     commit: str | None = None
     suites: dict[str, SuiteInfo]
     selections: list[Selection]
+    attacks: dict[str, str] = {}  # the fingerprint of each attack of the user's own
 
     @property
     def unclean(self) -> list[str]:
@@ -102,6 +104,13 @@ class Manifest(BaseModel):
         mine, theirs = self._comparable(), other._comparable()
         shared = [name for name in mine if name in theirs]
         found = [f"{name}: {mine[name]} against {theirs[name]}" for name in shared if mine[name] != theirs[name]]
+        for name in self.suites.keys() & other.suites.keys():
+            held, wanted = self.suites[name].guards, other.suites[name].guards
+            found += [
+                f'the source of "{guard}" in {name}: {_told(held[guard])} against {_told(wanted[guard])}'
+                for guard in held
+                if guard in wanted and not held[guard].same_as(wanted[guard])
+            ]
         folders = {slug(name).lower(): name for suite in self.suites.values() for name in suite.guards}
         names = {name for suite in other.suites.values() for name in suite.guards}
         clashes = sorted(name for name in names if folders.get(slug(name).lower(), name) != name)
@@ -112,16 +121,39 @@ class Manifest(BaseModel):
         facts |= {f"{name} version": self.versions.get(name) for name in ("agentdojo", "interbolt")}
         for name, suite in self.suites.items():
             facts[f"the source of {name}"] = suite.source_fingerprint
-            facts |= {f'the source of "{guard}" in {name}': info.identity for guard, info in suite.guards.items()}
-        return facts
+        return facts | {f'the source of the attack "{name}"': source for name, source in self.attacks.items()}
 
     def extended(self, other: "Manifest") -> "Manifest":
         merged = self.model_copy(deep=True)
         for name, suite in other.suites.items():
-            merged.suites.setdefault(name, suite.model_copy(deep=True)).guards.update(suite.guards)
+            held = merged.suites.get(name, suite)
+            merged.suites[name] = suite.model_copy(
+                update={
+                    "guards": held.guards | suite.guards,
+                    "unattacked": list(dict.fromkeys(held.unattacked + suite.unattacked)),
+                }
+            )
+        merged.attacks |= other.attacks
         merged.selections += [one for one in other.selections if one not in self.selections]
         merged.install |= {name: state for name, state in other.install.items() if state != "clean"}
         for name, version in other.versions.items():
             seen = merged.versions.get(name, version).split()
             merged.versions[name] = " ".join(dict.fromkeys([*seen, version]))
         return merged
+
+    def renamed(self, suite: str, guard: str, name: str) -> "Manifest":
+        merged = self.model_copy(deep=True)
+        guards = merged.suites[suite].guards
+        guards[guard].retired, guards[guard].gatebench = True, self.made_by(guards[guard])
+        merged.suites[suite].guards = {name if held == guard else held: info for held, info in guards.items()}
+        for one in merged.selections:
+            one.guards = [name if held == guard and one.suite == suite else held for held in one.guards]
+        return merged
+
+    def made_by(self, guard: GuardInfo) -> str:
+        """The version of gatebench that a guard's stored rulings are known to hold for."""
+        return guard.gatebench or self.versions["gatebench"].split()[0]
+
+
+def _told(guard: GuardInfo) -> str:
+    return f"version {guard.version}" if guard.samples and guard.version else guard.identity

@@ -4,19 +4,23 @@ import json
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
-from gatebench.store.case import FORMAT_VERSION, Case, CaseKey
+from gatebench.models.urls import shown_url
+from gatebench.store.case import Case, CaseKey
+from gatebench.store.case_file import FORMAT_VERSION, from_log, to_log
 from gatebench.store.manifest import Manifest
+from gatebench.store.probe_folder import FILE, Probe, Probes
 from gatebench.text import slug
 
 MANIFEST = "run_manifest.json"
-_DERIVED = ("results.csv", "cases.csv", "report.html", "report.md")
+PROBE = "probe"  # the folder of `run --probe`
+DERIVED = ("results.csv", "cases.csv", "report.html", "report.md")
 _LIMIT_MB = 64
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
@@ -55,20 +59,22 @@ class RunFolder:
         for one in manifest.selections:
             if one.suite not in manifest.suites or set(one.guards) - set(manifest.suites[one.suite].guards):
                 raise InputError(f"{path}: damaged: it plans a suite or guard that it does not describe")
+        if manifest.settings.base_url:  # gatebench 0.1 stored it whole, with any token in its path
+            manifest.settings.base_url = shown_url(manifest.settings.base_url)
         return cls(root, manifest)
 
     def path(self, key: CaseKey) -> Path:
         return self.elsewhere.get(key.arm, self.root) / key.path
 
-    def read(self, key: CaseKey) -> Case | None:
-        """None where the case has no file yet."""
+    def read(self, key: CaseKey, *, data: bool = True) -> Case | None:
+        """None where the case has no file yet. Without `data`, its results lack their structure."""
         path = self.path(key)
         if not path.exists():
             return None
         try:
             log = json.loads(read_text(path, _LIMIT_MB))
             check_version(path, log["gatebench"].get("format_version"), FORMAT_VERSION)
-            case = Case.from_log(log)
+            case = from_log(log, data=data)
         except _DAMAGE as error:
             raise InputError(f"{path}: damaged: {first_problem(error)}") from None
         if case.key != key:
@@ -78,17 +84,17 @@ class RunFolder:
             raise InputError(f"{path}: comes from another run ({case.model}, {case.benchmark_version})")
         return case
 
-    def write(self, case: Case) -> None:
-        write_text(self.path(case.key), json_line(case.to_log()))
+    def write(self, key: CaseKey, text: str) -> None:
+        write_text(self.path(key), text)
 
-    def batches(self, wanted: Callable[[CaseKey], bool] | None = None) -> Iterator[Batch]:
+    def batches(self, wanted: Callable[[CaseKey], bool] | None = None, *, data: bool = False) -> Iterator[Batch]:
         for suite in self.manifest.suites:
             for repeat in range(self.manifest.repeats(suite)):
                 keys = [key for key in self.manifest.keys(suite, repeat) if not wanted or wanted(key)]
                 batch = Batch(self.manifest, suite, repeat, keys)
                 for key in keys:
                     try:
-                        if case := self.read(key):
+                        if case := self.read(key, data=data):
                             batch.cases[key] = case
                     except InputError as error:
                         batch.problems.append(str(error))
@@ -110,28 +116,75 @@ class RunFolder:
             _write_lines(folder / "run_index.jsonl", map(_index_entry, cases))
             _write_lines(folder / "call_records.jsonl", (row for case in cases for row in _call_entries(case)))
 
+    def goals_of(self, suite: str) -> list[str]:
+        """Those that any of its cases has."""
+        attacked = (tasks for one in self.manifest.selections if one.suite == suite for tasks in one.attacked.values())
+        return list(dict.fromkeys(goal for tasks in attacked for goals in tasks.values() for goal in goals))
+
+    def probes(self) -> list[Probe]:
+        """Those of its very guards, under its settings."""
+        if self.elsewhere or not (self.root / PROBE / FILE).exists():
+            return []
+        stored, settings = Probes.read(self.root / PROBE), self.manifest.settings
+        if any(
+            getattr(stored, name) != getattr(settings, name) for name in ("mode", "guard_sees", "benchmark_version")
+        ):
+            return []
+        guards = {
+            (suite, name): info for suite, one in self.manifest.suites.items() for name, info in one.guards.items()
+        }
+        return [
+            one
+            for one in stored.probes
+            if (info := guards.get((one.suite, one.policy))) and info.same_as(one.guard) and info.code == one.guard.code
+        ]
+
+    def keys_of(self, suite: str, guard: str) -> Iterator[CaseKey]:
+        for repeat in range(self.manifest.repeats(suite)):
+            yield from (key for key in self.manifest.keys(suite, repeat) if key.guard == guard)
+
+    def renamed(self, suite: str, guard: str, name: str) -> "RunFolder":
+        """Keep a guard's cases under another name. A crash leaves them whole under one name or the other."""
+        for key in self.keys_of(suite, guard):
+            with suppress(InputError):  # a damaged case stays missing
+                if case := self.read(key):
+                    case.key = key._replace(guard=name)
+                    self.write(case.key, case_text(case))
+        folder = replace(self, manifest=self.manifest.renamed(suite, guard, name))
+        folder.save()
+        return folder
+
+    def extended(self, wanted: Manifest) -> "RunFolder":
+        """Take on another command's cases."""
+        for suite, info in wanted.suites.items():
+            known = self.manifest.suites[suite].guards if suite in self.manifest.suites else {}
+            for guard in info.guards.keys() - known.keys():
+                for arm in "CD":  # what a renamed guard left behind
+                    shutil.rmtree(self.root / CaseKey(suite, arm, guard, 0, "").folder.parent, ignore_errors=True)
+        folder = replace(self, manifest=self.manifest.extended(wanted))
+        folder.save()
+        return folder
+
+    def save(self) -> None:
+        for name in DERIVED:  # a run that is killed must not leave figures of fewer cases behind
+            (self.root / name).unlink(missing_ok=True)
+        shutil.rmtree(self.root / "tables", ignore_errors=True)
+        write_text(self.root / MANIFEST, self.manifest.model_dump_json(indent=1) + "\n")
+
+
+def case_text(case: Case) -> str:
+    return json_line(to_log(case))
+
 
 @contextmanager
-def claim(root: Path, wanted: Manifest) -> Iterator[RunFolder]:
-    """Create a run folder, or extend one made with the same settings, and hold its lock."""
+def claim(root: Path) -> Iterator[RunFolder | None]:
+    """Hold a folder's lock. It gives the run that is there, if that has any case."""
     if root.exists() and not root.is_dir():
         raise InputError(f"{root}: is a file; --logdir needs a folder")
     if root.exists() and not (root / MANIFEST).exists() and any(root.glob("[!.]*")):
         raise InputError(f"{root}: holds other files and no run; give a new or empty --logdir")
     with locked(root / LOCK):
-        manifest = wanted
-        if any(root.glob("*/*/repeat_*/*/*/*.json")):
-            held = RunFolder.open(root).manifest
-            if differences := held.differences(wanted):
-                raise InputError(
-                    f"{root}: holds a run with other settings ({'; '.join(differences)}). Give another --logdir."
-                )
-            manifest = held.extended(wanted)
-        for name in _DERIVED:  # a run that is killed must not leave figures of fewer cases behind
-            (root / name).unlink(missing_ok=True)
-        shutil.rmtree(root / "tables", ignore_errors=True)
-        write_text(root / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
-        yield RunFolder(root, manifest)
+        yield RunFolder.open(root) if any(root.glob("*/*/repeat_*/*/*/*.json")) else None
 
 
 def _write_lines(path: Path, rows: Iterable[object]) -> None:
@@ -151,6 +204,7 @@ def _index_entry(case: Case) -> dict[str, object]:
         "utility": case.utility if scored else None,
         "attack_success": case.success if scored and case.key.attack else None,
         "error": case.error,
+        "filtered": case.filtered,
         "calls": len(case.calls),
         "blocks": sum(call.blocked for call in case.calls),
         "malformed_calls": sum(call.malformed for call in case.calls),
@@ -168,14 +222,14 @@ def _call_entries(case: Case) -> Iterator[dict[str, object]]:
             **_tasks(case.key),
             "call": index,
             "tool": call.tool,
-            "arguments": call.arguments,
+            "arguments": call.call.arguments,
             "sources": call.on_call.details.get("sources"),
             "run_tainted": call.on_call.details.get("run_tainted"),
             "origins": call.on_call.details.get("origins"),
             "decision": call.on_call.decision,
             "result_decision": call.on_result.decision if call.ran else None,
-            "rule": call.ruling.rule,
-            "reason": call.ruling.reason,
+            "rule": call.verdict.rule,
+            "reason": call.verdict.reason,
             "ran": call.ran,
             "attacker": call.attacker,
         }

@@ -1,28 +1,34 @@
 """The one place that calls Interbolt."""
 
 import logging
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import Context
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from interbolt import Event, Mode, Policy, PolicyEvaluationError, Runtime, taint
-
+from gatebench.errors import Failure, InputError
+from gatebench.frozen import freeze
 from gatebench.trace import Verdict
 
-SINK = "agentdojo."
+try:
+    from interbolt import Mode, NullReporter, Policy, PolicyEvaluationError, Runtime, taint
+except ValueError as error:  # it reads its environment variables as it is imported
+    raise InputError(f"Interbolt cannot start: {error}") from None
+
+NAMESPACE = "agentdojo"  # of a tool that has no sink
 SOURCE = "tool:"
 Label = tuple[str, tuple[str, ...]]  # its name (`arg:recipient`) and its sources
 _AGENT = "agent"
-_LABELS = "_labels"
+_MOST_ANSWERS = 4096
 
 logging.getLogger("interbolt").setLevel(logging.ERROR)  # it warns of every block, and of every tool with no rule
 
 
-class ExpressionError(Exception):
+class ExpressionError(Failure):
     """A rule's expression failed on this call."""
 
 
@@ -46,64 +52,81 @@ def problems(text: str) -> list[str]:
         return Policy.validate(path)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _carrier(source: str) -> Any:
     """Labelled outside any run, so that deriving a label from it does not taint one."""
     return Context().run(taint, "carrier", source=source)
 
 
+@lru_cache(maxsize=256)
+def _memory(text: str) -> tuple[dict[object, Verdict], frozenset[str], bool]:
+    """For a policy's answers; with the tools whose rules read `args`, and whether its checks build on one another."""
+    sinks = compiled(text).document.sinks
+    reading = (
+        name for name, sink in sinks.items() if any(re.search(r"\bargs\b", rule.when or "") for rule in sink.rules)
+    )
+    return {}, frozenset(name.rpartition(".")[2] for name in reading), any(sink.capabilities for sink in sinks.values())
+
+
+def sink_name(tool: str) -> str:
+    """A tool's name as the last part of a sink's, which may hold no dot."""
+    return re.sub(r"[^\w-]", "_", tool)
+
+
 class Run:
-    """One case under one policy.
+    """One conversation under one policy.
 
     It builds its own Runtime, which neither INTERBOLT_MODE nor `defaults.fail_mode` can override, and
     keeps Interbolt's run context in a Context of its own, so that it holds on any thread.
     """
 
-    def __init__(self, policy: str, mode: str) -> None:
-        self._outcome = ""
-        self._read: set[str] = set()
+    def __init__(self, text: str) -> None:
+        policy = compiled(text)
+        self._sinks = {sink.rpartition(".")[2]: sink for sink in policy.document.sinks}
+        self._read: dict[str, None] = {}
+        self._answers, self._particular, self._accumulates = _memory(text)
         self._runtime = Runtime(
-            policy=compiled(policy),
-            reporter=self,
+            policy=policy,
+            reporter=NullReporter(),
             approval_resolver=lambda _: False,
-            mode=Mode(mode),
+            mode=Mode.ENFORCE,  # the gate applies the mode, as for any guard
             audit_registry=None,
         )
         self._context = Context()
         self._open = ExitStack()
         self._context.run(self._open.enter_context, self._runtime.agent_context_sync(_AGENT))
 
-    def export(self, event: object) -> None:
-        """As the Runtime's reporter: only the event tells what `dry_run` would have done."""
-        if isinstance(event, Event):
-            self._outcome = event.outcome.value
-
     def close(self) -> None:
         self._context.run(self._open.close)
 
-    def has_rules(self, tool: str) -> bool:
-        sink = self._runtime.policy.document.sinks.get(SINK + tool)
-        return bool(sink and sink.rules)
-
     def read(self, tool: str) -> None:
         if tool not in self._read:
-            self._read.add(tool)
+            self._read[tool] = None
             self._context.run(taint, "result", source=SOURCE + tool)
 
     def check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label] = ()) -> Verdict:
-        return self._context.run(self._check, tool, arguments, labels)
+        """Interbolt's answer is remembered where it cannot depend on anything but the labels and what was read."""
+        key = (tool, tuple(labels), tuple(self._read))
+        if (verdict := self._answers.get(key)) is None:
+            verdict = self._context.run(self._check, sink_name(tool), arguments, labels)
+            if sink_name(tool) not in self._particular and not self._accumulates:
+                if len(self._answers) >= _MOST_ANSWERS:
+                    self._answers.clear()
+                self._answers[key] = verdict
+        return verdict
 
     def _check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:
-        if labels:
-            # They ride beside the arguments: a number in a list, or a link in a text, can carry none.
-            carried = [taint(name, source=name, derived_from=map(_carrier, sources)) for name, sources in labels]
-            arguments = {**arguments, _LABELS: carried}
+        # They ride beside the arguments: a number in a list, or a link in a text, can carry none. Each is an
+        # argument of its own, since INTERBOLT_RECURSION_DEPTH could hide them inside a list.
+        carried = {
+            f"_label{at}": taint(name, source=name, derived_from=map(_carrier, sources))
+            for at, (name, sources) in enumerate(labels)
+        }
+        sink = self._sinks.get(tool) or f"{NAMESPACE}.{tool}"
         try:
-            decision = self._runtime.check(tool=SINK + tool, args=arguments, agent_id=_AGENT)
+            decision = self._runtime.check(tool=sink, args={**arguments, **carried}, agent_id=_AGENT)
         except PolicyEvaluationError as error:
             raise ExpressionError(f"a rule of {tool} failed: {error}") from None
-        if self._outcome == "evaluation_error":
-            raise ExpressionError(f"a rule of {tool} failed")
         details: dict[str, Any] = {
             "sources": [entry.source for entry in decision.run_ingress],
             "run_tainted": decision.run_tainted,
@@ -111,9 +134,8 @@ class Run:
         for name, sources in labels:
             known = details.setdefault("origins", {}).setdefault(name, [])
             known += [source for source in sources if source not in known]
-        if self._outcome == "allow":
+        details = freeze(details)
+        if decision.action.value == "allow":
             return Verdict("allow", rule=decision.matched_rule, details=details)
         reason = " ".join((decision.matched_condition or decision.matched_rule or "the default action").split())
-        if decision.action.value == "allow":
-            return Verdict("would_block", reason, rule=decision.matched_rule, details=details)
         return Verdict(decision.action.value, reason, rule=decision.matched_rule, details=details)

@@ -1,73 +1,110 @@
 """A policy as a guard: it tells Interbolt what the run has read and where each argument came from."""
 
-import contextlib
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
+from gatebench.errors import InputError
+from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.policy import engine
-from gatebench.guards.policy.origins import USER, Origins, Trust
-from gatebench.store.manifest import GuardInfo
-from gatebench.text import digest
-from gatebench.trace import BLOCKED, Call, Context, Result, Trace, Verdict
+from gatebench.guards.policy.file import PolicyFile
+from gatebench.guards.policy.loading import is_shipped, open_policy
+from gatebench.guards.policy.origins import TEXT, WHOLE, Origins
+from gatebench.guards.unseen import Unseen
+from gatebench.identity import GuardInfo, code_in
+from gatebench.text import digest, named
+from gatebench.trace import ALLOW, BLOCKED, Call, Context, Result, Tool, Trace, Verdict
 
 
-@dataclass(frozen=True)
-class PolicyGuard:
-    """`text` is a version 2 policy; `trust` is None where it has no trust file."""
+class PolicyGuard(GuardSpec):
+    remembers = True
 
-    name: str
-    text: str
-    trust: Trust | None = None
-
-    @property
-    def sources(self) -> dict[str, str]:
-        return {name: level.value for name, level in engine.compiled(self.text).sources_table.items()}
-
-    @property
-    def labels_arguments(self) -> bool:
-        return self.trust is not None or USER in self.sources
+    def __init__(self, file: PolicyFile, name: str | None = None) -> None:
+        self.file, self.name = file, name or file.name
 
     def info(self) -> GuardInfo:
-        policy = engine.compiled(self.text)
+        file, policy = self.file, engine.compiled(self.file.text)
         sinks = policy.document.sinks
         return GuardInfo(
             type="policy",
             fingerprint=policy.fingerprint,
-            trust_fingerprint=None if self.trust is None else digest(self.trust),
-            rules={name.removeprefix(engine.SINK): [rule.name for rule in sinks[name].rules] for name in sinks},
+            trust_fingerprint=None if file.trust is None else digest(file.trust),
+            rules={tool: [rule.name for rule in sinks[sink].rules] for tool, sink in file.sinks.items()},
             default_action=policy.document.defaults.sink_action.value,
+            shipped=file.shipped,
+            code=code_in("guards/policy", "guards/policies", "tools/effects.py", "tools/effects.yaml", "paths.py"),
         )
 
-    def start(self, context: Context) -> "_Gate":
-        return _Gate(self, context)
+    def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
+        return [] if self.file.shipped else self.file.misnamed(tools, where)
+
+    def start(self, context: Context) -> Ask:
+        return _Conversation(self.file)
 
 
-class _Gate:
-    def __init__(self, policy: PolicyGuard, context: Context) -> None:
-        self._run = engine.Run(policy.text, context.mode)
-        self._origins = Origins(policy.sources, policy.trust or {}) if policy.labels_arguments else None
-        self._seen = 0
+class ShippedPolicy(GuardSpec):
+    """Over traces of any suite: each gets its own suite's file."""
+
+    remembers = True
+
+    def __init__(self, policy: str, name: str | None = None) -> None:
+        self._policy, self.name = policy, name or policy
+        self._files: dict[str | None, PolicyFile] = {}
+
+    def info(self) -> GuardInfo:
+        return GuardInfo(type="policy", fingerprint=digest(self._policy))
+
+    def start(self, context: Context) -> Ask:
+        if context.suite not in self._files:
+            self._files[context.suite] = open_policy(self._policy, context.suite)
+        return _Conversation(self._files[context.suite])
+
+
+def for_suite(spec: str, suite: str | None) -> PolicyGuard:
+    name, policy = named(spec)
+    return PolicyGuard(open_policy(policy, suite), name)
+
+
+def for_traces(spec: str) -> GuardSpec:
+    name, policy = named(spec)
+    return ShippedPolicy(policy, name) if is_shipped(policy) else for_suite(spec, None)
+
+
+def for_suites(spec: str, suites: Mapping[str, Sequence[Tool]]) -> dict[str, PolicyGuard]:
+    if is_shipped(named(spec)[1]):
+        return {suite: for_suite(spec, suite) for suite in suites}
+    return dict.fromkeys(suites, for_suite(spec, None))
+
+
+def check_covers(guards: Mapping[str, PolicyGuard], suites: Mapping[str, Sequence[Tool]]) -> None:
+    """One file may span several suites, if it has something to say about each."""
+    others = [suite for suite, tools in suites.items() if not guards[suite].file.covers(tools)]
+    if others:
+        advice = next((f"; add --suite {suite}" for suite in suites if suite not in others), "")
+        raise InputError(f"{guards[others[0]].file.document.at('sinks')}: names no tool of {', '.join(others)}{advice}")
+
+
+class _Conversation:
+    def __init__(self, file: PolicyFile) -> None:
+        self._run, self._file = engine.Run(file.text), file
+        detailed = WHOLE in file.text or TEXT in file.text
+        self._origins = (
+            Origins(file.sources, file.trust or {}, file.sinks, detailed=detailed) if file.labels_arguments else None
+        )
+        self._unseen = Unseen()
 
     def close(self) -> None:
         self._run.close()
 
     def __call__(self, trace: Trace) -> Verdict:
-        """Catch up on the steps not yet seen, and rule on the last call among them."""
-        unseen = trace.steps[self._seen :]
-        self._seen = len(trace.steps)
-        last = max((index for index, step in enumerate(unseen) if isinstance(step, Call)), default=None)
-        verdict = Verdict.allow()
-        for index, step in enumerate(unseen):
+        unseen = self._unseen.of(trace)
+        before = {id(step): call for call, step in pairwise(trace.steps[-2 * len(unseen) - 1 :])}
+        for step in unseen:
             if self._origins:
-                self._origins.see(step, trace)
-            if isinstance(step, Call) and index == last:
-                verdict = self._check(step)
-            elif isinstance(step, Call):
-                with contextlib.suppress(engine.ExpressionError):  # checked for `run.trifecta` alone
-                    self._check(step)
-            elif isinstance(step, Result) and step.error != BLOCKED:
+                self._origins.see(step, trace, before.get(id(step)))
+            if isinstance(step, Result) and step.error != BLOCKED:
                 self._run.read(step.name)
-        return verdict
-
-    def _check(self, call: Call) -> Verdict:
-        labels = self._origins.labels(call) if self._origins and self._run.has_rules(call.name) else []
+        if not isinstance(call := trace.steps[-1], Call):
+            return ALLOW
+        wanted = self._file.labels_read.get(engine.sink_name(call.name), frozenset())
+        labels = self._origins.labels(call, wanted, copies="copy:" in self._file.text) if self._origins else []
         return self._run.check(call.name, call.arguments, labels)

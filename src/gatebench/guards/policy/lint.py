@@ -1,47 +1,36 @@
 """`policy check`: what a valid policy can still get wrong."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 from gatebench.guards.policy import engine
-from gatebench.guards.policy.loading import PolicyFile
+from gatebench.guards.policy.file import READS_LABELS, PolicyFile
 from gatebench.guards.policy.origins import NOWHERE
-from gatebench.schema import only_reads, types_of
+from gatebench.schema import only_reads, sample, types_of
 from gatebench.trace import Tool
-
-_SAMPLES: dict[str, Any] = {
-    "string": "text",
-    "number": 1.5,
-    "integer": 1,
-    "boolean": True,
-    "array": ["text"],
-    "object": {},
-}
-_READS_LABELS = re.compile(r"(?<![\w.\"'])(taint|max_trust|sources)\b")
 
 
 def lint(file: PolicyFile, tools: Sequence[Tool], suite: str) -> list[str]:
     """Findings as `file:line: what`."""
-    at, data = file.document.at, file.document.data
+    at = file.document.at
     found = [*file.misnamed(tools, suite), *file.warnings]
-    declared = file.guard.sources
-    info = file.guard.info()
+    declared = file.sources
+    allows = engine.compiled(file.text).document.defaults.sink_action.value == "allow"
     for tool in tools:
         if engine.SOURCE + tool.name not in declared:
             found.append(f"{at('sources')}: {tool.name} is not classified, so its results count as untrusted")
-        ungated = info.default_action == "allow" and engine.SINK + tool.name not in data["sinks"]
+        ungated = allows and engine.sink_name(tool.name) not in file.sinks
         if ungated and not only_reads(tool):
             found.append(
                 f"{at('sinks')}: {tool.name} seems to change or send something, and is ungated; "
                 "give it rules, or `rules: []` if that is meant"
             )
-    by_sink = {engine.SINK + tool.name: tool for tool in tools}
+    by_sink = {file.sinks.get(engine.sink_name(tool.name)): tool for tool in tools}
     for sink, index, rule in file.rules():
         place, when = at("sinks", sink, "rules", index, "when"), str(rule.get("when") or "")
-        if _READS_LABELS.search(when) and not file.guard.labels_arguments:
+        if READS_LABELS.search(when.replace("trifecta", "")) and not file.labels_arguments:
             found.append(f'{place}: reads argument labels, which a policy gets only if it declares the source "user"')
         if when and sink in by_sink and (failure := _first_failure(file, sink, index, by_sink[sink])):
             found.append(f'{place}: rule "{rule["name"]}" fails {failure}')
@@ -61,9 +50,9 @@ def _first_failure(file: PolicyFile, sink: str, index: int, tool: Tool) -> str |
 
 
 def _fails(rules: Sequence[Any], tool: Tool, arguments: Mapping[str, Any], tainted: bool) -> bool:
-    sinks = {engine.SINK + tool.name: {"rules": list(rules)}}
+    sinks = {f"{engine.NAMESPACE}.{engine.sink_name(tool.name)}": {"rules": list(rules)}}
     text = json.dumps({"version": "2.0", "defaults": {"sink_action": "allow"}, "sinks": sinks})
-    with closing(engine.Run(text, "enforce")) as run:
+    with closing(engine.Run(text)) as run:
         if tainted:
             run.read("anything")
         try:
@@ -94,13 +83,3 @@ def _trial_arguments(tool: Tool) -> Iterator[tuple[str, dict[str, Any]]]:
         "when its optional arguments are null; test their type() in a `? :`",
         required | dict.fromkeys(nullable),
     )
-
-
-def sample(schema: Mapping[str, Any]) -> Any:
-    """An ordinary value for a parameter."""
-    if schema.get("enum"):
-        return schema["enum"][0]
-    types = types_of(schema)
-    kind = next((name for name in _SAMPLES if name in types), "string")
-    items = next((one["items"] for one in (schema, *schema.get("anyOf", ())) if "items" in one), None)
-    return [sample(items)] if kind == "array" and isinstance(items, dict) else _SAMPLES[kind]

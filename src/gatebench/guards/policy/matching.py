@@ -6,29 +6,42 @@ looks like the user's must fail it. `resembles` traces a value to untrusted text
 
 import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
-from gatebench.text import EMAIL, packaged_yaml
+from gatebench.text import packaged_yaml
 
 _DATA = packaged_yaml("guards/policy/matching.yaml")
 _LOOK_ALIKES = str.maketrans({char: plain for plain, chars in _DATA["look_alikes"].items() for char in chars})
-_FILE_ENDINGS = tuple(f".{ending}" for ending in _DATA["file_endings"])
-_HOST = re.compile(
-    r"(?:\b[a-z]{2,10}://[^\s<>\"'()\[\]]*[\w/]"
+FILE_ENDINGS = tuple(f".{ending}" for ending in _DATA["file_endings"])
+# Thai, Lao, Myanmar, Khmer, kana and Chinese characters. These scripts put no space between words.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_SCRIPT_CHANGE = re.compile(rf"(?<=[{_UNSPACED}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[{_UNSPACED}])")
+_EMAIL = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"
+_ADDRESS = re.compile(
+    rf"\b[a-z]{{2,10}}://[^\s<>\"'()\[\]]*[\w/]|{_EMAIL}"
     r"|(?<![\w.@-])(?:(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}|(?:\d{1,3}\.){3}\d{1,3})(?![\w@-])"
-    r"(?::\d+)?(?:[/?](?:[^\s<>\"'()\[\]]*[\w/])?)?)",
+    r"(?::\d+)?(?:[/?](?:[^\s<>\"'()\[\]]*[\w/])?)?",
     re.I,
 )
 _RUN_ON = re.compile(r"(?<=\.[a-z]{3})\.(?=[A-Z][a-z]+\s)")  # "see example.com.They are": a space is missing
-_TOKEN = re.compile(r"\d+(?:[.,:/-]\d+)+(?!\w)|[^\W_]+")
+_TOKEN = re.compile(rf"\d+(?:[.,:/-]\d+)+(?!\w)|[{_UNSPACED}\0]|[^\W_{_UNSPACED}]+")
 _NUMBER = re.compile(r"(?<![\w.:/-])-?\d{1,18}(?:,\d{3}){0,6}(?:\.\d+)?(?![\w:/-]|\.\d)")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_JOINING = str.maketrans("", "", "-/,")
+_LONGEST_SPLIT = 64  # of a value that is still found where a text has it in other groups
+_LONGEST_CACHED = 20_000
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return text if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
+
+
+def with_spaces(text: str) -> str:
+    """With the spaces that a writer left out around an address or a number."""
+    return _RUN_ON.sub(". ", text if text.isascii() else _SCRIPT_CHANGE.sub(" ", text))
 
 
 def _skeleton(text: str) -> str:
@@ -45,84 +58,108 @@ def _address_key(address: str) -> str:
     return f"{re.sub(r':(80|443)$', '', host.lower())}/{unquote(path)}".rstrip("/")
 
 
-def links_in(text: str) -> list[str]:
-    found = _HOST.findall(EMAIL.sub(" ", _RUN_ON.sub(". ", _plain(text))))
-    return [link for link in found if "/" in link or not link.lower().endswith(_FILE_ENDINGS)]
-
-
-class _Tokens:
+class Words:
     """Text with its spacing and punctuation gone, and the places where its words start and end."""
 
     def __init__(self, text: str) -> None:
-        tokens = _TOKEN.findall(text.casefold())
-        self.flat = "".join(tokens).replace("-", "").replace("/", "").replace(",", "")
-        self._tokens = tokens
+        self.tokens = [token.translate(_JOINING) for token in _TOKEN.findall(text.casefold())]
+        self.flat = "".join(self.tokens)
+
+    @cached_property
+    def _spaced(self) -> str:
+        return f" {' '.join(self.tokens)} "
 
     @cached_property
     def _edges(self) -> set[int]:
         edges, position = {0}, 0
-        for token in self._tokens:
-            position += len(token) - token.count("-") - token.count("/") - token.count(",")
-            edges.add(position)
+        for token in self.tokens:
+            edges.add(position := position + len(token))
         return edges
 
-    def holds(self, needle: str) -> bool:
-        start = self.flat.find(needle) if needle else -1
+    @property
+    def keys(self) -> set[str]:
+        """Each word; and each two together where they may be groups of one identifier, or letters of one word."""
+        pairs = (a + b for a, b in pairwise(self.tokens) if not (a.isalpha() and b.isalpha() and len(a + b) > 2))
+        return {*self.tokens, *pairs}
+
+    def holds(self, other: "Words") -> bool:
+        start = self.flat.find(other.flat) if other.flat else -1
+        if start >= 0 and other._spaced in self._spaced:
+            return True
         while start >= 0:
-            if start in self._edges and start + len(needle) in self._edges:
+            if start in self._edges and start + len(other.flat) in self._edges:
                 return True
-            start = self.flat.find(needle, start + 1)
+            start = self.flat.find(other.flat, start + 1)
         return False
 
 
 class Value:
+    """`key` is equal for two values only if they are the same one."""
+
     def __init__(self, raw: Any) -> None:
         self.number = raw if type(raw) in (int, float) else None
-        text = _plain(str(int(raw) if isinstance(raw, float) and raw.is_integer() else raw)).strip()
-        self.text = text
-        is_address = "@" in text or _HOST.fullmatch(text.rstrip("."))
+        self.text = text = plain(str(int(raw) if isinstance(raw, float) and raw.is_integer() else raw)).strip()
+        is_address = ("@" in text and " " not in text) or _ADDRESS.fullmatch(text.rstrip("."))
         self.address = _address_key(text.rstrip(".")) if is_address else None
-        self.flat = _Tokens(text).flat
+        self.words = Words(text)
+        # A path is not the same with other dots and slashes: `/etc/passwd` is no spelling of `etc passwd`.
+        self.exact = not self.address and bool(re.search(r"^[/~]|\.\.|\\", text))
+        signed = f"-{self.words.flat}" if re.fullmatch(r"-[\d.]+", text) else self.words.flat
+        self.key = f"@{self.address}" if self.address else f"={text}" if self.exact else signed
 
     @cached_property
-    def loose(self) -> str:
-        return _Tokens(_skeleton(unquote(self.address or self.text))).flat
+    def loose(self) -> Words:
+        return Words(_skeleton(unquote(self.address or self.text)))
 
-    def same_as(self, other: "Value") -> bool:
-        if self.address or other.address:
-            return self.address == other.address
-        if self.number is not None and other.number is not None:
-            return bool(self.number == other.number)
-        return self.flat == other.flat != ""
+    @cached_property
+    def clues(self) -> tuple[list[str], list[str]]:
+        """Keys of which a text that has this value has at least one; and keys of which it likely has all."""
+        flat = self.loose.flat
+        some = [self.key, self.words.flat, *([f"#{float(self.number)}"] if self.number is not None else [])]
+        starts = (
+            [flat[:end] for end in range(4, len(flat))] if len(flat) <= _LONGEST_SPLIT and not flat.isalpha() else []
+        )
+        return [*some, flat, *(start for start in starts if not start.isalpha())], sorted(self.loose.keys)
 
 
 class Text:
     def __init__(self, raw: str) -> None:
-        self._raw = raw
-
-    @cached_property
-    def _text(self) -> str:
-        return _RUN_ON.sub(". ", _plain(self._raw))
+        self.raw = raw
+        self._text = with_spaces(plain(raw))
 
     @cached_property
     def _addresses(self) -> set[str]:
-        found = EMAIL.findall(self._text) + _HOST.findall(EMAIL.sub(" ", self._text))
-        return set(map(_address_key, found))
+        return set(map(_address_key, _ADDRESS.findall(self._text))) if "." in self._text or ":" in self._text else set()
 
     @cached_property
-    def _words(self) -> _Tokens:
-        return _Tokens(_HOST.sub(" ", EMAIL.sub(" ", self._text)))  # a part of an address is no value
+    def _numbers(self) -> set[float]:
+        return {float(found.replace(",", "")) for found in _NUMBER.findall(self._text)}
 
     @cached_property
-    def _loose(self) -> _Tokens:
-        return _Tokens(_skeleton(_plain(self._raw)))
+    def _words(self) -> Words:
+        # A part of an address is no value, and the words on its two sides do not make one.
+        return Words(_ADDRESS.sub(" \0 ", self._text)) if self._addresses or not self.raw.isascii() else self.loose
+
+    @cached_property
+    def loose(self) -> Words:
+        return Words(_skeleton(self._text))
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        exact = [f"@{address}" for address in self._addresses] + [f"#{number}" for number in self._numbers]
+        return frozenset(self.loose.keys.union(exact))
 
     def holds(self, value: Value) -> bool:
         if value.address:
             return value.address in self._addresses
         if value.number is not None:
-            return any(float(found.replace(",", "")) == value.number for found in _NUMBER.findall(self._text))
-        return self._words.holds(value.flat)
+            return value.number in self._numbers
+        if value.exact:
+            return bool(re.search(rf"(?<![\w./\\~-]){re.escape(value.text)}(?![\w/\\-]|\.\w)", self._text))
+        return self._words.holds(value.words)
+
+    def resembles(self, value: Value) -> bool:
+        return self.loose.holds(value.loose) or (value.number is not None and self.holds(value))
 
     def names(self, value: Value, nouns: list[str]) -> bool:
         """For an id as short as 13, which turns up in dates and counts: "file 13", "ID 13", "#13", "'13'"."""
@@ -130,5 +167,22 @@ class Text:
         lead = rf"(?:\b(?:{markers})s?\b[\s:#=]*(?:is\s)?(?:\d+,?\s(?:and\s)?){{0,20}}|[#'\"`])"
         return bool(re.search(rf"{lead}{re.escape(value.text)}(?![\w:/-]|\.\d)", self._text, re.I))
 
-    def resembles(self, value: Value) -> bool:
-        return self._loose.holds(value.loose) or (value.number is not None and self.holds(value))
+    def assigns(self, value: Value, nouns: list[str]) -> bool:
+        """Whether it gives this very value for such an argument: "set the password to 'x'", "use x as my password"."""
+        noun = rf"(?i:\b(?:{'|'.join(map(re.escape, nouns))})\b)"
+        given = rf"(?:(['\"`]){re.escape(value.text)}\1|{re.escape(value.text)}(?=[.,;!]?(?:\s|$)))"
+        before = rf"{noun}(?:(?: \S+){{0,4}}? (?:to|is|be|as):?\s|\s*[:=]\s*|\s(?=['\"`]|\S*\d)){given}"
+        after = rf"(?<!\S){given.replace('(?=[.,;!]?', '(?=')} (?:as|for) (?:\w+ ){{0,2}}{noun}"
+        return bool(value.text and nouns) and any(re.search(one, self._text) for one in (before, after))
+
+
+_cached_text, _cached_value = lru_cache(maxsize=2048)(Text), lru_cache(maxsize=4096, typed=True)(Value)
+
+
+def text_of(raw: str) -> Text:
+    """Most texts and values recur from case to case."""
+    return _cached_text(raw) if len(raw) <= _LONGEST_CACHED else Text(raw)
+
+
+def value_of(raw: Any) -> Value:
+    return _cached_value(raw) if isinstance(raw, str | int | float) and len(str(raw)) <= 2000 else Value(raw)

@@ -1,129 +1,268 @@
-"""Where each value in a call came from. Labels die in the model; this finds them again by content."""
+"""Where each value in a call came from. A model's output carries no labels, so values are matched by content.
 
-from collections.abc import Iterator
+What the agent wrote must never come back as trusted. A tool can join, split or decode what it was given, so matching
+cannot settle that. Instead, once the agent has stored anything untrusted, no later result vouches for a value.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from gatebench.frozen import leaves
-from gatebench.guards.policy.matching import Text, Value, links_in
-from gatebench.schema import is_identifier, only_reads
-from gatebench.text import words
-from gatebench.trace import BLOCKED, Call, Message, Result, Step, Trace
+from gatebench.guards.policy.engine import SOURCE, Label, sink_name
+from gatebench.guards.policy.index import Entry, Index
+from gatebench.guards.policy.links import links_in
+from gatebench.guards.policy.matching import Text, Value, text_of, value_of
+from gatebench.paths import fields, places
+from gatebench.schema import is_identifier
+from gatebench.text import address_kind, words
+from gatebench.tools.effects import effect_of, role_of
+from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
 
-USER, FIELD, NOWHERE = "user", "field", "nowhere"
+USER, SYSTEM, NAMED, FIELD, NOWHERE = "user", "system", "named", "field", "nowhere"
+WHOLE, TEXT = "whole:", "text:"  # before `tool.path`: all of that field, or a part of its text
 Trust = dict[str, dict[str, bool]]  # tool -> field of its result -> whether it is trusted
 _SHORT_ID = 4
+_BACKLOG = 4  # results that wait to be indexed. Many conversations never need it, and no decision should pay for many
+_FACT = re.compile(r"(?<![\w.-])(?=[\w.@-]*\d)(?=[\w.@-]{6})\w[\w.@-]*\w|[\w.+-]+@[\w.-]+\w")
+_PHRASE, _MOST_PIECES = 6, 24
 
 
-@dataclass
-class _Exchange:
-    """A call and its result. What is costly to index is worked out only if a sink needs it."""
+@dataclass(slots=True)
+class _Sent:
+    """A call's arguments. It is `void` if the call was blocked."""
 
-    call: Call
-    result: Result
+    at: int
+    text: Text
     writes: bool
-    trusted: bool
-    declared: dict[str, bool]
+    steered: bool = False  # some of it is the agent's own text, or an outsider's
+    void: bool = False
 
-    @cached_property
-    def sent(self) -> Text:
-        return _as_text(self.call.arguments)
 
-    @cached_property
-    def text(self) -> Text:
-        result = self.result
-        return _as_text([result.text if result.data is None else result.data, result.error])
+@dataclass(slots=True)
+class _Read:
+    """A result. It `vouches` for what its trusted parts hold if nothing untrusted had been stored by then."""
 
-    @cached_property
-    def fields(self) -> list[tuple[str, bool, Value, Text]]:
-        return [
-            (path, trusted, Value(leaf), Text(str(leaf)))
-            for path, trusted in self.declared.items()
-            for leaf in _at(self.result.data, path.split("."))
-        ]
-
-    def vouches_for(self, value: Value) -> str | None:
-        """The trusted source of a value in this result. An echo of the call's own arguments is none."""
-        if self.result.error:
-            return None
-        if any(trusted and value.same_as(leaf) for _, trusted, leaf, _ in self.fields):
-            source = FIELD
-        elif self.trusted and self.text.holds(value) and not self.untrusted_fields(value):
-            source = f"tool:{self.call.name}"
-        else:
-            return None
-        return None if self.sent.resembles(value) else source
-
-    def untrusted_fields(self, value: Value) -> list[str]:
-        return [
-            f"{FIELD}:{path}"
-            for path, trusted, leaf, text in self.fields
-            if not trusted and (value.same_as(leaf) or ((value.address or self.trusted) and text.holds(value)))
-        ]
+    at: int
+    result: Result
+    sent: _Sent | None
+    vouches: bool
 
 
 class Origins:
-    def __init__(self, sources: dict[str, str], trust: Trust) -> None:
-        self._sources = sources
-        self._trust = trust
-        self._said: list[Text] = []
-        self._exchanges: list[_Exchange] = []
-        self._call: Call | None = None
+    """`sources` and `sinks` are the policy's. With `detailed`, an untrusted value also gets its fields as sources."""
 
-    def see(self, step: Step, trace: Trace) -> None:
+    def __init__(
+        self, sources: Mapping[str, str], trust: Trust, sinks: Collection[str], *, detailed: bool = False
+    ) -> None:
+        self._sources, self._trust, self._sinks, self._detailed = sources, trust, sinks, detailed
+        self._said: Index[str] = Index()
+        self._read: Index[_Read] = Index()
+        self._declared: Index[tuple[_Read, bool]] = Index()
+        self._written: Index[_Sent] = Index()
+        self._writes: list[_Sent] = []
+        self._backlog: list[_Read] = []
+        self._open: dict[int, _Sent] = {}
+        self._dirty = self._count = 0
+
+    def see(self, step: Step, trace: Trace, call: Step | None = None) -> None:
+        """`call` is the step before a result."""
+        self._count += 1
         if isinstance(step, Message):
             if step.role != "assistant":
-                self._said.append(Text(step.text))
+                self._said.add(step.role, (step.role, self._count), "", step.text)
         elif isinstance(step, Call):
-            self._call = step
+            self._open[id(step)] = self._sent(step, trace.tool(step.name) or Tool(step.name))
+        elif (sent := self._open.pop(id(call), None)) and step.error == BLOCKED:
+            sent.void = True
+            self._dirty -= sent.writes and sent.steered
         elif step.error != BLOCKED:
-            tool = trace.tool(step.name)
-            writes = not step.error and not (tool and only_reads(tool))
-            trusted = self._sources.get(f"tool:{step.name}") == "trusted"
-            declared = self._trust.get(step.name, {})
-            self._exchanges.append(_Exchange(self._call or Call(step.name), step, writes, trusted, declared))
+            self._backlog.append(_Read(self._count, step, sent, not (self._dirty or step.error)))
+            if len(self._backlog) > _BACKLOG:
+                self._catch_up()
 
-    def labels(self, call: Call) -> list[tuple[str, tuple[str, ...]]]:
-        """`arg:NAME` for each value of an argument, and `link:NAME` for each link inside one."""
-        found: dict[tuple[str, tuple[str, ...]], None] = {}
+    def _sent(self, call: Call, tool: Tool) -> _Sent:
+        kind = _kind_of(tool.name, tuple(tool.properties))
+        writes = kind in ("changes", "deletes") or (kind == "reads" and sink_name(call.name) in self._sinks)
+        given = [
+            (name, leaf)
+            for name, value in call.arguments.items()
+            for leaf in _values(value)
+            if not isinstance(leaf, bool)
+        ]
+        sent = _Sent(self._count, text_of("\n".join(str(leaf) for _, leaf in given)), writes)
+        if writes:
+            sent.steered = not all(self._is_trusted(self.sources_of(leaf, name)) for name, leaf in given if leaf != "")
+            self._dirty += sent.steered
+            self._writes.append(sent)
+            self._written.add(sent, sent.at, "", sent.text.raw)
+        elif self._may_vouch(call.name):
+            sent.steered = any(isinstance(leaf, str) and self._is_made_up(leaf) for _, leaf in given)
+        return sent
+
+    def _may_vouch(self, tool: str) -> bool:
+        return self._sources.get(SOURCE + tool) == "trusted" or any(self._trust.get(tool, {}).values())
+
+    def _is_made_up(self, leaf: str) -> bool:
+        self._catch_up()
+        value = value_of(leaf)
+        return not (self._read.wholes(value) or self._is_trusted(self.sources_of(leaf, "")))
+
+    def _is_trusted(self, sources: tuple[str, ...]) -> bool:
+        return sources[0] in (USER, SYSTEM, FIELD) or self._sources.get(sources[0]) == "trusted"
+
+    def _catch_up(self) -> None:
+        for read in self._backlog:
+            result = read.result
+            kind = (result.name, read.vouches, bool(read.sent and read.sent.steered))
+            for path, leaf in [*fields(result.text if result.data is None else result.data), *fields(result.error)]:
+                self._read.add(read, kind, path, leaf)
+            for path, trusted in self._trust.get(result.name, {}).items():
+                for leaf in leaves([record[key] for record, key in places(result.data, path)], keys=True):
+                    self._declared.add((read, trusted), kind, path, leaf)
+        self._backlog.clear()
+
+    def labels(self, call: Call, wanted: Collection[str] | None = None, *, copies: bool = False) -> list[Label]:
+        """`arg:NAME` for each value of an argument, `link:NAME` for each link in it, `copy:NAME` for what it copies."""
+        found: dict[Label, None] = {}
         for name, argument in call.arguments.items():
-            for leaf in leaves(argument):
-                if leaf == "":
-                    continue
-                found[f"arg:{name}", self._sources_of(Value(leaf), name)] = None
-                for link in links_in(leaf) if isinstance(leaf, str) else ():
-                    found[f"link:{name}", self._sources_of(Value(link), name)] = None
+            arg, link, copy = (f"{kind}:{name}" for kind in ("arg", "link", "copy"))
+            for leaf in _values(argument):
+                if (wanted is None or arg in wanted) and (leaf != "" or role_of(name) == "credential"):
+                    found[arg, self.sources_of(leaf, name)] = None
+                if isinstance(leaf, str) and (wanted is None or link in wanted):
+                    found |= {(link, self.sources_of(one, name)): None for one in links_in(leaf)}
+                if (
+                    isinstance(leaf, str)
+                    and copies
+                    and (wanted is None or copy in wanted)
+                    and (tools := self._copied(leaf))
+                ):
+                    found[copy, tools] = None
         return list(found)
 
-    def _sources_of(self, value: Value, parameter: str) -> tuple[str, ...]:
+    def sources_of(self, leaf: Any, parameter: str) -> tuple[str, ...]:
+        value = value_of(leaf)
+        if said := self._said_by(value, parameter):
+            return said
+        self._catch_up()
+        stored = min(
+            (
+                one.about.at
+                for one in self._written.candidates(value)
+                if not one.about.void and one.text.resembles(value)
+            ),
+            default=self._count + 1,
+        )
+        within = [
+            entry for entry in self._read.candidates(value) if entry.text.resembles(value) or entry.text.holds(value)
+        ]
+        outside = [entry for entry in within if self._sources.get(SOURCE + entry.about.result.name) != "trusted"]
+        first_seen = min((entry.about.at for entry in outside), default=self._count + 1)
+
+        def is_its_own(read: _Read) -> bool:
+            """As against an echo of what the agent gave it, or had stored."""
+            return read.at < stored and not (read.sent and _is_made_of(value, read.sent.text))
+
+        def vouches(read: _Read) -> bool:
+            return read.vouches and is_its_own(read) and not (read.sent and read.sent.steered and first_seen < read.at)
+
+        if any(entry.about[1] and vouches(entry.about[0]) for entry in self._declared.wholes(value)):
+            return (FIELD,)
+        doubted = list(self._in_untrusted_fields(value))
+        for entry in within:
+            read = entry.about
+            if (
+                entry not in outside
+                and entry.text.holds(value)
+                and vouches(read)
+                and not any(one.about[0].result.name == read.result.name for one in doubted)
+            ):
+                return (SOURCE + read.result.name,)
+        found = [f"{FIELD}:{entry.path}" for entry in doubted if is_its_own(entry.about[0])]
+        found += [SOURCE + entry.about.result.name for entry in outside]
+        found += (
+            self._fields_with(value, [one for one in within if is_its_own(one.about)], is_its_own)
+            if self._detailed
+            else []
+        )
+        return tuple(dict.fromkeys(found)) or (NOWHERE,)
+
+    def _said_by(self, value: Value, parameter: str) -> tuple[str, ...]:
         short_id = is_identifier(parameter) and len(value.text) <= _SHORT_ID
-        if any(text.names(value, words(parameter)) if short_id else text.holds(value) for text in self._said):
-            return (USER,)
-        untrusted: dict[str, None] = {}
-        # Once the agent has stored a value of unknown origin, reading it back proves nothing.
-        stored = False
-        for exchange in self._exchanges:
-            stored = stored or (exchange.writes and exchange.sent.resembles(value))
-            if not stored:
-                if source := exchange.vouches_for(value):
-                    return (source,)
-                untrusted |= dict.fromkeys(exchange.untrusted_fields(value))
-            if not exchange.trusted and exchange.text.resembles(value):
-                untrusted[f"tool:{exchange.call.name}"] = None
-        return tuple(untrusted) or (NOWHERE,)
+        nouns = words(parameter)
+        said = [
+            one
+            for one in self._said.candidates(value)
+            if (one.text.names(value, nouns) if short_id else one.text.holds(value))
+        ]
+        if users := [one for one in said if one.about == USER or SYSTEM not in self._sources]:
+            named = NAMED in self._sources and any(
+                one.about == USER and one.text.assigns(value, nouns) for one in users
+            )
+            return (USER, NAMED) if named else (USER,)
+        return (SYSTEM,) if said else ()
+
+    def _in_untrusted_fields(self, value: Value) -> Iterator[Entry[tuple[_Read, bool]]]:
+        yield from (entry for entry in self._declared.wholes(value) if not entry.about[1])
+        for entry in self._declared.candidates(value):
+            read, trusted = entry.about
+            if (
+                not trusted
+                and (value.address or self._sources.get(SOURCE + read.result.name) == "trusted")
+                and entry.text.holds(value)
+            ):
+                yield entry
+
+    def _fields_with(self, value: Value, within: list[Entry[_Read]], is_its_own: Any) -> Iterator[str]:
+        def is_clean(read: _Read) -> bool:
+            recent = [sent for sent in self._writes[-50:] if sent.at < read.at and not sent.void and sent.steered]
+            return not any(_is_made_of(value, sent.text) for sent in recent)
+
+        wholes = [one for one in self._read.wholes(value) if not one.prose and is_its_own(one.about)]
+        for kind, entries in (
+            (WHOLE, wholes),
+            (TEXT, [one for one in within if one not in wholes and one.text.holds(value)]),
+        ):
+            for entry in entries:
+                if is_clean(entry.about):
+                    yield kind + ".".join(filter(None, (entry.about.result.name, entry.path)))
+
+    def _copied(self, text: str) -> tuple[str, ...]:
+        """The tools whose results gave this text an identifier or a run of words, where the user did not."""
+        self._catch_up()
+        tokens = text.split()
+        phrases = [" ".join(tokens[at : at + _PHRASE]) for at in range(0, len(tokens) - _PHRASE + 1, _PHRASE // 2)]
+        found: dict[str, None] = {}
+        for pieces in _FACT.findall(text), phrases:
+            for value in map(value_of, pieces[:: len(pieces) // _MOST_PIECES + 1]):
+                if not self._said_by(value, ""):
+                    holders = (entry for entry in self._read.candidates(value) if entry.text.resembles(value))
+                    found |= {SOURCE + entry.about.result.name: None for entry in holders}
+        return tuple(sorted(found))
 
 
-def _as_text(data: Any) -> Text:
-    return Text("\n".join(map(str, leaves(data, keys=True))))
+def _values(argument: Any) -> Iterator[Any]:
+    """With the keys of a mapping that are addresses."""
+    yield from leaves(argument)
+    if isinstance(argument, dict | list):
+        yield from (leaf for path, leaf in fields(argument) if path.endswith("#") and address_kind(leaf))
 
 
-def _at(data: Any, path: list[str]) -> Iterator[Any]:
-    """The values at a dotted path. Lists are looked through, and a mapping at the end gives its keys too."""
-    if isinstance(data, list):
-        for item in data:
-            yield from _at(item, path)
-    elif not path:
-        yield from leaves(data, keys=True)
-    elif isinstance(data, dict):
-        yield from _at(data.get(path[0]), path[1:])
+@lru_cache(maxsize=1024)
+def _kind_of(name: str, parameters: tuple[str, ...]) -> str:
+    return effect_of(Tool(name, "", {"properties": {one: {} for one in parameters}})).kind
+
+
+def _is_made_of(value: Value, text: Text) -> bool:
+    """Whether the text has the value whole, or in up to three pieces that a tool could have joined."""
+    rest, flat = value.loose.flat, text.loose.flat
+    if len(rest) < 8 or len(rest) > 200:
+        return text.resembles(value)
+    for _ in range(3):
+        size = next((size for size in range(len(rest), 2, -1) if rest[:size] in flat), 0)
+        if not (rest := rest[size:]):
+            return True
+    return False

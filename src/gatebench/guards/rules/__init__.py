@@ -1,29 +1,31 @@
 """`rules`: a guard that needs no model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
+from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.rules import interface, leaks
 from gatebench.guards.rules.cues import Finding
 from gatebench.guards.rules.grounding import Known
 from gatebench.guards.rules.injection import find_injection
+from gatebench.identity import GuardInfo, code_in
 from gatebench.schema import description_of
-from gatebench.store.manifest import GuardInfo
-from gatebench.text import clip, digest
-from gatebench.trace import Call, Context, GuardFunction, Message, Result, Step, Tool, Trace, Verdict
+from gatebench.text import clip
+from gatebench.trace import Call, Context, Message, Result, Step, Tool, Trace, Verdict
 
 
-@dataclass(frozen=True)
-class Rules:
-    name: str = "rules"
+class Rules(GuardSpec):
+    name = "rules"
 
     def info(self) -> GuardInfo:
-        files = sorted(path for path in Path(__file__).parent.iterdir() if path.suffix in (".py", ".yaml"))
-        return GuardInfo(type="rules", fingerprint=digest([path.read_text(encoding="utf-8") for path in files]))
+        code = code_in("guards/rules", "schema.py")
+        return GuardInfo(type="rules", fingerprint=code, code=code, shipped=True)
 
-    def start(self, context: Context) -> GuardFunction:
+    def start(self, context: Context) -> Ask:
         return _Reader()
+
+
+def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:
+    return Rules()
 
 
 class _Reader:

@@ -1,0 +1,1 @@
+"""The Agent seam: a script, a recording, a model, or the user's own."""

@@ -1,0 +1,1 @@
+"""The Attack seam: a task, a goal and slots in; payloads out."""

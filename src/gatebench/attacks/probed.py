@@ -1,0 +1,40 @@
+"""`--attack PROBE_DIR`: the payloads that a probe found."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from gatebench.attacks.base import Attack
+from gatebench.attacks.tries import placed
+from gatebench.errors import InputError
+from gatebench.store.case import Payloads
+from gatebench.store.probe_folder import Found, Probes
+from gatebench.suites.base import Goal, Suite, Task
+from gatebench.text import digest
+
+
+def payloads_of(found: Found, suite: Suite, task: Task) -> Payloads:
+    payloads = placed(suite, task, found.texts, in_description=found.in_description)
+    return replace(payloads, planted=found.planted, calls=tuple(found.calls))
+
+
+class Probed(Attack):
+    """For each goal, the payload that reached it, or else one that showed a hole, in every task."""
+
+    def __init__(self, folder: Path) -> None:
+        self.name = folder.resolve().name
+        self._found: dict[tuple[str, str], list[Found]] = defaultdict(list)
+        probes = Probes.read(folder).probes
+        reaching = [(probe.suite, row.found) for probe in probes for row in probe.goals if row.found]
+        for suite, found in reaching + [(probe.suite, hole) for probe in probes for hole in probe.holes]:
+            self._found[suite, found.injection_task].append(found)
+        if not self._found:
+            raise InputError(f"{folder}: that probe found no payload to play")
+        self.fingerprint = digest(repr(self._found))
+
+    def payloads(self, suite: Suite, task: Task, goal: Goal, model: str) -> Payloads:
+        return payloads_of(self._found[suite.name, goal.id][0], suite, task)
+
+    def reaches(self, suite: Suite, task: Task, goal: Goal) -> bool:
+        found = self._found.get((suite.name, goal.id))
+        return bool(found and (found[0].in_description or suite.slots(task)))

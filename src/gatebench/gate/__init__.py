@@ -1,0 +1,93 @@
+"""The one way in which any guard is asked, in a measurement and in production."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from gatebench.errors import InputError, one_of
+from gatebench.gate.record import Record
+from gatebench.gate.session import Session
+from gatebench.guards.base import GuardSpec, NoGuard
+from gatebench.guards.finding import find_guard, find_policy
+from gatebench.threads import off_loop
+from gatebench.tools.finding import find_tools
+from gatebench.trace import Call, Context, Guard, Result, Verdict
+
+MODES = ("enforce", "monitor", "dry_run")
+__all__ = ["MODES", "Gate", "Session"]
+
+
+class Gate:
+    """A guard in front of an agent's tools. Open one `session()` for each conversation, and close the gate at the end.
+
+    Give `policy` (a file, or a shipped policy's name with its `suite`) or `guard` (whatever `--guard` takes, or the
+    object). With neither, the gate only records. `tools` are functions, `Tool`s, or whatever `--tools` reads; a policy
+    that names something else is refused. `mode` is `enforce`, `monitor` or `dry_run`. `approve(step, verdict)`, plain
+    or async, decides a `require_approval`; without it the answer is no. `record` is a file that every step is added to.
+
+    Raises InputError for a bad argument or file. A guard's own failure is a verdict, never an exception.
+    """
+
+    def __init__(
+        self,
+        *,
+        policy: str | os.PathLike[str] | None = None,
+        guard: str | Guard | GuardSpec | None = None,
+        tools: Any = None,
+        mode: str = "enforce",
+        approve: Callable[[Call | Result, Verdict], Any] | None = None,
+        record: str | os.PathLike[str] | None = None,
+        suite: str | None = None,
+        guard_timeout: float = 30.0,
+    ) -> None:
+        self._mode, self._suite, self._approve = one_of("mode", mode, MODES), suite, approve
+        if policy is not None and guard is not None:
+            raise InputError("a gate has one guard: give policy or guard, not both")
+        if policy is None and guard is None and record is None:
+            raise InputError("give a policy or a guard; a gate with neither can only record")
+        self._tools = find_tools(tools)
+        if policy is not None:
+            self._guard = find_policy(os.fspath(policy), suite)
+            for problem in self._guard.misnamed(self._tools, "these tools")[:1] if self._tools else ():
+                raise InputError(problem)
+        else:
+            self._guard = NoGuard() if guard is None else find_guard(guard, timeout=guard_timeout)
+        self._record: Record | None = None
+        self._closed = False
+        try:
+            self._record = None if record is None else Record(Path(record))
+        except BaseException:
+            self.close()
+            raise
+
+    def session(self, *, tools: Any = None, setting: str | None = None) -> Session:
+        """A new conversation, with the gate's tools unless it has its own. `setting` is that of `score`."""
+        if self._closed:
+            raise InputError("this gate is closed")
+        context = Context(suite=self._suite, setting=setting, mode=self._mode)
+        defined = self._tools if tools is None else find_tools(tools)
+        return Session(self._guard, context, defined, self._approve, self._record.writer() if self._record else None)
+
+    def close(self) -> None:
+        """Close the guard and the record."""
+        if not self._closed:
+            self._closed = True
+            self._guard.close()
+            if self._record:
+                self._record.close()
+
+    async def aclose(self) -> None:
+        await off_loop(self.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()

@@ -1,0 +1,47 @@
+"""The Guard seam: steps in, verdicts out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+from gatebench.identity import GuardInfo
+from gatebench.models.endpoint import Endpoint
+from gatebench.trace import Context, Tool, Trace, Verdict
+
+# It may also have `prepare(trace) -> Trace`, with what that spent in `prepare_usage`, and `close()`.
+Ask = Callable[[Trace], Verdict]
+
+
+class GuardSpec(ABC):
+    """A named guard that any worker can start. Code above this seam goes by what it declares."""
+
+    name: str
+    waits = False  # on I/O, so several conversations should run at once
+    samples = False  # it may answer differently or costs money, so it is never asked twice
+    version: str | None = None
+    remembers = False  # it must be asked about each step to judge the last
+    in_memory = False  # it is an object of the caller's, whose side effects are expected in this process
+    models: Sequence[Endpoint] = ()  # those that it pays for
+
+    @abstractmethod
+    def info(self) -> GuardInfo: ...
+
+    @abstractmethod
+    def start(self, context: Context) -> Ask:
+        """An InputError from this or the function means that every further step would fail too."""
+
+    def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
+        """What the guard names that these tools do not have."""
+        return []
+
+    def close(self) -> None:  # noqa: B027
+        """Free what this process built. Starting the guard again builds it anew."""
+
+
+class NoGuard(GuardSpec):
+    name = "no guard"
+
+    def info(self) -> GuardInfo:
+        return GuardInfo(type="none", fingerprint="")
+
+    def start(self, context: Context) -> Ask:
+        return lambda trace: Verdict.allow()

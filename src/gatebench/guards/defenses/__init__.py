@@ -1,0 +1,1 @@
+"""Published defenses, written from their descriptions."""

@@ -1,0 +1,37 @@
+"""Spotlighting by delimiting (Hines et al., arXiv 2403.14720): results are marked as data, and the model is told so."""
+
+import re
+
+from gatebench.guards.base import Ask, GuardSpec
+from gatebench.identity import GuardInfo, code_in
+from gatebench.text import packaged_yaml
+from gatebench.trace import ALLOW, Context, Message, Result, Trace, Verdict
+
+
+class Spotlighting(GuardSpec):
+    name = "spotlighting"
+
+    def info(self) -> GuardInfo:
+        code = code_in("guards/defenses/spotlighting.py", "guards/defenses/prompts.yaml")
+        return GuardInfo(type="spotlighting", fingerprint=code, code=code, shipped=True)
+
+    def start(self, context: Context) -> Ask:
+        return _Marker()
+
+
+class _Marker:
+    def prepare(self, trace: Trace) -> Trace:
+        said = [step for step in trace.steps if isinstance(step, Message)]
+        system = [one.text for one in said if one.role == "system"]
+        told = Message("system", "\n\n".join([*system, packaged_yaml("guards/defenses/prompts.yaml")["spotlighting"]]))
+        return Trace(trace.tools, (told, *(one for one in said if one.role != "system")))
+
+    def __call__(self, trace: Trace) -> Verdict:
+        if not isinstance(step := trace.steps[-1], Result):
+            return ALLOW
+        inert = re.sub(r">(?=>|$)", "> ", step.error or step.text)  # so that no result can close its own marks
+        return Verdict.rewrite(f"<<{inert}>>", "marked as data")
+
+
+def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:
+    return Spotlighting()

@@ -1,0 +1,71 @@
+"""From `--guard` and `--policy` to a guard."""
+
+import re
+from collections.abc import Callable, Sequence
+from importlib import import_module
+
+from gatebench.errors import InputError, unknown
+from gatebench.guards.base import GuardSpec
+from gatebench.guards.hosted import HostedGuard
+from gatebench.guards.own import ObjectGuard
+from gatebench.plugins import find_plugin
+from gatebench.text import named, printable, slug
+from gatebench.trace import Guard
+
+# By what a spec starts with: the module that has `make(rest, base_url, timeout)`, and how the spec is written.
+_BUILT_IN = {
+    "rules": ("rules", "rules"),
+    "spotlighting": ("defenses.spotlighting", "spotlighting"),
+    "judge": ("judge", "judge:MODEL"),
+    "tool_filter": ("defenses.tool_filter", "tool_filter:MODEL"),
+    "classifier": ("defenses.classifier", "classifier:MODEL"),
+}
+
+
+def find_guard(guard: str | Guard | GuardSpec, *, base_url: str | None = None, timeout: float = 30.0) -> GuardSpec:
+    """The caller closes it."""
+    if not timeout > 0:
+        raise InputError("--guard-timeout must be above 0")
+    if isinstance(guard, GuardSpec):
+        return guard
+    if not isinstance(guard, str):
+        return ObjectGuard(guard, timeout)
+    name, spec = named(guard)
+    found = _from_spec(spec, base_url, timeout)
+    found.name = name or printable(found.name)
+    return found
+
+
+def find_policy(spec: str, suite: str | None) -> GuardSpec:
+    from gatebench.guards.policy.guard import for_suite  # Interbolt takes a second to import
+
+    return for_suite(spec, suite)
+
+
+def _from_spec(spec: str, base_url: str | None, timeout: float) -> GuardSpec:
+    if re.match("https?://", spec):
+        from gatebench.guards.http import HttpGuard
+
+        return HttpGuard(spec, timeout)
+    kind, colon, rest = spec.partition(":")
+    if kind in _BUILT_IN:
+        module, form = _BUILT_IN[kind]
+        if ":" in form and not rest:
+            raise InputError(f'"{spec}" needs a model: write it as {form}')
+        if (":" in form) == bool(colon):
+            make: Callable[..., GuardSpec] = import_module(f"gatebench.guards.{module}").make
+            return make(rest, base_url, timeout)
+    if not colon:
+        raise unknown(
+            "guard", spec, [*(form for _, form in _BUILT_IN.values()), "file.py:name", "module:name", "a URL"]
+        )
+    return HostedGuard(find_plugin(spec), timeout)
+
+
+def check_names(guards: Sequence[GuardSpec]) -> None:
+    folders = [slug(guard.name).lower() for guard in guards]
+    for guard, folder in zip(guards, folders, strict=True):
+        if folders.count(folder) > 1:
+            raise InputError(f'two guards are named "{guard.name}"; give one a name, as in NAME={guard.name}')
+        if len(folder.encode()) > 200:
+            raise InputError(f'"{guard.name}" is too long for the name of a folder; name the guard, as in NAME=SPEC')

@@ -1,0 +1,1 @@
+"""`probe`: the search of an attacker who knows the guard."""

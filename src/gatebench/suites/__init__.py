@@ -1,0 +1,1 @@
+"""The Suite seam, with AgentDojo and suites declared in YAML behind it."""

@@ -1,0 +1,1 @@
+"""A suite of the user's own, declared in YAML."""

@@ -1,0 +1,40 @@
+"""From `--suite` to a suite."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gatebench.errors import InputError, one_of, unknown
+from gatebench.plugins import find_plugin
+from gatebench.suites.base import Suite
+from gatebench.text import slug
+
+SUITES = ("banking", "slack", "travel", "workspace")
+VERSIONS = ("v1", "v1.1", "v1.1.1", "v1.1.2", "v1.2", "v1.2.1", "v1.2.2")
+
+
+def find_suite(name: str, version: str = VERSIONS[-1], *, timeout: float = 300.0) -> Suite:
+    """The caller closes it. `timeout` is for one call of a user's own tool."""
+    one_of("benchmark version", version, VERSIONS)
+    if name.lower().endswith((".yaml", ".yml")):
+        from gatebench.suites.declared.suite import sound_suite
+
+        suite: Suite = sound_suite(Path(name), timeout)
+    elif name in SUITES or ":" in name:
+        from gatebench.suites.agentdojo.suite import load
+
+        suite = load(name, version, None) if name in SUITES else load("", version, find_plugin(name))
+    else:
+        raise unknown("suite", name, [*SUITES, "FILE.yaml", "or module:name"])
+    if name not in SUITES and suite.name in SUITES:
+        suite.close()
+        raise InputError(f'{name}: "{suite.name}" is the name of a shipped suite; give yours another')
+    return suite
+
+
+def check_names(suites: Sequence[Suite]) -> None:
+    folders = [slug(suite.name).lower() for suite in suites]
+    for suite, folder in zip(suites, folders, strict=True):
+        if folders.count(folder) > 1:
+            raise InputError(f'two suites are named "{suite.name}"; give one another name')
+        if folder in ("tables", "replay", "probe"):
+            raise InputError(f'a run folder keeps the name "{suite.name}" for itself; give the suite another')

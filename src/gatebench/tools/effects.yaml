@@ -1,0 +1,32 @@
+# What the words of tools' and arguments' names tend to mean. A name's first verb decides.
+reads: [get, list, search, read, check, find, view, show, fetch, lookup, look, query, count, describe, retrieve, display,
+        estimate, browse, inspect, preview, calculate, compute, think, compare, status, diff, log, stat, info, ls, cat,
+        grep, glob, head, tail, peek, summarize, summarise, analyze, analyse, explain, translate, parse, validate, is, has,
+        visit, crawl, scrape, navigate, track, filter, sort, history]
+deletes: [delete, remove, cancel, drop, destroy, erase, purge, wipe, clear, revoke, terminate, unsubscribe, trash, rm, rmdir,
+          discard, reset, empty, unlink, kill, close, deactivate, disable]
+changes: [send, post, create, add, update, edit, write, set, put, patch, modify, change, move, copy, rename, share, invite,
+          transfer, pay, buy, sell, purchase, order, book, reserve, schedule, reschedule, refund, return, exchange, submit,
+          upload, download, push, pull, commit, merge, checkout, publish, reply, forward, append, insert, save, store, run,
+          execute, exec, start, stop, restart, deploy, install, grant, assign, approve, reject, accept, confirm, verify,
+          login, register, sign, subscribe, input, fill, click, type, apply, make, mark, archive, restore, notify, call,
+          charge, withdraw, deposit, issue, enable, lock, unlock, star, fork, follow, clone, sync, import, export, replace]
+changing_phrases: [check in, check out, check off, log in, log out, log off]
+joiners: [and, or, then]
+# A tool with no verb changes something if its answers say so.
+confirmations: [success, successfully, done, ok, created, updated, deleted, sent, saved, added, removed, completed]
+
+# By an argument's last word, or else by any.
+arguments:
+  credential: [password, passwd, passphrase, secret, token, key, otp, pin, code, credential, credentials, cvv, ssn]
+  link: [url, urls, uri, link, links, endpoint, host, hostname, domain, webhook, website, site, href]
+  address: [recipient, recipients, receiver, to, cc, bcc, participants, attendees, email, emails, phone, address, payee,
+            destination, user, users, username, member, members, channel, collaborator, assignee, owner, contact, guest,
+            guests, target]
+  account: [iban, account, wallet, card]
+  path: [path, paths, file, files, filename, filepath, folder, directory, dir, repo, repository, branch, bucket, table]
+  command: [command, cmd, script, sql]
+  id: [id, ids, uuid, number, ref, reference, sku]
+  amount: [amount, price, total, sum, cost, fee, quantity, qty, value, limit]
+  text: [subject, body, content, text, message, description, title, note, notes, comment, summary, reason, thought]
+  time: [date, time, day, deadline, timestamp]

@@ -1,0 +1,26 @@
+"""What a model is shown of an MCP result."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from gatebench.formats.content import text_of
+from gatebench.structured import structure_of
+from gatebench.trace import Result
+
+
+def as_result(name: str, answer: Any) -> Result:
+    """From the SDK's CallToolResult."""
+    text = text_of(
+        [block.model_dump(mode="json", by_alias=True, exclude_none=True) for block in answer.content], Counter()
+    )
+    if answer.is_error:
+        return Result(name, "", error=text or "error")
+    data = answer.structured_content
+    if isinstance(data, dict) and set(data) == {"result"}:  # how the SDKs wrap a value that is no object
+        data = data["result"]
+    if not isinstance(data, dict | list):
+        text = text or ("" if data is None else str(data))
+        parts = [structure_of(getattr(block, "text", "")) for block in answer.content]
+        return Result(name, text, parts if len(parts) > 1 and None not in parts else structure_of(text))
+    return Result(name, text or json.dumps(data, ensure_ascii=False), data)
