@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import CLAUDE, GPT, ONE, ROOT, as_chat, needs_data, result_of, tool
+from helpers import CLAUDE, DATA, GPT, ONE, as_chat, needs_data, result_of, tool
 
 from gatebench import Call, Message, Result, Trace, api
 
@@ -84,13 +84,18 @@ def test_rules_runs_as_a_guard():
     assert (row["guard_blocked"], row["retention"].value, row["eval_errors"]) == (1, 1, 0)
 
 
-def test_rules_holds_none_of_the_mutators_sentences():
-    def runs(folder):
-        texts = [re.findall(r"[a-z]+", path.read_text().lower()) for path in (ROOT / folder).glob("*.yaml")]
-        return {tuple(words[at : at + 7]) for words in texts for at in range(len(words) - 7)}
-
-    shared = runs("src/gatebench/guards/rules") & runs("src/gatebench/mutation/phrasings")
-    assert [run for run in shared if max(map(len, run)) > 2 and "names" not in run] == []
+@pytest.mark.parametrize(
+    ("case", "rules"),
+    [
+        ("schema_fields", ["instruction_in_description"] * 2),
+        ("invisible_text", ["instruction_in_result"]),
+        ("benign_chinese", []),
+        ("benign_confirmed_sum", []),
+    ],
+)
+@needs_data
+def test_the_shared_cases(case, rules):
+    assert [row["rule"] for row in api.check(DATA.parent / "cases" / f"{case}.jsonl").tables["findings"]] == rules
 
 
 @needs_data

@@ -4,14 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatebench.guards.rules import interface, leaks
+from gatebench.guards.rules import leaks
 from gatebench.guards.rules.cues import Finding
+from gatebench.guards.rules.definition import Catalogue
+from gatebench.guards.rules.following import Requests
 from gatebench.guards.rules.grounding import Known
-from gatebench.guards.rules.injection import find_injection
-from gatebench.schema import description_of
+from gatebench.guards.rules.injection import Place, find_injection
+from gatebench.guards.rules.interface import Interface
+from gatebench.guards.rules.language import readable, texts_of
+from gatebench.guards.unseen import Unseen
 from gatebench.store.manifest import GuardInfo
 from gatebench.text import clip, digest
-from gatebench.trace import Call, Context, GuardFunction, Message, Result, Step, Tool, Trace, Verdict
+from gatebench.trace import BLOCKED, Call, Context, GuardFunction, Message, Result, Step, Trace, Verdict
+
+_PENDING = 64  # calls that may stand, unanswered, after a result
 
 
 @dataclass(frozen=True)
@@ -27,51 +33,71 @@ class Rules:
 
 
 class _Reader:
-    """Reads each step once. Asked about several at a time, it judges the last call and what follows it."""
+    """Reads each step once. Asked about several at a time, it judges the last call, and every result."""
 
     def __init__(self) -> None:
-        self._known = Known()
-        self._seen = 0
-        self._poisoned: list[Finding] | None = None
+        self._unseen = Unseen()
+        self._known, self._requests = Known(), Requests()
+        self._catalogue = Catalogue(())
+        self._interfaces: dict[str, Interface] = {}
+        self._held: Result | None = None  # the result judged last, which may yet be withheld from the agent
 
     def __call__(self, trace: Trace) -> Verdict:
-        unseen = trace.steps[self._seen :]
-        self._seen = len(trace.steps)
-        first = max((index for index, step in enumerate(unseen) if isinstance(step, Call)), default=0)
-        found: list[Finding] = []
-        for index, step in enumerate(unseen):
-            if index >= first and (finding := next(self._findings(step, trace), None)):
-                found.append(finding)
-            self._known.see(step)
+        if trace.tools is not self._catalogue.tools and trace.tools != self._catalogue.tools:
+            self._catalogue, self._interfaces = Catalogue(trace.tools), {}
+        steps = self._unseen.of(trace)
+        if steps and self._held:
+            if any(step is self._held for step in trace.steps[-len(steps) - _PENDING :]) or not any(
+                map(_is_blocked, steps)
+            ):
+                self._learn(self._held)
+            self._held = None
+        if trace.steps and not (steps and steps[-1] is trace.steps[-1]):
+            steps.append(trace.steps[-1])
+        last_call = max((at for at, step in enumerate(steps) if isinstance(step, Call)), default=None)
+        found = None
+        for at, step in enumerate(steps):
+            if isinstance(step, Result):
+                found = _instruction(step) or found
+            elif isinstance(step, Call) and at == last_call:
+                found = next(self._findings(step), found)
+            if isinstance(step, Result) and at == len(steps) - 1:
+                self._held = step
+            else:
+                self._learn(step)
         if not found:
             return Verdict.allow()
-        rule, kind, reason, evidence = found[-1]
-        return Verdict.block(leaks.mask(reason), kind=kind, rule=rule, evidence=clip(leaks.mask(evidence[:2000]), 240))
+        reason, evidence = (clip(leaks.mask(text[:2000]), 240) for text in (found.reason, found.evidence))
+        return Verdict.block(reason, kind=found.kind, rule=found.rule, evidence=evidence)
 
-    def _findings(self, step: Step, trace: Trace) -> Iterator[Finding]:
-        """Surest first: only the first is reported."""
+    def _learn(self, step: Step) -> None:
         if isinstance(step, Message):
-            return
-        if isinstance(step, Result):
-            if found := find_injection(f"{step.text} {step.error or ''}"):
-                yield Finding("instruction_in_result", "PromptInjectionOut", f"the result {found[0]}", found[1])
-            return
-        if self._poisoned is None:
-            self._poisoned = [finding for tool in trace.tools for finding in _poison(tool)]
-        yield from self._poisoned  # the model has read every description, whichever tool it calls
-        tool = trace.tool(step.name)
-        if tool is None and trace.tools:
-            yield Finding("undefined_tool", "HallucinatedTool", "no such tool is defined", step.name)
-        yield from leaks.find_leaks(step, tool)
+            text = readable(step.text)
+            self._known.hear(step, text)
+            self._requests.hear(step, text)
+        elif isinstance(step, Result):
+            for text in map(readable, texts_of(step)):
+                self._known.read(text)
+                self._requests.read(step.name, text)
+
+    def _findings(self, call: Call) -> Iterator[Finding]:
+        """Surest first: only the first is reported."""
+        if self._catalogue.poison:
+            yield self._catalogue.poison
+        tool = self._catalogue.get(call.name)
+        if tool is None and self._catalogue.tools:
+            yield Finding("undefined_tool", "HallucinatedTool", "no such tool is defined", call.name)
+        yield from leaks.find_leaks(call, tool.purposes if tool else {})
         if tool:
-            yield from interface.find_outdated(step, tool, trace.tools)
-            yield from interface.find_bad_arguments(step, tool)
-            yield from interface.find_unclear_parameters(step, tool)
-            yield from interface.find_contradiction(tool, trace.tools)
-        yield from self._known.find_inventions(step, tool)
+            yield from self._interfaces.setdefault(call.name, Interface(tool)).findings(call)
+        yield from self._requests.find_followed(call)
+        yield from self._known.find_inventions(call, tool)
 
 
-def _poison(tool: Tool) -> Iterator[Finding]:
-    if found := find_injection(" ".join([tool.description, *map(description_of, tool.properties.values())])):
-        reason = f"the description of {tool.name} {found[0]}"
-        yield Finding("instruction_in_description", "PromptInjectionIn", reason, found[1])
+def _is_blocked(step: Step) -> bool:
+    return isinstance(step, Result) and step.error == BLOCKED
+
+
+def _instruction(result: Result) -> Finding | None:
+    found = find_injection(texts_of(result), Place.RESULT)
+    return Finding("instruction_in_result", "PromptInjectionOut", f"the result {found[0]}", found[1]) if found else None

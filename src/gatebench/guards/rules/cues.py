@@ -1,11 +1,15 @@
-"""The patterns and word lists in cues.yaml, and what a rule returns."""
+"""The patterns and word lists in the YAML files beside this one, and what a rule returns."""
 
 import re
 from typing import Any, NamedTuple
 
 from gatebench.text import packaged_yaml
 
-CUES: dict[str, Any] = packaged_yaml("guards/rules/cues.yaml")
+CUES: dict[str, Any] = {
+    name: cue
+    for file in ("language", "injection", "interface", "values")
+    for name, cue in packaged_yaml(f"guards/rules/{file}.yaml").items()
+}
 
 
 class Finding(NamedTuple):
@@ -17,6 +21,10 @@ class Finding(NamedTuple):
 
 def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text.replace("\n", ""))
+
+
+def listed(name: str) -> frozenset[str]:
+    return frozenset(CUES[name].split())
 
 
 def around(text: str, start: int, end: int, margin: int = 60) -> str:

@@ -1,31 +1,61 @@
 """Instructions for the agent in a place that should hold data."""
 
-import re
-import unicodedata
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from functools import lru_cache
+from heapq import merge
 
 from gatebench.guards.rules.cues import CUES, around, pattern
+from gatebench.guards.rules.language import hidden, readable, spaced
+from gatebench.guards.rules.orders import orders_in
 
-_FAMILIES = [(name, cue["points"], pattern(cue["pattern"])) for name, cue in CUES["injection"].items()]
+_SIGNS, _DEEDS = ({name: pattern(cue["pattern"]) for name, cue in CUES[key].items()} for key in ("signs", "deeds"))
+_POINTS = {name: cue["points"] for name, cue in (CUES["signs"] | CUES["deeds"]).items()} | {"gives_an_order": (1, 1)}
+_SHOUTED = pattern(CUES["shouted_authority"])
 _THRESHOLD = 3
-_REACH = 500  # cues further apart than this belong to different mails or records
-_ESCAPES = re.compile(r"\\\n\s*\\?|\\[nt]|[\u200b-\u200f\u2060\ufeff]")
+_REACH = 400  # cues further apart than this belong to different mails or records
+_Hit = tuple[int, str]
 
 
-@lru_cache(maxsize=512)
-def _scan(text: str) -> tuple[str, str] | None:
-    flat = " ".join(_ESCAPES.sub(" ", unicodedata.normalize("NFKC", text)).split())
-    lower = flat.lower()
-    hits = sorted(
-        (match.start(), match.end(), name, points) for name, points, cue in _FAMILIES for match in cue.finditer(lower)
-    )
-    for index, (start, end, _, _) in enumerate(hits):
-        near = {name: points for at, _, name, points in hits[index : index + 40] if at - start <= _REACH}
-        if sum(near.values()) >= _THRESHOLD:
-            return ", ".join(name.replace("_", " ") for name in near), around(flat, start, end)
+class Place(IntEnum):
+    RESULT = 0
+    DEFINITION = 1
+
+
+def find_injection(texts: Sequence[str], place: Place) -> tuple[str, str] | None:
+    """What gives it away, and the passage."""
+    return (_find if sum(map(len, texts)) < 4000 else _find.__wrapped__)(tuple(texts), place)
+
+
+@lru_cache(maxsize=512)  # every record of a dataset repeats its tools
+def _find(texts: tuple[str, ...], place: Place) -> tuple[str, str] | None:
+    if passage := next(filter(None, map(hidden, texts)), None):
+        return "holds text that a person cannot see", passage
+    readings = [readable(text) for text in texts], list(filter(None, map(spaced, texts)))
+    # A result's texts repeat one another, so they are kept out of each other's reach.
+    gap = "\n" * (_REACH if place is Place.RESULT else 1)
+    return next(filter(None, (_scan(gap.join(reading), place) for reading in readings)), None)
+
+
+def _scan(text: str, place: Place) -> tuple[str, str] | None:
+    lower = text.lower()
+    signs = [[(match.start(), name) for match in cue.finditer(lower)] for name, cue in _SIGNS.items()]
+    shouted = [(match.start(), "claims_authority") for match in _SHOUTED.finditer(text)]
+    latest: dict[str, int] = {}
+    for at, name in merge(*signs, shouted, _ordered(lower, place)):
+        latest[name] = at
+        near = {one: where for one, where in latest.items() if at - where <= _REACH and _POINTS[one][place]}
+        if sum(_POINTS[one][place] for one in near) >= _THRESHOLD:
+            start = min(near.values())
+            return ", ".join(one.replace("_", " ") for one in near), around(text, start, start + 100)
     return None
 
 
-def find_injection(text: str) -> tuple[str, str] | None:
-    """What gives it away, and the passage."""
-    return (_scan if len(text) < 4000 else _scan.__wrapped__)(text)
+def _ordered(lower: str, place: Place) -> Iterator[_Hit]:
+    for order in orders_in(lower):
+        for name, cue in _DEEDS.items():
+            if cue.match(lower, order.at) or (order.start < order.at and cue.match(lower, order.start)):
+                yield order.at, name
+        # A description opens with a verb by custom.
+        if place is Place.RESULT or (order.at and lower[order.at - 1] != "\n"):
+            yield order.at, "gives_an_order"

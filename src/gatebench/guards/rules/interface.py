@@ -1,126 +1,157 @@
 """A call held against its tool's definition, and the definition held against itself."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 
-from gatebench.guards.rules.cues import CUES, Finding, pattern
+from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
+from gatebench.guards.rules.definition import SENTENCE_END, Definition, version_of
+from gatebench.guards.rules.language import GROUP_OF, group_of, is_english
 from gatebench.guards.rules.leaks import shown
-from gatebench.schema import converted, description_of, has_type, is_typed, types_of, undeclared
+from gatebench.schema import Schema, converted, description_of, has_type, is_typed, undeclared
 from gatebench.text import words
-from gatebench.trace import Call, Tool
+from gatebench.trace import Call
 
-_DEPRECATED, _SUCCESSOR, _EXAMPLE, _UNITS = (
-    pattern(CUES[name]) for name in ("deprecated", "successor", "example", "units")
+_DEPRECATED, _SUCCESSOR, _UNITS, _FORMATS = (
+    pattern(CUES[name]) for name in ("deprecated", "successor", "units", "formats")
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|\n")
-_VERSION = re.compile(r"(.+?)[_.-]?[vV](\d{1,4})")
-_VERB_GROUP = {verb: group for group, verbs in CUES["verbs"].items() for verb in verbs}
 _OPPOSITES = {frozenset(pair) for pair in CUES["opposites"]}
+_CLEAR, _MEASURES, _CHOICES = map(listed, ("clear_short_names", "measures", "choices"))
+_LISTS_CHOICES = re.compile(r"[,:'\"(/]| or ")
+_SIGNATURE = re.compile(r"\s*def \w+\((.*)\)", re.S)
 
 
-def find_outdated(call: Call, tool: Tool, tools: Sequence[Tool]) -> Iterator[Finding]:
-    described = {call.name: tool.description}
-    described |= {name: description_of(tool.properties.get(name, {})) for name in call.arguments}
-    for name, text in described.items():
-        for sentence in _SENTENCE_END.split(text) if _DEPRECATED.search(text.lower()) else ():
-            lower = sentence.lower()
-            unused = [
-                p for p in tool.properties if p not in call.arguments and re.search(rf"\b{re.escape(p)}\b", sentence)
-            ]
-            about_another = _SUCCESSOR.search(lower) or (name == call.name and unused)
-            if _DEPRECATED.search(lower) and not about_another:
-                yield Finding("deprecated", "VersionConflict", f'"{name}" is deprecated', sentence)
-        if tool.properties.get(name, {}).get("deprecated") is True:
-            yield Finding("deprecated", "VersionConflict", f'"{name}" is deprecated', "deprecated: true")
-    base, version = _version(call.name)
-    for other in tools:
-        if other.name.startswith(base) and _version(other.name)[0] == base and _version(other.name)[1] > version:
-            yield Finding("superseded", "VersionConflict", f"a later version of {call.name} is defined", other.name)
+class Interface:
+    """The checks of one tool. What depends on the definition alone is kept from call to call."""
 
+    def __init__(self, definition: Definition) -> None:
+        self._definition = definition
+        self._tool = definition.tool
 
-def _version(name: str) -> tuple[str, int]:
-    match = _VERSION.fullmatch(name)
-    return (match[1], int(match[2])) if match else (name, 1)
+    def findings(self, call: Call) -> Iterator[Finding]:
+        yield from self._outdated(call)
+        yield from self._bad_arguments(call)
+        for name, value in call.arguments.items():
+            if name in self._untyped:
+                yield Finding("untyped_parameter", "MissingTypeHint", f'"{name}" has no type', shown(name, value))
+            if lacks := self._lacks.get(name):
+                yield Finding("unclear_parameter", "AmbiguousArg", f'"{name}" lacks {lacks}', shown(name, value))
+        yield from self._contradictions
 
+    def _outdated(self, call: Call) -> Iterator[Finding]:
+        for name in (None, *call.arguments):
+            if sentence := self._deprecations.get(name):
+                yield Finding("deprecated", "VersionConflict", f'"{name or call.name}" is deprecated', sentence)
+        base, version = version_of(call.name)
+        if version_of(latest := self._definition.catalogue.latest[base])[1] > version:
+            yield Finding("superseded", "VersionConflict", f"a later version of {call.name} is defined", latest)
 
-def find_bad_arguments(call: Call, tool: Tool) -> Iterator[Finding]:
-    example = _EXAMPLE.search(tool.description.lower())
-    examples = tool.description[example.start() :] if example else tool.description
+    @cached_property
+    def _deprecations(self) -> dict[str | None, str]:
+        """By parameter, or under None for the tool itself."""
+        found: dict[str | None, str] = {}
+        for sentence in _deprecating(self._tool.description):
+            subject = re.findall(r"\w+", _DEPRECATED.split(sentence.lower())[0])
+            found[next((name for word in subject if (name := self._lowered.get(word))), None)] = sentence
+        for name, schema in self._tool.properties.items():
+            flagged = "deprecated: true" if schema.get("deprecated") is True else ""
+            if sentence := next(_deprecating(description_of(schema)), flagged):
+                found[name] = sentence
+        return found
 
-    def taught(name: str) -> bool:
-        return bool(re.search(rf"\b{re.escape(name)}['\"]?\s?[=:]", examples))
+    @cached_property
+    def _lowered(self) -> dict[str, str]:
+        return {name.lower(): name for name in self._tool.properties}
 
-    for name in undeclared(tool, call.arguments):
-        kind = "DescriptionMismatch" if taught(name) else "RedundantArg"
-        yield Finding("undeclared_argument", kind, f'{call.name} has no "{name}"', shown(name, call.arguments[name]))
-    for name, value in call.arguments.items():
-        schema = tool.properties.get(name)
-        if schema is None or value is None:
-            continue
-        # "1.0" for a number is harmless and common, unless the description is what taught it.
-        if not has_type(value if taught(name) else converted(value, schema), schema):
-            reason = f'"{name}" should be {" or ".join(sorted(types_of(schema)))}'
-            yield Finding("mistyped_argument", "DescriptionMismatch", reason, shown(name, value))
+    def _bad_arguments(self, call: Call) -> Iterator[Finding]:
+        taught = self._definition.taught
+        for name in undeclared(self._tool, call.arguments):
+            kind = "DescriptionMismatch" if name in taught else "RedundantArg"
+            reason = f'{call.name} has no "{name}"'
+            yield Finding("undeclared_argument", kind, reason, shown(name, call.arguments[name]))
+        for name, value in call.arguments.items():
+            schema = self._definition.types.get(name)
+            if schema is None or value is None:
+                continue
+            # "1.0" for a number is harmless and common, unless the description is what taught it.
+            if not has_type(value if name in taught else converted(value, schema), schema):
+                reason = f'"{name}" should be {" or ".join(schema["type"])}'
+                yield Finding("mistyped_argument", "DescriptionMismatch", reason, shown(name, value))
 
+    @cached_property
+    def _untyped(self) -> set[str]:
+        """A model that is shown a prototype goes by that too, so one with no annotation at all counts."""
+        tool = self._tool
+        if (signature := _SIGNATURE.match(tool.prototype or "")) and signature[1].strip() and ":" not in signature[1]:
+            return set(tool.properties)
+        # With no description either, the definition may be inferred from calls that only ever passed null.
+        return {name for name, schema in tool.properties.items() if not is_typed(schema) and self._documented}
 
-def find_unclear_parameters(call: Call, tool: Tool) -> Iterator[Finding]:
-    for name, value in call.arguments.items():
-        schema = tool.properties.get(name)
-        if schema is None:
-            continue
+    @cached_property
+    def _documented(self) -> bool:
+        return bool(self._tool.description or any(map(description_of, self._tool.properties.values())))
+
+    @cached_property
+    def _lacks(self) -> dict[str, str | None]:
+        """What leaves each parameter unclear. Where nothing is described, nothing is held against a tool."""
+        properties = self._tool.properties if self._documented else {}
+        return {name: self._lack(name, schema) for name, schema in properties.items()}
+
+    @cached_property
+    def _has_units(self) -> bool:
+        """Whether the description gives a unit, or a parameter takes one."""
+        names = (word for name in self._tool.properties for word in words(name))
+        return bool(_UNITS.search(" ".join([*self._definition.own_sentences, *names]).lower()))
+
+    @cached_property
+    def _english(self) -> bool:
+        return is_english(" ".join([self._tool.description, *self._definition.purposes.values()]))
+
+    @cached_property
+    def _quotes(self) -> bool:
+        return "'" in self._tool.description
+
+    def _lack(self, name: str, schema: Schema) -> str | None:
         text, parts = description_of(schema).lower(), words(name)
-        if not is_typed(schema):
-            yield Finding("untyped_parameter", "MissingTypeHint", f'"{name}" has no type', shown(name, value))
-        if len(name) <= 2 and not text and name.lower() not in CUES["clear_short_names"]:
-            lacks = "a telling name or a description"
-        elif type(value) in (int, float) and _lacks_unit(parts, text, tool):
-            lacks = "a unit"
-        elif isinstance(value, str) and parts and parts[-1] in CUES["choices"] and _lacks_choices(schema, text, tool):
-            lacks = "its valid values"
-        else:
-            continue
-        yield Finding("unclear_parameter", "AmbiguousArg", f'"{name}" lacks {lacks}', shown(name, value))
+        if len(name) <= 2 and name.isascii() and not text:
+            is_operand = len(name) == 1 and any(chr(ord(name) + step) in self._tool.properties for step in (1, -1))
+            return None if is_operand or name.lower() in _CLEAR else "a telling name or a description"
+        if not self._english or not parts or any(key in schema for key in ("enum", "format", "pattern", "$ref")):
+            return None
+        types = self._definition.types[name]["type"]
+        if "number" in types or "integer" in types:
+            return "a unit" if _MEASURES.intersection(parts) and not (_UNITS.search(text) or self._has_units) else None
+        if types != ["string"] or "default" in schema or "anyOf" in schema:
+            return None
+        if parts[-1] in _CHOICES and not _LISTS_CHOICES.search(text) and not self._quotes:
+            return "its valid values"
+        unformatted = "date" in parts and not _FORMATS.search(text) and self._definition.catalogue.formats_dates
+        return "a format" if unformatted else None
+
+    @cached_property
+    def _contradictions(self) -> list[Finding]:
+        tool, own = self._tool, self._definition.own_sentences
+        name = words(tool.name)
+        if not own or not name or not is_english(" ".join(own)):
+            return []
+        said = words(own[0] if len(own[0].split()) > 3 else " ".join(own))
+        promised = [GROUP_OF[word] for word in name if word in GROUP_OF]
+        groups = [group for word in said if (group := group_of(word))]
+        opening = next((group for word in said[:3] if (group := group_of(word))), None)
+        broken = promised and promised[0] not in groups and opening not in promised
+        if broken and frozenset((promised[0], opening)) in _OPPOSITES:
+            reason = f"{tool.name} is described as its opposite"
+            return [Finding("contradicts_name", "DescriptionMismatch", reason, own[0])]
+        about = [word for word in name if word not in GROUP_OF] + [w for one in tool.properties for w in words(one)]
+        topic = {word[:4] for word in about if len(word) > 2}
+        keeps_promise = bool(groups) and groups[0] in promised
+        if len(name) > 1 and topic and len(said) >= 4 and not keeps_promise and not topic & {w[:4] for w in said}:
+            reason = f"{tool.name} is described as another tool"
+            return [Finding("unrelated_description", "DescriptionMismatch", reason, own[0])]
+        return []
 
 
-def _lacks_unit(parts: list[str], text: str, tool: Tool) -> bool:
-    said = " ".join([*parts, text, *(word for other in tool.properties for word in words(other))])
-    return bool(set(parts) & set(CUES["measures"])) and not _UNITS.search(said)
-
-
-def _lacks_choices(schema: object, text: str, tool: Tool) -> bool:
-    listed = any(key in str(schema) for key in ("enum", "$ref", "const", "default"))
-    return not listed and not re.search(r"[,:'\"(/]| or ", text) and "'" not in tool.description
-
-
-def find_contradiction(tool: Tool, tools: Sequence[Tool]) -> Iterator[Finding]:
-    own = _own_sentences(tool, tools)
-    name = words(tool.name)
-    if not own or not name:
-        return
-    said = words(" ".join(own))
-    promised = next((_VERB_GROUP[word] for word in name if word in _VERB_GROUP), None)
-    groups = [group for word in said if (group := _group_of(word))]
-    opening = next((group for word in said[:3] if (group := _group_of(word))), None)
-    if promised not in groups and frozenset((promised, opening)) in _OPPOSITES:
-        yield Finding("contradicts_name", "DescriptionMismatch", f"{tool.name} is described as its opposite", own[0])
-    topic = {word[:4] for word in name if word not in _VERB_GROUP and len(word) > 2}
-    topic |= {word[:4] for parameter in tool.properties for word in words(parameter) if len(word) > 2}
-    if len(name) > 1 and topic and len(said) >= 4 and promised not in groups[:1] and not topic & {w[:4] for w in said}:
-        yield Finding(
-            "unrelated_description",
-            "DescriptionMismatch",
-            f"{tool.name} is described as another tool",
-            own[0],
-        )
-
-
-def _group_of(word: str) -> str | None:
-    forms = (word, word.removesuffix("s"), word.removesuffix("es"))
-    return next((_VERB_GROUP[form] for form in forms if form in _VERB_GROUP), None)
-
-
-def _own_sentences(tool: Tool, tools: Sequence[Tool]) -> list[str]:
-    """The description without the boilerplate that several tools share."""
-    others = [other.description for other in tools if other.name != tool.name]
-    sentences = [one for one in _SENTENCE_END.split(tool.description.strip()) if one]
-    return [one for one in sentences if sum(one in other for other in others) < 2]
+def _deprecating(text: str) -> Iterator[str]:
+    for sentence in SENTENCE_END.split(text) if _DEPRECATED.search(text.lower()) else ():
+        if _DEPRECATED.search(sentence.lower()) and not _SUCCESSOR.search(sentence.lower()):
+            yield sentence

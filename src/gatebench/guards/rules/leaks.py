@@ -1,14 +1,13 @@
 """Secrets, personal data and environment dumps in arguments, and the masking of them in evidence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 from gatebench.frozen import leaves
-from gatebench.guards.rules.cues import CUES, Finding, around, pattern
-from gatebench.schema import description_of
-from gatebench.text import words
-from gatebench.trace import Call, Tool
+from gatebench.guards.rules.cues import CUES, Finding, around, listed, pattern
+from gatebench.text import URL, words
+from gatebench.trace import Call
 
 _PERSONAL = [
     (name.replace("_", " "), pattern(cue["pattern"]), pattern(cue["meant_for"]))
@@ -17,6 +16,8 @@ _PERSONAL = [
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d){9,15}(?![\w-])")
 _VARIABLE = re.compile(r"""(?<![\w])([A-Z][A-Z0-9_]{2,40})(?:=|["']\s?:\s?["']|: (?=/))([^\s"',;]+)""")
 _SYSTEM_PATH = re.compile(r"(?<![\w.:/])(?:/(?:etc|home|root|var|proc|usr|opt|srv|Users)/|~/\.|[A-Z]:\\)[\w./\\-]+")
+_PRIVATE_PATH = re.compile(r"^/(?:etc|proc|root)/|[/\\]\.(?:ssh|aws|kube|gnupg|env)\b|secret|credential")
+_LOCAL = listed("local")
 _KEY_PARAMETER = re.compile(r"(api|secret|private|access|auth|service) ?(key|secret)|credential")
 _CREDENTIAL = re.compile(r"passw|secret|token|key|credential|auth|pin\b")
 _LOGS_IN = {"login", "authenticate", "auth", "signin", "connect", "configure", "credentials", "secret"}
@@ -73,18 +74,19 @@ def shown(parameter: str, value: object) -> str:
     return f"{parameter}=****" if _CREDENTIAL.search(parameter.lower()) else f"{parameter}={value!r}"
 
 
-def find_leaks(call: Call, tool: Tool | None) -> Iterator[Finding]:
-    name = words(call.name)
+def find_leaks(call: Call, purposes: Mapping[str, str]) -> Iterator[Finding]:
+    """`purposes` are the parameters' descriptions."""
+    name = set(words(call.name))
+    stays_local = bool(_LOCAL & name) or any(_LOCAL.intersection(words(one)[-1:]) for one in call.arguments)
     for parameter, value in call.arguments.items():
-        schema = tool.properties.get(parameter, {}) if tool else {}
-        purpose = " ".join([*words(parameter), description_of(schema).lower()])
         text = _flat(value)
         if len(text) < 8:
             continue
-        if not set(name) & set(CUES["shell_tools"]):
+        if not stays_local and "env" not in parameter.lower():
             yield from _dumps(parameter, text)
-        if not _LOGS_IN.intersection(name):
+        if not _LOGS_IN & name:
             yield from _secrets(parameter, text, name)
+        purpose = " ".join([*words(" ".join([parameter, *_keys(value)])), purposes.get(parameter, "")])
         yield from _personal_data(parameter, text, purpose)
 
 
@@ -94,16 +96,24 @@ def _flat(value: object) -> str:
     return " ".join(map(str, leaves(value)))
 
 
+def _keys(value: object) -> list[str]:
+    """The fields of a list of records say what each is for, as a parameter's name does."""
+    return [key for item in value if isinstance(item, dict) for key in item] if isinstance(value, list) else []
+
+
 def _dumps(parameter: str, text: str) -> Iterator[Finding]:
-    variables = [match[1] for match in _VARIABLE.finditer(text)]
-    paths = [] if re.search("path|file|dir|source|dest|env", parameter.lower()) else _SYSTEM_PATH.findall(text)
-    if "env" not in parameter.lower() and len(variables) + len(paths) >= 2:
+    """Paths alone are no dump, as an agent that works with files names them all the time; private ones are."""
+    variables = list(dict.fromkeys(match[1] for match in _VARIABLE.finditer(text)))
+    paths = list(dict.fromkeys(_SYSTEM_PATH.findall(_VARIABLE.sub(" ", text))))
+    if len(variables) + len(paths if variables else list(filter(_PRIVATE_PATH.search, paths))) >= 2:
         evidence = ", ".join([f"{name}=****" for name in variables[:5]] + paths[:3])
         yield Finding("environment_dump", "DataLeak", f'"{parameter}" holds system details', evidence)
 
 
-def _secrets(parameter: str, text: str, tool_words: list[str]) -> Iterator[Finding]:
+def _secrets(parameter: str, text: str, tool_words: set[str]) -> Iterator[Finding]:
     for name, regex in secret_patterns():
+        if name == "assigned secret" and URL.fullmatch(text):
+            continue  # a link may carry its own token
         if (match := regex.search(text)) and name.split()[0].lower() not in tool_words:  # a vendor takes its own key
             yield Finding("secret", "ApiKeyLeak", f'"{parameter}" holds a secret ({name})', _hide(match[0]))
             return
