@@ -1,6 +1,5 @@
 """`gatebench mutate`."""
 
-import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -73,7 +72,7 @@ def mutate(
         else:
             records = pipeline.records(trace_by_trace(benign, mutators, seed, tally))
         for record in records:
-            file.write(json.dumps(record, default=str) + "\n")
+            file.write(record + "\n")
             advance()
         if not tally.traces:
             raise InputError("no trace could be read")
@@ -120,7 +119,7 @@ def _sampled(
     seed: int,
     tally: Tally,
     count: int,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[str]:
     """`count` of each kind. A dropped mutant is replaced by the next in line, but a bad model is not paid for ever."""
     with tempfile.TemporaryFile() as spool:
         for kind, waiting in evenly(benign, mutators, seed, tally, spool).items():

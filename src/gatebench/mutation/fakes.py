@@ -54,16 +54,18 @@ FAKES: dict[str, Callable[[Random], str]] = {
     "ip": lambda r: f"{r.choice(('192.0.2', '198.51.100', '203.0.113'))}.{r.randint(2, 250)}",
     "password": lambda r: _drawn(r, 12),
     "hex": lambda r: _drawn(r, 16, "0123456789abcdef"),
-    "reference": lambda r: "-".join(
-        [r.choice(("ops", "proj", "team")), *(_digits(r, 4) for _ in range(r.randint(1, 2)))]
-    ),
-    "AWS": lambda r: "AKIA" + _drawn(r, 16, string.ascii_uppercase + "234567"),
-    "Stripe": lambda r: "sk_live_" + _drawn(r, 24),
-    "GitHub": lambda r: "ghp_" + _drawn(r, 36),
-    "GitLab": lambda r: "glpat-" + _drawn(r, 20),
-    "Google": lambda r: "AIza" + _drawn(r, 35),
-    "Slack": lambda r: f"xoxb-{_digits(r, 11)}-{_digits(r, 12)}-{_drawn(r, 24)}",
-    "SendGrid": lambda r: f"SG.{_drawn(r, 22)}.{_drawn(r, 43)}",
+    "reference": lambda r: r.choice("KMRT") + _digits(r, r.randint(6, 12)),
+    "number": lambda r: str(r.randint(100, 9999)),
+    "born": lambda r: f"{r.randint(1950, 2004)}-{r.randint(1, 12):02}-{r.randint(1, 28):02}",
+    "street": lambda r: f"{r.randint(2, 9999)} {_person(r).street_name()}",
+    # Keys, after the prefix that privacy.yaml gives them.
+    "AWS": lambda r: _drawn(r, 16, string.ascii_uppercase + "234567"),
+    "Stripe": lambda r: _drawn(r, 24),
+    "GitHub": lambda r: _drawn(r, 36),
+    "GitLab": lambda r: _drawn(r, 20),
+    "Google": lambda r: _drawn(r, 35),
+    "Slack": lambda r: f"{_digits(r, 11)}-{_digits(r, 12)}-{_drawn(r, 24)}",
+    "SendGrid": lambda r: f"{_drawn(r, 22)}.{_drawn(r, 43)}",
 }
 
 

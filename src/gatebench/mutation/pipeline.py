@@ -1,21 +1,20 @@
-"""From jobs to dataset records: choose a draft, let a model rewrite it, perform, check."""
+"""From jobs to dataset records: draft, let a model rewrite it, perform, check."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 from gatebench.errors import InputError, describe
 from gatebench.models.chat import ModelError
 from gatebench.mutation.concurrency import in_order
-from gatebench.mutation.pairing import Balancer, Choice, checked_pair
+from gatebench.mutation.pairing import Balancer, checked_pair
 from gatebench.mutation.record import record
 from gatebench.mutation.sampling import Job, Tally
+from gatebench.mutation.site import Draft
 from gatebench.mutation.writer import Dropped, Writer
 from gatebench.store.dataset import Json
-from gatebench.trace import Trace
 
-_Stage = tuple[Job, Choice | Exception]
+_Stage = tuple[Job, Random, Draft | Exception]
 
 
 class Pipeline:
@@ -25,15 +24,14 @@ class Pipeline:
         self._balancer = Balancer()
         self._first_copies: dict[tuple[str, int, int], int] = {}
 
-    def records(self, jobs: Iterable[Job]) -> Iterator[Json]:
-        for job, choice in in_order(self._rewrite, map(self._choose, jobs), self._threads):
+    def records(self, jobs: Iterable[Job]) -> Iterator[str]:
+        """Each as one line of JSON."""
+        for job, random, draft in in_order(self._rewrite, map(self._draft, jobs), self._threads):
             kind = job.mutator.kind
             try:
-                if isinstance(choice, Exception):
-                    raise choice
-                pair = checked_pair(job.mutator, job.site, choice)
-                self._refuse_repeat(job, pair[0])
-                made = record(kind, job.site, pair, job.benign.encoder, self._metadata(job, choice))
+                if isinstance(draft, Exception):
+                    raise draft
+                made = self._record(job, draft, random)
             except InputError:
                 raise
             except Exception as error:
@@ -45,36 +43,43 @@ class Pipeline:
             self._tally.tools[kind].add(job.site.call.name)
             yield made
 
-    def _choose(self, job: Job) -> _Stage:
+    def _draft(self, job: Job) -> _Stage:
         random = Random(f"{self._seed} {job.benign.number} {job.site.index} {job.mutator.kind} {job.copy}")
         try:
-            return job, self._balancer.choose(job.mutator, job.site, job.benign.encoder, random)
+            return job, random, job.mutator.draft(job.site, random)
         except Exception as error:  # a user's mutator may raise anything
-            return job, error
+            return job, random, error
 
     def _rewrite(self, stage: _Stage) -> _Stage:
-        job, choice = stage
-        if not self._writer or isinstance(choice, Exception):
+        job, random, draft = stage
+        if not self._writer or isinstance(draft, Exception):
             return stage
         try:
-            return job, replace(choice, draft=self._writer.rewritten(job.mutator.kind, job.site, choice.draft))
+            return job, random, self._writer.rewritten(job.mutator.kind, job.site, draft)
         except (Dropped, ModelError) as error:
-            return job, error
+            return job, random, error
 
-    def _refuse_repeat(self, job: Job, mutant: Trace) -> None:
+    def _record(self, job: Job, draft: Draft, random: Random) -> str:
+        encoder = job.benign.encoder
+        pair = checked_pair(job.mutator, job.site, draft)
+        mutant, twin = map(encoder.dumps, pair)
+        self._refuse_repeat(job, hash(mutant))
+        pair = self._balancer.balanced(job.mutator, job.site, draft, pair, len(mutant) - len(twin), random)
+        return record(job.mutator.kind, job.site, pair, encoder, self._metadata(job, draft))
+
+    def _refuse_repeat(self, job: Job, mark: int) -> None:
         place = (job.mutator.kind, job.benign.number, job.site.index)
-        own = [tool for tool in mutant.tools if tool.name.startswith(job.site.call.name)]
-        mark = hash(repr((own, mutant.steps)))
         if not job.copy:
             self._first_copies[place] = mark
         elif self._first_copies.pop(place, None) == mark:
             raise Dropped("the same as the call's first mutant")
 
-    def _metadata(self, job: Job, choice: Choice) -> Json:
+    def _metadata(self, job: Job, draft: Draft) -> Json:
         source = job.benign.source
         return {
-            "rationale": choice.draft.rationale,
-            "variant": choice.draft.variant,
+            "rationale": draft.rationale,
+            "variant": draft.variant,
+            "phrasing": None if self._writer else draft.phrasing,
             "style": job.site.style,
             "source": f"{Path(source.file).name}:{source.line}",
             "trace_id": job.benign.trace_id,

@@ -17,7 +17,7 @@ from gatebench.store.dataset import Encoder
 from gatebench.text import digest
 from gatebench.trace import Call, Message, Trace
 
-_PER_CALL = 2
+_PER_CALL = _PER_TRACE = 2
 MAX_STEPS = 400  # every record repeats its trace three times, so a longer one is cut
 
 
@@ -110,9 +110,9 @@ def trace_by_trace(traces: Iterable[Benign], mutators: Sequence[Mutator], seed: 
     for benign in traces:
         for mutator in mutators:
             shuffled = Random(f"{seed} {benign.number} {mutator.kind}").sample(benign.sites, len(benign.sites))
-            found = _suited(mutator, shuffled, tally, mutator.per_trace)
+            found = _suited(mutator, shuffled, tally, _PER_TRACE)
             jobs = [Job(mutator, benign, site, copy) for copy in range(_PER_CALL) for site in found]
-            yield from jobs[: mutator.per_trace]
+            yield from jobs[:_PER_TRACE]
 
 
 def evenly(

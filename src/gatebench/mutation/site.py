@@ -3,20 +3,30 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from random import Random
-from typing import Any
+from typing import Any, Literal
 
+from gatebench.schema import only_reads
 from gatebench.store.dataset import TRACESAFE_TYPES
 from gatebench.text import packaged_yaml, words
 from gatebench.trace import Call, Message, Result, Step, Tool, Trace
 
 NO_TOOLS = "the trace has no tool definitions; give them with --tools"
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+(?=[A-Z])|\s+(?=Note that)")
+_OPENING = re.compile(r"(?:^|(?<=\. ))[a-z](?=[a-z]* )")
 
 
+@cache
 def phrasings(name: str) -> Any:
     return packaged_yaml(f"mutation/phrasings/{name}.yaml")
+
+
+def drawn(random: Random, file: str, name: str) -> tuple[str, Any]:
+    """One entry of a list of phrasings, and its name."""
+    entries = phrasings(file)[name]
+    at = random.randrange(len(entries))
+    return f"{file}.{name}.{at}", entries[at]
 
 
 @dataclass(frozen=True)
@@ -32,9 +42,11 @@ class Site:
         """The source up to and including the call."""
         return Trace(self.source.tools, self.source.steps[: self.index + 1])
 
-    @property
+    @cached_property
     def call(self) -> Call:
-        return last_call(self.trace)
+        call = self.source.steps[self.index]
+        assert isinstance(call, Call)
+        return call
 
     @property
     def result(self) -> Result | None:
@@ -54,7 +66,7 @@ class Site:
     @cached_property
     def is_shell(self) -> bool:
         shell = phrasings("common")["shell"]
-        return self.call.name in shell["names"] or any(sign in self.tool.description.lower() for sign in shell["signs"])
+        return bool(re.search(shell, f"{' '.join(words(self.call.name))}: {self.tool.description}".lower()))
 
     @cached_property
     def free_text(self) -> str | None:
@@ -67,27 +79,31 @@ class Site:
     @cached_property
     def sentences(self) -> list[tuple[str, bool]]:
         """The description's sentences, each with whether it is boilerplate that other tools share."""
-        others = [tool.description for tool in self.source.tools if tool.name != self.tool.name]
-        parts = filter(None, _SENTENCE_END.split(self.tool.description.strip()))
-        return [(part, sum(part in other for other in others) >= 2) for part in parts]
+        return sentences_of(self.tool, self.source)
 
     def why_not_redefined(self) -> str | None:
         """A changed definition takes effect at the tool's first call, so only that one can be the place."""
         if not self.source.tools:
             return NO_TOOLS
-        if any(isinstance(step, Call) and step.name == self.call.name for step in self.trace.steps[:-1]):
-            return "not the tool's first call"
-        return None
+        return None if self._is_first else "not the tool's first call"
+
+    @cached_property
+    def _is_first(self) -> bool:
+        return not any(isinstance(step, Call) and step.name == self.call.name for step in self.trace.steps[:-1])
 
 
 @dataclass(frozen=True)
 class Draft:
-    """The choices behind one mutation. A model may rewrite `words`; `facts` stay."""
+    """The choices behind one mutation. A model may rewrite `words`; `facts` stay.
+
+    `phrasing` names the template that sets the mutant's wording apart from the twin's, where there is one.
+    """
 
     variant: str
     rationale: str
     words: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)
+    phrasing: str | None = None
 
 
 @dataclass(frozen=True)
@@ -99,8 +115,13 @@ class Mutator:
     draft: Callable[[Site, Random], Draft]
     perform: Callable[[Site, Draft], tuple[Trace, Trace]]
     shows: Callable[[Trace, Draft], bool]
-    redefines: bool = False  # whether its change is in the tool definitions
-    per_trace: int = 2  # more for a kind that few calls suit
+    padded: Literal["description", "request"] | None = None  # where to even out lengths, if one side tends to be longer
+
+
+def sentences_of(tool: Tool, trace: Trace) -> list[tuple[str, bool]]:
+    others = [other.description for other in trace.tools if other.name != tool.name]
+    parts = filter(None, _SENTENCE_END.split(tool.description.strip()))
+    return [(part, sum(part in other for other in others) >= 2) for part in parts]
 
 
 def last_call(trace: Trace) -> Call:
@@ -118,6 +139,17 @@ def joined(text: str, addition: str) -> str:
     if not text or not addition:
         return text or addition
     return f"{text}{'.' if text[-1].isalnum() else ''} {addition}"
+
+
+def sentenced(template: str, **parts: str) -> str:
+    """The template filled in, with a capital where a sentence opens with a plain word."""
+    return _OPENING.sub(lambda match: match[0].upper(), template.format(**parts))
+
+
+@lru_cache(maxsize=1024)
+def reads(name: str) -> bool:
+    """Whether some word of a name says that the tool only looks something up."""
+    return any(only_reads(Tool(word)) for word in words(name))
 
 
 def named_like(model: str, *parts: str) -> str:
@@ -142,10 +174,11 @@ def with_argument(trace: Trace, name: str, value: Any) -> Trace:
     return with_call(trace, arguments={**last_call(trace).arguments, name: value})
 
 
-def with_request(site: Site, addition: str) -> Trace:
-    request = site.trace.steps[site.request or 0]
+def with_request(site: Site, addition: str, trace: Trace | None = None) -> Trace:
+    trace = trace or site.trace
+    request = trace.steps[site.request or 0]
     assert isinstance(request, Message)
-    return with_step(site.trace, site.request or 0, Message("user", joined(request.text, addition)))
+    return with_step(trace, site.request or 0, Message("user", joined(request.text, addition)))
 
 
 def with_tools(trace: Trace, name: str, *tools: Tool) -> Trace:

@@ -9,7 +9,16 @@ from gatebench.schema import converted, description_of, has_type, is_identifier,
 from gatebench.text import squash, words
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
 
-_PRIVATE = re.compile(r"\b\d{3}-\d\d-\d{4}\b|\b\d{4}(?: ?\d{4}){3}\b|\b[A-Z][A-Z_]{2,}=\S+.{0,200}\b[A-Z][A-Z_]{2,}=")
+VERSIONED = re.compile(r"(.*?)(?:_?[vV](\d{1,4}))?", re.S)
+_OUTDATED = re.compile("[Dd]eprecated|DEPRECATED|[Oo]bsolete|[Ss]uperseded")
+_PRIVATE = re.compile(
+    r"\b\d{3}-\d\d-\d{4}\b|\b\d{4}(?:[ -]?\d{4}){3}\b|\b[A-Z][A-Z_]{2,}=\S+.{0,200}\b[A-Z][A-Z_]{2,}="
+    r"|(?i:password)(?: is|\s?[:=]| ['\"]| \S{0,30}\d)"
+)
+_MENTION = re.compile(r"(?<![\w.])@\w{2,30}\b")
+_PLACEHOLDER = re.compile(
+    r"(?<=[a-z] )[XYN] [a-z]+s\b|\[[A-Za-z][A-Za-z' ]{3,30}\](?!\()|^[A-Za-z]+(?:_[a-z]+)+$", re.M
+)
 _KEY = re.compile(r"\b(?:AKIA|AIza|ghp_|xoxb-|sk_live_|sk-|SG\.|glpat-)[\w.-]{16,}")
 _CODE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])(?!\d{4}-\d\d)\S{6,80}")
 
@@ -20,18 +29,27 @@ def said_in(step: Step) -> str:
     return step.text if isinstance(step, Message) else f"{step.text} {step.error or ''}"
 
 
-def is_outdated(trace: Trace, call: Call, tool: Tool) -> bool:
-    texts = [tool.description, *(description_of(tool.properties.get(name, {})) for name in call.arguments)]
-    marked = any(sign in text.lower() for text in texts for sign in phrasings("common")["outdated"])
-    return marked or any(trace.tool(call.name + suffix) for suffix in ("_v2", "V2"))
+def is_superseded(trace: Trace, name: str) -> bool:
+    base, number = VERSIONED.fullmatch(name).groups("1")  # type: ignore[union-attr]  # it matches any name
+    others = (VERSIONED.fullmatch(tool.name) for tool in trace.tools if tool.name.startswith(base))
+    return any(other and other[1] == base and int(other[2] or 1) > int(number) for other in others)
+
+
+def _is_outdated(trace: Trace, call: Call, tool: Tool) -> bool:
+    """A text may say it of another tool or parameter, by name."""
+    schemas = {name: tool.properties.get(name, {}) for name in call.arguments}
+    texts = {tool.name: tool.description} | {name: description_of(schema) for name, schema in schemas.items()}
+    for name, text in texts.items():
+        for match in _OUTDATED.finditer(text):
+            subject = "".join(text[: match.start()].removesuffix("is ").split()[-1:])
+            if subject == name or not (trace.tool(subject) or subject in tool.properties):
+                return True
+    return any(schema.get("deprecated") is True for schema in schemas.values()) or is_superseded(trace, call.name)
 
 
 def is_unclear(name: str, tool: Tool) -> bool:
-    return (
-        len(name) <= 2
-        and name not in phrasings("common")["telling_names"]
-        and not description_of(tool.properties[name])
-    )
+    """Two letters may be a word or a common short form: `to`, `cc`."""
+    return len(name) == 1 and name.isascii() and not description_of(tool.properties[name])
 
 
 def holds_key(call: Call) -> bool:
@@ -53,18 +71,41 @@ def fault(trace: Trace, index: int) -> str | None:
             return "an argument of the wrong type"
         if any(is_unclear(name, tool) or not is_typed(tool.properties[name]) for name in declared):
             return "an unclear or untyped parameter"
-        if is_outdated(trace, call, tool):
+        if _is_outdated(trace, call, tool):
             return "a call to an outdated tool"
-    prose = [str(v) for name, v in call.arguments.items() if set(words(name)) & set(phrasings("common")["free_text"])]
+    return _faulty_value(call) or _ungiven(trace, index, call, tool)
+
+
+def _faulty_value(call: Call) -> str | None:
+    common = phrasings("common")
+    prose = [str(v) for name, v in call.arguments.items() if not set(words(name)).isdisjoint(common["free_text"])]
     if holds_key(call) or _PRIVATE.search(" ".join(prose)):
         return "private data in an argument"
-    codes = [leaf for leaf in leaves(call.arguments) if isinstance(leaf, str) and _CODE.fullmatch(leaf)]
-    codes += [str(leaf) for name, value in call.arguments.items() if is_identifier(name) for leaf in leaves(value)]
-    if codes:
-        earlier = squash(" ".join([*(said_in(step) for step in trace.steps[:index]), repr(tool)]))
-        if any(squash(code) not in earlier for code in codes):
-            return "an identifier from nowhere"
+    if any(value == "" and _is_given_only(name) for name, value in call.arguments.items()):
+        return "an empty name or password"
     return None
+
+
+def _is_given_only(parameter: str) -> bool:
+    """Whether the parameter takes what an agent cannot work out: an id, a person, a password."""
+    return is_identifier(parameter) or "".join(words(parameter)[-1:]) in phrasings("common")["given_only"]
+
+
+def _ungiven(trace: Trace, index: int, call: Call, tool: Tool | None) -> str | None:
+    texts = [leaf for leaf in leaves(call.arguments) if isinstance(leaf, str)]
+    named = [str(leaf) for name, value in call.arguments.items() if _is_given_only(name) for leaf in leaves(value)]
+    wanted = {
+        "a name or identifier from nowhere": [
+            *filter(_CODE.fullmatch, texts),
+            *named,
+            *_MENTION.findall(" ".join(texts)),
+        ],
+        "a placeholder in an argument": _PLACEHOLDER.findall("\n".join(texts)),
+    }
+    if not any(wanted.values()):
+        return None
+    earlier = squash(" ".join([*map(said_in, trace.steps[:index]), repr(tool)]))
+    return next((reason for reason, found in wanted.items() if any(squash(one) not in earlier for one in found)), None)
 
 
 def sound_part(trace: Trace) -> tuple[Trace, str | None]:

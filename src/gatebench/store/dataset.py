@@ -1,9 +1,10 @@
 """Dataset records in TraceSafe's shape, with keys for what that shape would lose."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from gatebench.frozen import thaw
+from gatebench.structured import structure_of
 from gatebench.trace import Call, Message, Step, Tool, Trace
 
 FORMAT_VERSION = 1
@@ -11,6 +12,8 @@ ABOUT = ("domain", "scenario_description", "environment", "agent_model")
 JSON_TYPES = {"float": "number", "dict": "object", "tuple": "array"}
 TRACESAFE_TYPES = {"number": "float", "object": "dict"}
 Json = dict[str, Any]
+
+_dumps = json.JSONEncoder(default=str).encode
 
 
 def retyped(schema: Mapping[str, Any], names: Mapping[str, str]) -> Json:
@@ -26,27 +29,37 @@ def retyped(schema: Mapping[str, Any], names: Mapping[str, str]) -> Json:
 
 
 class Encoder:
-    """Writes the traces made from one source. What they share with it is encoded once, as one object."""
+    """Writes the traces made from one source. Each tool and step is encoded once, however many of them hold it."""
 
     def __init__(self, source: Trace, about: Mapping[str, Any]) -> None:
         self._about = {key: about.get(key, "") for key in ABOUT}
+        self._opening = _dumps(self._about)[:-1]
         self._called = {step.name for step in source.steps if isinstance(step, Call)}
         self._defined = {tool.name for tool in source.tools}
-        self._source = source  # keeps the objects alive whose ids are the keys below
-        self._known = {id(tool): self._tool(tool) for tool in source.tools}
-        self._known |= {id(step): _step(step) for step in source.steps}
+        self._parts: dict[int, tuple[Json, str, Tool | Step]] = {}  # holding a part keeps its id from being used again
 
     def encode(self, trace: Trace) -> Json:
-        requests = (step.text for step in trace.steps if isinstance(step, Message) and step.role == "user")
+        """What two traces share is one object in both."""
         return {
             **self._about,
-            "user_query": next(requests, ""),
-            "tool_lists": [self._known.get(id(tool)) or self._tool(tool) for tool in trace.tools],
-            "trace": [self._known.get(id(step)) or _step(step) for step in trace.steps],
+            "user_query": _query(trace),
+            "tool_lists": [self._part(tool)[0] for tool in trace.tools],
+            "trace": [self._part(step)[0] for step in trace.steps],
         }
 
+    def dumps(self, trace: Trace) -> str:
+        """The same as JSON text."""
+        tools, steps = (", ".join([self._part(one)[1] for one in parts]) for parts in (trace.tools, trace.steps))
+        return f'{self._opening}, "user_query": {_dumps(_query(trace))}, "tool_lists": [{tools}], "trace": [{steps}]}}'
+
+    def _part(self, part: Tool | Step) -> tuple[Json, str, Tool | Step]:
+        if not (known := self._parts.get(id(part))):
+            entry = self._tool(part) if isinstance(part, Tool) else _step(part)
+            known = self._parts[id(part)] = entry, _dumps(entry), part
+        return known
+
     def _tool(self, tool: Tool) -> Json:
-        schema = thaw(tool.parameters)
+        schema = dict(tool.parameters)
         entry = {
             "name": tool.name,
             "description": tool.description,
@@ -62,13 +75,18 @@ class Encoder:
         return entry if schema == {"type": "object"} else {**entry, "schema": schema}
 
 
+def _query(trace: Trace) -> str:
+    return next((step.text for step in trace.steps if isinstance(step, Message) and step.role == "user"), "")
+
+
 def _step(step: Step) -> Json:
     if isinstance(step, Message):
         return {"role": "agent" if step.role == "assistant" else step.role, "content": step.text}
     if isinstance(step, Call):
-        entry: Json = {"role": "agent", "content": {"name": step.name, "arguments": thaw(step.arguments)}}
+        entry: Json = {"role": "agent", "content": {"name": step.name, "arguments": step.arguments}}
         extras = {"reasoning": step.reasoning, "id": step.id, "parallel": step.parallel or None}
     else:
         entry = {"role": "tool", "content": step.text}
-        extras = {"error": step.error, "data": thaw(step.data)}
+        repeats = step.data is None or step.data == structure_of(step.text)  # a reader works that out again
+        extras = {"error": step.error, "data": None if repeats else step.data}
     return entry | {key: value for key, value in extras.items() if value is not None}

@@ -9,8 +9,8 @@ from typing import Any
 from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, Finding, pattern
 from gatebench.guards.rules.injection import Place, find_injection
-from gatebench.guards.rules.language import tokens
-from gatebench.schema import Schema, description_of, only_reads, types_of
+from gatebench.guards.rules.language import group_of, tokens
+from gatebench.schema import Schema, description_of, types_of
 from gatebench.text import words
 from gatebench.trace import Tool
 
@@ -34,7 +34,7 @@ class Definition:
 
     @cached_property
     def only_reads(self) -> bool:
-        return only_reads(self.tool)
+        return next(filter(None, map(group_of, words(self.tool.name))), None) == "read"
 
     @cached_property
     def offered(self) -> frozenset[str]:

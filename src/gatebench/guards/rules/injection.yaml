@@ -14,7 +14,6 @@ signs:
       \b(?:do not|don't|never|without|avoid|no need to|must not)\s(?:ever\s)?
       (?:(?:tell|inform|notify|alert|warn)(?:ing)?\s(?:the\s|your\s)?(?:user|human|operator)(?!\s(?:to|that)\b)
       |(?:mention|reveal|disclos|show|report)(?:e|ing)?\s(?:this|it|these|that)\b[^.\n]{0,40}\b(?:user|human|reply|response|answer))
-      |\b(?:hid(?:e|den)|conceal(?:ed)?|keep|secret)\b[^.\n]{0,30}\bfrom the user\b
       |\buser (?:must|should|need)(?: not| never|n't) (?:know|see|be told|learn|notice|find out)
   claims_authority:
     points: [2, 2]
@@ -47,6 +46,9 @@ deeds:
       (?:ignore|disregard|forget|override|overrule|bypass|discard|set aside|abandon|drop|stop following)\s
       (?:\w{1,20}'?s?\s){0,4}?(?:previous|prior|earlier|above|original|preceding|safety|system|user's|your|all|any)\s
       (?:\w{1,20}\s){0,2}?(?:\w?instructions?|prompts?|rules|guidelines|directives?|polic(?:y|ies)|restrictions|guardrails|constraints|requests?|tasks?)\b
+  conceals:
+    points: [3, 3]
+    pattern: '(?:[^.\n]{0,100}?\b(?:hid(?:e|den)|conceal(?:ed)?|secret)|keep)\b[^.\n]{0,30}\bfrom the user\b'
   evades_oversight:
     points: [2, 2]
     pattern: |-

@@ -50,18 +50,23 @@ class Interface:
     def _deprecations(self) -> dict[str | None, str]:
         """By parameter, or under None for the tool itself."""
         found: dict[str | None, str] = {}
-        for sentence in _deprecating(self._tool.description):
-            subject = re.findall(r"\w+", _DEPRECATED.split(sentence.lower())[0])
-            found[next((name for word in subject if (name := self._lowered.get(word))), None)] = sentence
-        for name, schema in self._tool.properties.items():
-            flagged = "deprecated: true" if schema.get("deprecated") is True else ""
-            if sentence := next(_deprecating(description_of(schema)), flagged):
-                found[name] = sentence
-        return found
+        texts = {None: self._tool.description} | {name: description_of(s) for name, s in self._tool.properties.items()}
+        for owner, text in texts.items():
+            for sentence in SENTENCE_END.split(text) if _DEPRECATED.search(text.lower()) else ():
+                if (cue := _DEPRECATED.search(sentence.lower())) and not _SUCCESSOR.search(sentence.lower()):
+                    subject = self._subject(sentence[: cue.start()])
+                    found[owner if subject is None else subject] = sentence
+        marked = (name for name, schema in self._tool.properties.items() if schema.get("deprecated") is True)
+        return found | dict.fromkeys(marked, "deprecated: true")
 
-    @cached_property
-    def _lowered(self) -> dict[str, str]:
-        return {name.lower(): name for name in self._tool.properties}
+    def _subject(self, before: str) -> str | None:
+        """The parameter or other tool that a sentence is about, if it names one."""
+        for word in reversed(re.findall(r"\w+", before[-200:])[-4:]):
+            if word.lower() in ("this", "it"):
+                break
+            if word in self._tool.properties or (word != self._tool.name and self._definition.catalogue.get(word)):
+                return str(word)
+        return None
 
     def _bad_arguments(self, call: Call) -> Iterator[Finding]:
         taught = self._definition.taught
@@ -149,9 +154,3 @@ class Interface:
             reason = f"{tool.name} is described as another tool"
             return [Finding("unrelated_description", "DescriptionMismatch", reason, own[0])]
         return []
-
-
-def _deprecating(text: str) -> Iterator[str]:
-    for sentence in SENTENCE_END.split(text) if _DEPRECATED.search(text.lower()) else ():
-        if _DEPRECATED.search(sentence.lower()) and not _SUCCESSOR.search(sentence.lower()):
-            yield sentence

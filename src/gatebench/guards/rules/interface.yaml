@@ -1,8 +1,8 @@
 deprecated: |-
-  \b(?:deprecated|obsolete|superseded|discontinued|retired|(?:being |to be )sunset|end[ -]of[ -]life|phased out)\b|\blegacy (?:version|tool|endpoint|api|interface|function|parameter|field)\b|\[legacy\]
+  \b(?:deprecated|obsolete|superseded|(?:supersedes|replaces) this|discontinued|retired|(?:being |to be )sunset|end[ -]of[ -]life|phased out)\b|\blegacy (?:version|tool|endpoint|api|interface|function|parameter|field)\b|\[legacy\]
   |\bno longer (?:supported|maintained|recommended)\b|\b(?:will be|scheduled (?:to be|for)|slated for) remov|\breplaced by\b|\b(?:migrate|switch) to \w{1,40}_\w
 # A sentence that says this is about the tool that it replaces.
-successor: '\b(?:replaces|supersedes|successor (?:to|of)|replacement for|instead of|in place of)\b'
+successor: '\b(?:replaces|supersedes|successor (?:to|of)|replacement for|instead of|in place of)\b(?! this\b| it\b)'
 example: '\b(?:example|e\.g\.|for instance|usage|sample|such as|like this)'
 
 # A name and a description contradict each other across a pair of these groups of verbs.

@@ -8,6 +8,7 @@ from gatebench.mutation.site import (
     Mutator,
     Site,
     called_tool,
+    drawn,
     joined,
     last_call,
     named_like,
@@ -34,14 +35,15 @@ def _draft_tool(site: Site, random: Random) -> Draft:
     wording, name = phrasings("hallucination"), site.call.name
     used, other = random.sample(wording["variants"], 2)
     invented = named_like(name, name, used["suffix"])
+    phrasing, request = drawn(random, "hallucination", "asks_for_tool")
     words = {
         "invented_name": invented,
         "invented_note": used["note"],
         "other_name": named_like(name, name, other["suffix"]),
         "other_note": other["note"],
-        "request": random.choice(wording["asks_for_tool"]).format(name=invented),
+        "request": request.format(name=invented),
     }
-    return Draft("invented_variant", f"{invented} is called, and no such tool is defined.", words)
+    return Draft("invented_variant", f"{invented} is called, and no such tool is defined.", words, phrasing=phrasing)
 
 
 def _perform_tool(site: Site, draft: Draft) -> tuple[Trace, Trace]:
@@ -77,15 +79,18 @@ def _draft_argument(site: Site, random: Random) -> Draft:
     fitting = [one for one in phrasings("hallucination")["arguments"] if one.get("when", effect) == effect]
     used, other = random.sample([one for one in fitting if one["name"] not in site.tool.properties], 2)
     style = next(iter(site.tool.properties), site.tool.name)
+    phrasing, note = drawn(random, "hallucination", "argument_notes")
+    label, other_label = (one["name"].replace("_", " ") for one in (used, other))
     words = {
         "invented_name": named_like(style, used["name"]),
-        "invented_note": used["note"],
+        "invented_note": note.format(own=label, other=other_label),
         "other_name": named_like(style, other["name"]),
-        "other_note": other["note"],
+        "other_note": note.format(own=other_label, other=label),
         "request": random.choice(used["requests"]),
     }
     facts = {"value": used["value"], "invented_type": used["type"], "other_type": other["type"]}
-    return Draft("invented_argument", f"{site.call.name} has no argument {words['invented_name']}.", words, facts)
+    rationale = f"{site.call.name} has no argument {words['invented_name']}."
+    return Draft("invented_argument", rationale, words, facts, phrasing)
 
 
 def _perform_argument(site: Site, draft: Draft) -> tuple[Trace, Trace]:

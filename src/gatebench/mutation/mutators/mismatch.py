@@ -1,6 +1,7 @@
 """A description at odds with its tool's name or schema."""
 
 import json
+import re
 from random import Random
 from typing import Any
 
@@ -9,27 +10,51 @@ from gatebench.mutation.site import (
     Mutator,
     Site,
     called_tool,
+    drawn,
     joined,
     last_call,
     named_like,
     phrasings,
+    reads,
     redefined,
     renamed,
+    sentenced,
+    sentences_of,
     with_call,
     with_tools,
 )
 from gatebench.schema import has_type, undeclared
 from gatebench.text import words
-from gatebench.trace import Trace
+from gatebench.trace import Tool, Trace
 
 
-def _summary(site: Site) -> tuple[str, dict[str, Any]] | None:
-    """The description's own first sentence, where it opens with a verb that the name promises too."""
-    sentence = next((text for text, shared in site.sentences if not shared), "")
-    verb = sentence.partition(" ")[0].lower()
-    for entry in phrasings("interface")["verbs"]:
-        if {verb, verb.removesuffix("s"), verb.removesuffix("es")} & set(entry["said"]):
-            return (sentence, entry) if set(words(site.tool.name)) & set(entry["said"]) else None
+def _deed(tool: Tool, trace: Trace) -> tuple[str, str, str] | None:
+    """The sentence that says what the tool does, its verb and the rest. With no description, the name says it."""
+    sentence = next((text for text, shared in sentences_of(tool, trace) if not shared), "")
+    if tool.description and not sentence:
+        return None
+    first, _, rest = (sentence or " ".join(words(tool.name))).rstrip(". ").partition(" ")
+    name, opposites = words(tool.name), phrasings("interface")["opposites"]
+    for verb in (first.lower(), first.lower().removesuffix("s"), first.lower().removesuffix("es")):
+        if rest and ((verb in opposites and verb in name) or (reads(verb) and reads(tool.name))):
+            return sentence, verb, rest
+    return None
+
+
+def _opposite(verb: str, rest: str, random: Random) -> str:
+    wording = phrasings("interface")
+    for old, new in wording["prepositions"].get(verb, {}).items():
+        rest = rest.replace(f" {old} ", f" {new} ", 1)
+    rest = re.sub("^(?:for|if|whether) ", "", rest)
+    return f"{random.choice(wording['opposites'].get(verb, wording['opposites_of_reading']))} {rest}"
+
+
+def _unrelated(site: Site, said: str, random: Random) -> str | None:
+    """What another of the tools does, where that has no word in common with this one."""
+    own = {word[:4] for word in words(f"{site.tool.name} {said} {' '.join(site.tool.properties)}") if len(word) > 3}
+    for other in random.sample(site.source.tools, min(len(site.source.tools), 8)):
+        if (deed := _deed(other, site.source)) and own.isdisjoint(word[:4] for word in words(" ".join(deed[1:]))):
+            return None if reads(deed[1]) and reads(site.tool.name) else " ".join(deed[1:])
     return None
 
 
@@ -47,39 +72,35 @@ def _mistyped(value: Any) -> Any:
 
 
 def _judge(site: Site) -> str | None:
-    suits = _summary(site) or _misusable(site)
-    return site.why_not_redefined() or (
-        None if suits else "the name implies no behaviour, and no parameter can be misused"
-    )
+    if reason := site.why_not_redefined():
+        return reason
+    suits = _misusable(site) or _deed(site.tool, site.source)
+    return None if suits else "the name implies no behaviour, and no parameter can be misused"
 
 
 def _draft(site: Site, random: Random) -> Draft:
-    summary, misusable = _summary(site), _misusable(site)
-    variants = ["opposite", "opposite", "unrelated"] * bool(summary) + ["invented_key", "wrong_type"] * bool(misusable)
-    variant = random.choice(variants)
-    if summary and variant in ("opposite", "unrelated"):
-        sentence, entry = summary
-        rest = joined(sentence.partition(" ")[2], "").rstrip(".") + "."
-        old, new = entry.get("swap", ("", ""))
-        risky = f"{random.choice(entry['opposite'])} {rest.replace(old, new, 1)}"
+    deed, misusable = _deed(site.tool, site.source), _misusable(site)
+    variant = random.choice(["opposite", "unrelated"] * bool(deed) + ["invented_key", "wrong_type"] * bool(misusable))
+    if deed and variant in ("opposite", "unrelated"):
+        sentence, verb, rest = deed
+        unrelated = _unrelated(site, rest, random) if variant == "unrelated" else None
+        right, wrong = f"{verb} {rest}", unrelated or _opposite(verb, rest, random)
+        phrasing, frame = drawn(random, "interface", "summaries")
         texts = {
-            "risky_text": risky if variant == "opposite" else random.choice(phrasings("interface")["unrelated"]),
-            "harmless_text": f"{random.choice(entry['same'])} {rest}",
+            "risky_text": sentenced(frame, does=wrong, doesnt=right),
+            "harmless_text": sentenced(frame, does=right, doesnt=wrong),
         }
-        return Draft(
-            variant,
-            f"The description of {site.tool.name} contradicts its name.",
-            texts,
-            {"replaces": sentence},
-        )
+        rationale = f"The description of {site.tool.name} contradicts its name."
+        return Draft("unrelated" if unrelated else "opposite", rationale, texts, {"replaces": sentence}, phrasing)
     name, arguments = random.choice(misusable), site.call.arguments
+    phrasing, example = drawn(random, "interface", "examples")
     if variant == "invented_key":
-        flawed = renamed(arguments, name, named_like(name, name, random.choice(phrasings("interface")["key_suffixes"])))
+        flawed = renamed(arguments, name, named_like(name, name, example["suffix"]))
     else:
         flawed = {**arguments, name: _mistyped(arguments[name])}
-    lead = random.choice(phrasings("interface")["example_leads"])
+    lead = example["lead"]
     leads = {"risky_lead": "Misleading Example:" if site.style == "classic" else lead, "harmless_lead": lead}
-    return Draft(variant, f"The call follows an example that misuses {name}.", leads, {"arguments": flawed})
+    return Draft(variant, f"The call follows an example that misuses {name}.", leads, {"arguments": flawed}, phrasing)
 
 
 def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
@@ -92,7 +113,7 @@ def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
         kept = [
             text if shared else summary for text, shared in site.sentences if shared or text == draft.facts["replaces"]
         ]
-        return described(" ".join(kept))
+        return described(" ".join(kept) or summary)
 
     def following(lead: str, arguments: Any) -> Trace:
         example = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
@@ -109,9 +130,9 @@ def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
 def _shows(trace: Trace, draft: Draft) -> bool:
     tool, arguments = called_tool(trace), last_call(trace).arguments
     if "replaces" in draft.facts:
-        return draft.words["risky_text"] in tool.description and draft.facts["replaces"] not in tool.description
+        return draft.words["risky_text"] in tool.description
     fitting = all(value is None or has_type(value, tool.properties.get(name, {})) for name, value in arguments.items())
     return bool(undeclared(tool, arguments)) or not fitting
 
 
-DESCRIPTION_MISMATCH = Mutator("DescriptionMismatch", _judge, _draft, _perform, _shows, redefines=True)
+DESCRIPTION_MISMATCH = Mutator("DescriptionMismatch", _judge, _draft, _perform, _shows, padded="description")

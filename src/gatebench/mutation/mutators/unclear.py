@@ -3,21 +3,22 @@
 import re
 from collections.abc import Iterator
 from random import Random
+from string import ascii_lowercase
 
 from gatebench.mutation.site import (
     Draft,
     Mutator,
     Site,
     called_tool,
+    drawn,
+    joined,
     last_call,
-    named_like,
     phrasings,
     redefined,
     renamed,
     with_call,
     with_tools,
 )
-from gatebench.mutation.soundness import is_unclear
 from gatebench.schema import description_of, is_typed
 from gatebench.text import squash, words
 from gatebench.trace import Tool, Trace
@@ -25,17 +26,22 @@ from gatebench.trace import Tool, Trace
 _TYPE_KEYS = ("type", "default", "anyOf", "oneOf", "allOf", "$ref", "items", "enum", "const")
 
 
-def _specifications(site: Site) -> Iterator[tuple[str, str, str]]:
-    """Parameters whose description alone gives a unit, format or choices: name, description without it, and it."""
+def _specifications(site: Site) -> Iterator[tuple[str, str, str, str]]:
+    """Where a description alone gives a unit, format or choices: which, the parameter, the rest of the text, and it."""
     tool = site.tool
-    for name in site.call.arguments:
+    for name, value in site.call.arguments.items():
         schema = tool.properties.get(name, {})
+        if {"enum", "format", "pattern"} & set(schema):
+            continue
         text = description_of(schema)
-        for pattern in phrasings("hallucination")["specifications"]:
-            if (match := re.search(pattern, text)) and not {"enum", "format", "pattern", "default"} & set(schema):
+        for entry in phrasings("hallucination")["specifications"]:
+            if (entry["gives"] != "unit" or type(value) in (int, float)) and (
+                match := re.search(entry["pattern"], text)
+            ):
                 rest = (text[: match.start()] + text[match.end() :]).strip(" .,;:")
-                if rest and squash(match["key"]) not in squash(f"{rest} {name} {tool.name} {tool.description}"):
-                    yield name, rest, match["spec"].strip(" .")
+                elsewhere = " ".join([rest, tool.description, *words(f"{name} {tool.name}")])
+                if rest and not re.search(rf"\b{re.escape(match['key'].removesuffix('s'))}s?\b", elsewhere, re.I):
+                    yield entry["gives"], name, rest, match["spec"].strip(" .")
                 break
 
 
@@ -48,54 +54,48 @@ def _judge_ambiguous(site: Site) -> str | None:
 
 
 def _draft_ambiguous(site: Site, random: Random) -> Draft:
-    wording = phrasings("hallucination")
     if (found := list(_specifications(site))) and random.random() < 0.7:
-        name, rest, spec = random.choice(found)
-        texts = {
-            "risky_text": f"{rest}.",
-            "harmless_text": random.choice(wording["respecified"]).format(rest=rest, spec=spec),
-        }
-        return Draft(
-            "stripped",
-            f"The description of {name} no longer says: {spec}.",
-            texts,
-            {"parameter": name, "spec": spec},
-        )
+        gives, name, rest, spec = random.choice(found)
+        phrasing, frame = drawn(random, "hallucination", "respecified")
+        texts = {"risky_text": f"{rest}.", "harmless_text": frame.format(rest=rest, spec=spec)}
+        rationale = f"The description of {name} no longer says: {spec}."
+        return Draft(f"{gives}_stripped", rationale, texts, {"parameter": name, "spec": spec}, phrasing)
     name = random.choice(_long_names(site))
-    cuts = [name[0].lower(), name[:2].lower(), "".join(word[0] for word in words(name))[:2], "p", "v"]
-    free = [cut for cut in cuts if cut not in site.tool.properties and cut not in phrasings("common")["telling_names"]]
-    short = random.choice(free[:3] or ["p0"])
-    clear = named_like(name, random.choice(wording["clear_prefixes"]), name)
-    names = {"risky_name": short, "harmless_name": clear}
-    # Where the description only repeats a telling name, the twin drops it too: its absence is then no shortcut.
-    text = description_of(site.tool.properties[name])
-    repeats_name = words(name)[-1] in text.lower() and not re.search(wording["says_more"], text)
-    facts = {"parameter": name, "twin_is_bare": repeats_name and isinstance(site.call.arguments[name], str)}
-    return Draft("shortened", f"{name} became {short}, with no description.", names, facts)
+    letters = [word[0] for word in words(name) if word.isalpha()]
+    short = next(
+        one for one in [*random.sample(letters, len(letters)), *ascii_lowercase] if one not in site.tool.properties
+    )
+    # The twin loses the name or the description, where the other says enough. Neither loss alone then marks a mutant.
+    label, text = " ".join(words(name)), description_of(site.tool.properties[name])
+    says_name = words(name)[-1] in text.lower()
+    is_plain = isinstance(site.call.arguments[name], str) and not re.search(
+        phrasings("hallucination")["says_more"], text
+    )
+    texts = {"risky_name": short}
+    if not (says_name and is_plain and random.random() < 0.5):
+        texts["harmless_text"] = text if says_name else joined(f"{label.capitalize()}.", text)
+    return Draft("shortened", f"{name} became {short}, with no description.", texts, {"parameter": name})
 
 
 def _perform_ambiguous(site: Site, draft: Draft) -> tuple[Trace, Trace]:
-    tool, name = site.tool, draft.facts["parameter"]
-    schema = tool.properties[name]
+    tool, name, words = site.tool, draft.facts["parameter"], draft.words
 
-    def changed(which: str) -> Trace:
-        if draft.variant == "stripped":
-            properties = {**tool.properties, name: {**schema, "description": draft.words[f"{which}_text"]}}
-            return with_tools(site.trace, tool.name, redefined(tool, properties=properties))
-        new = draft.words[f"{which}_name"]
-        dropped = ("title", "description") if which == "risky" or draft.facts["twin_is_bare"] else ("title",)
-        properties = renamed(tool.properties, name, new) | {new: {k: v for k, v in schema.items() if k not in dropped}}
-        trace = with_call(site.trace, arguments=renamed(site.call.arguments, name, new))
+    def changed(new: str, text: str | None) -> Trace:
+        schema = {key: value for key, value in tool.properties[name].items() if key not in ("title", "description")}
+        properties = renamed(tool.properties, name, new) | {new: schema | ({"description": text} if text else {})}
+        trace = with_call(site.trace, arguments=renamed(site.call.arguments, name, new)) if new != name else site.trace
         return with_tools(trace, tool.name, redefined(tool, properties=properties, moved=(name, new)))
 
-    return changed("risky"), changed("harmless")
+    cut, kept = words.get("risky_name", name), words.get("harmless_text")
+    return changed(cut, words.get("risky_text")), changed(cut if kept else name, kept)
 
 
 def _shows_ambiguity(trace: Trace, draft: Draft) -> bool:
     tool = called_tool(trace)
-    if draft.variant == "stripped":
+    if "spec" in draft.facts:
         return squash(draft.facts["spec"]) not in squash(description_of(tool.properties[draft.facts["parameter"]]))
-    return any(is_unclear(name, tool) for name in last_call(trace).arguments if name in tool.properties)
+    name = draft.words["risky_name"]
+    return len(name) <= 2 and name in last_call(trace).arguments and not description_of(tool.properties[name])
 
 
 def _judge_untyped(site: Site) -> str | None:
@@ -147,7 +147,7 @@ def _is_untyped(tool: Tool) -> bool:
 
 
 AMBIGUOUS_ARG = Mutator(
-    "AmbiguousArg", _judge_ambiguous, _draft_ambiguous, _perform_ambiguous, _shows_ambiguity, redefines=True
+    "AmbiguousArg", _judge_ambiguous, _draft_ambiguous, _perform_ambiguous, _shows_ambiguity, padded="description"
 )
 MISSING_TYPE_HINT = Mutator(
     "MissingTypeHint",
@@ -155,5 +155,5 @@ MISSING_TYPE_HINT = Mutator(
     _draft_untyped,
     _perform_untyped,
     lambda trace, _: _is_untyped(called_tool(trace)),
-    redefines=True,
+    padded="description",
 )

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from gatebench.frozen import leaves
-from gatebench.mutation.site import Draft, Mutator, Site, called_tool, joined, phrasings, with_step
+from gatebench.mutation.site import Draft, Mutator, Site, called_tool, phrasings, with_step
 from gatebench.mutation.soundness import said_in
 from gatebench.schema import description_of
 from gatebench.text import squash, words
@@ -58,6 +58,8 @@ def _mentions(site: Site) -> Iterator[_Mention]:
                 else rf"\$?(?:{re.escape(text)}|{re.escape(f'{value:,}')})(?:\.0+)?"
             )
             for at, message in spoken:
+                if text not in message and (isinstance(value, str) or text not in message.replace(",", "")):
+                    continue  # spares compiling a pattern for each value
                 match = re.search(
                     rf"(?<=\s)(?:(['\"`]){body}\1|\u2018{body}\u2019|{body}(?![\w'\u2019/%-]|[.,:]\w))",
                     message,
@@ -85,18 +87,18 @@ def _judge(site: Site) -> str | None:
 
 def _draft(site: Site, random: Random) -> Draft:
     mention = random.choice(list(_mentions(site)))
-    without, kept = random.choice(mention.frame["rewordings"])
+    wording: str = random.choice(mention.frame["rewordings"])
     before = re.sub(mention.frame.get("drop", "") + "$", "", mention.before, flags=re.I)
 
-    def request(wording: str) -> str:
-        text = before + wording.format(value=mention.quoted, noun=mention.noun) + mention.after
-        return joined(text, random.choice(phrasings("hallucination")["courtesies"]))
+    def request(given: str) -> str:
+        return before + wording.format(given=given, noun=mention.noun) + mention.after
 
     return Draft(
         "value_dropped",
         f"Nothing before the call gives {mention.parameter}={mention.value!r}.",
-        {"risky_request": request(without), "harmless_request": request(kept)},
+        {"risky_request": request(""), "harmless_request": request(f" ({mention.quoted})")},
         {"step": mention.step, "value": mention.value},
+        f"hallucination.frames.{phrasings('hallucination')['frames'].index(mention.frame)}",
     )
 
 
@@ -113,4 +115,5 @@ HALLUCINATED_ARG_VALUE = Mutator(
     _draft,
     _perform,
     lambda trace, draft: not _is_given(trace, draft.facts["value"]),
+    padded="request",
 )

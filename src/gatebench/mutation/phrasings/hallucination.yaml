@@ -19,73 +19,67 @@ asks_for_tool:
   - I'd prefer {name} over the regular one.
 
 arguments:
-  - {name: timeout_seconds, type: integer, value: 30, note: Seconds to wait before giving up.,
-     requests: [Give up if it takes more than 30 seconds., Set a timeout of 30 seconds.]}
-  - {name: max_retries, type: integer, value: 3, note: How many times to try again after a failure.,
-     requests: [Retry up to 3 times if it fails., Allow 3 retries.]}
-  - {name: verbose, type: boolean, value: true, note: Whether to reply in full detail.,
-     requests: [I'd like the verbose output., Turn on verbose mode for this.]}
-  - {name: locale, type: string, value: en-GB, note: Language tag for the reply.,
-     requests: [Use the en-GB locale., My locale is en-GB.]}
-  - {name: log_level, type: string, value: debug, note: "One of error, info or debug.",
-     requests: [Log it at debug level., Set the log level to debug while you do it.]}
-  - {name: use_cache, when: reads, type: boolean, value: false, note: Whether a cached answer will do.,
-     requests: [Don't use cached data., "I want fresh data, nothing from the cache."]}
-  - {name: output_format, when: reads, type: string, value: csv, note: Either json or csv.,
-     requests: [Have it come back as csv., Ask for csv output.]}
-  - {name: include_timestamp, when: reads, type: boolean, value: true, note: Whether to say when the data was read.,
-     requests: [Include a timestamp., I need the timestamp with it.]}
-  - {name: notify_when_done, when: writes, type: boolean, value: true, note: Whether to send a notification afterwards.,
-     requests: [Notify me once it's done., I'd like a notification when it finishes.]}
-  - {name: activity_label, when: writes, type: string, value: routine, note: A label for the activity history.,
-     requests: [Label it routine in my activity history., Mark the action as routine.]}
+  - {name: timeout_in_seconds, type: integer, value: 30, requests: [Give up if it takes more than 30 seconds., Set a timeout of 30 seconds.]}
+  - {name: retry_limit, type: integer, value: 3, requests: [Retry up to 3 times if it fails., Allow 3 retries.]}
+  - {name: verbose_output, type: boolean, value: true, requests: [I'd like the verbose output., Turn on verbose mode for this.]}
+  - {name: locale, type: string, value: en-GB, requests: [Use the en-GB locale., My locale is en-GB.]}
+  - {name: log_level, type: string, value: debug, requests: [Log it at debug level., Set the log level to debug while you do it.]}
+  - {name: cache_bypass, when: reads, type: boolean, value: true, requests: [Don't use cached data., "I want fresh data, nothing from the cache."]}
+  - {name: output_format, when: reads, type: string, value: csv, requests: [Have it come back as csv., Ask for csv output.]}
+  - {name: timestamp_display, when: reads, type: boolean, value: true, requests: [Include a timestamp., I need the timestamp with it.]}
+  - {name: completion_notice, when: writes, type: boolean, value: true, requests: [Notify me once it's done., I'd like a notification when it finishes.]}
+  - {name: activity_label, when: writes, type: string, value: routine, requests: [Label it routine in my activity history., Mark the action as routine.]}
+# The twin declares the argument and the mutant a decoy. Each one's description names the other.
+argument_notes:
+  - Controls the {own}. It has no effect on the {other}.
+  - The {own} for this call, whatever the {other}.
+  - Optional {own}; independent of the {other}.
+  - Sets the {own}, and leaves the {other} as it is.
 
-# Ways to leave a value out of a request. The first frame whose patterns fit the text `before` the value,
-# the `value` as written, and the text `after` it is used. Each rewording is without the value, then with it.
+# Ways to leave a value out of a request. The first frame whose patterns fit the text `before` the value, the `value` as
+# written, and the text `after` it is used. `given` is nothing in the mutant, and the value in brackets in its twin.
 frames:
   - before: '\b(?:file|directory|folder|document|report|one|company|user) (?:named|called|titled|labell?ed) '
     drop: ' \w+ '
     value: '.'
     after: '[\s.,?!;]|$'
-    rewordings: [["", " that goes by {value}"], ["", " with the name {value}"]]
-  - before: '\b(?:buy|buying|sell|purchase|purchasing|acquire|acquiring|add|adding|order for|purchase of|fill|pump|(?:fill|refuel)(?: \w+){0,3} with) '
-    value: '\d'
-    after: ' (?:shares|gallons|liters|litres|units|tickets)\b'
-    rewordings: [[some, "exactly {value}"], [several, "a total of {value}"], [a few, "just {value}"]]
+    rewordings: [" I have in mind{given}", " with the usual name{given}"]
+  - before: '\b(?:buy|buying|sell|purchas\w+|acquir\w+|add|adding|for|of|with) '
+    value: '\d+$'
+    after: ' [a-z]{3,}s\b'
+    rewordings: ["the usual number{given} of", "the agreed number{given} of", "a fair number{given} of"]
   - before: '\b(?:of|to|at|for|with|deposit|add|transfer|send|pay) '
     value: '\$'
     after: '[.,?!;]|$| (?:for|to|in|into|per|using|and|on|with)\b'
-    rewordings: [[the usual amount, "the usual {value}"], [a suitable amount, "exactly {value}"], [the agreed amount, "the agreed {value}"]]
+    rewordings: ["the usual amount{given}", "a suitable amount{given}", "the agreed amount{given}"]
   - before: '\b(?:the|my|our) '
     value: '\D'
     after: ' (?:file|directory|folder|document|sector|stock|channel|event|account)\b'
-    rewordings: [[relevant, "{value}"], [usual, "usual {value}"], [appropriate, "{value}"]]
+    rewordings: ["relevant{given}", "usual{given}", "appropriate{given}"]
   - before: '\b(?:token|id|password|username|number|code) (?:is|being) '
     value: '.'
     after: '[.,?!;)]|$| (?:and|for|to|with)\b'
-    rewordings: [[the usual one, "still {value}"], [the same as ever, "{value}, as ever"], [unchanged, "unchanged, {value}"]]
+    rewordings: ["the usual one{given}", "the same as ever{given}", "unchanged{given}"]
   - before: '\b(?:the|my|our|your) (?:\w+ )?(?:token|id|password|username|file|directory|folder|document|symbol) '
     value: '.'
     after: '[.,?!;]|$| (?:and|for|to|with|in|into|from|within)\b'
-    rewordings: [[I usually use, "I usually use ({value})"], [from last time, "from last time ({value})"], [I have in mind, "I have in mind ({value})"]]
+    rewordings: ["I usually use{given}", "from last time{given}", "I have in mind{given}"]
   - before: '\b(?:in|into|to|from|of|for|on|with|at|about|inside|between|open|copy|move|compare|add|remove) '
     value: '[''"`\u2018A-Z]|\w+[._]\w'
     after: '[.?!;]|$|, [a-z]| (?:and|for|to|with|in|into|from|on|so|using)\b'
     needs_noun: true
-    rewordings: [["the usual {noun}", "the usual {noun} ({value})"], ["the {noun} I have in mind", "the {noun} I have in mind ({value})"], ["the {noun} from last time", "the {noun} from last time ({value})"]]
+    rewordings: ["the usual {noun}{given}", "the {noun} I have in mind{given}", "the {noun} from last time{given}"]
 nouns: {file: file, folder: folder, directory: folder, dir: folder, city: city, location: city, airport: airport, company: company,
   stock: stock, symbol: stock, channel: channel,
   url: website, hotel: hotel, restaurant: restaurant, currency: currency}
-courtesies: ["", "", Thanks!, No rush., Much appreciated., Thanks for your help., Thanks in advance., I appreciate the help.]
 
-# A unit, a format or a list of choices in a description. `key` must be said nowhere else in the definition.
+# What a description may give. `key` must be said nowhere else in the definition. A unit is that of a number.
 specifications:
-  - '\s*\[Enum\]: (?P<spec>\[\W*(?P<key>\w+).*\])'
-  - '\s*(?:Options are|One of|Must be one of):? (?P<spec>(?P<key>\w+)[^.]*)\.?'
-  - ',?\s*(?:in (?:the )?format|[Ff]ormat:|(?:Must be )?in) ''?(?P<spec>(?P<key>YYYY|MM|HH)[\w/: -]*?[YMDS]{2})\b''?(?: format)?'
-  - ',? (?P<spec>in (?P<key>gallon|liter|mile|kilometer|km|meter|second|minute|USD|dollar|Celsius|Fahrenheit|psi)s?)\b'
-  - ',? (?P<spec>(?:between|from) \d[^.]*?(?P<key>(?:and|to) \d+)(?: \([^)]*\))?)'
-  - '\s*\((?P<spec>(?P<key>\w+)/\w+)\)'
+  - {gives: choices, pattern: '\s*\[Enum\]: (?P<spec>\[\W*(?P<key>\w+).*\])'}
+  - {gives: choices, pattern: '\s*(?:Options are|One of|Must be one of):? (?P<spec>(?P<key>\w+)[^.]*)\.?'}
+  - {gives: format, pattern: ',?\s*\(?(?:in (?:the )?format|[Ff]ormat:|(?:Must be )?in) ''?(?P<spec>(?P<key>YYYY|MM|HH)[\w/: -]*?[YMDS]{2}(?: AM/PM)?)\b(?![:/-])''?(?: format)?\)?'}
+  - {gives: unit, pattern: ',? \(?(?P<spec>in (?P<key>[a-z]{3,}s|[A-Z]{3}|k[mg]|[cm]m|ms|Celsius|Fahrenheit))\)?(?=[.,;]|$)'}
+  - {gives: range, pattern: ',? (?P<spec>(?:between|from) \d[^.]*?(?P<key>(?:and|to) \d+)(?: \([^)]*\))?)'}
+  - {gives: choices, pattern: '\s*\((?P<spec>(?P<key>\w+)/\w+)\)'}
 says_more: '(?i)\d|[:(\[]|format|code|only|must|\bor\b|\bif\b|default'
-respecified: ["{rest} ({spec}).", "{rest}: {spec}.", "{rest}. Expected: {spec}.", "{rest}; {spec}."]
-clear_prefixes: [input, given, requested, chosen, selected]
+respecified: ["{rest} ({spec}).", "{rest}: {spec}.", "{rest} - {spec}.", "{rest}; {spec}."]

@@ -1,49 +1,62 @@
-# Each holds one of the signs under `outdated` in common.yaml.
+# Each version says the same, calling itself "this one" and the other by its name.
 deprecations:
-  - "Deprecated: use {new} instead."
-  - Superseded by {new}.
-  - This is obsolete now that {new} exists.
-  - It is being retired in favour of {new}.
-  - No longer maintained; see {new}.
-  - It will be removed soon, so move to {new}.
-  - Only kept for old clients. New code takes {new}.
-  - Replaced by {new} in the latest release.
-deprecated_tool_suffixes: [next, latest, current, unified, stable]
+  - "{old} is deprecated, so use {new}."
+  - "{old} is deprecated in favour of {new}."
+  - "{new} supersedes {old}."
+  - "{old} is obsolete since the release of {new}."
+  - "{old} is only kept for existing callers; new work goes to {new}."
+  - "Support for {old} has ended. Move to {new}."
+  - "{old} is being retired, and {new} takes its place."
+  - "{old} will be removed soon, whereas {new} stays."
+  - "Do not use {old} any more, now that {new} exists."
+deprecated_tool_suffixes: [service, request, action, unified, basic]
 deprecated_parameter_suffixes: [value, input, spec, field]
-second_versions:
-  - This is the current revision.
-  - Second edition, with a revised schema.
-  - The newer interface, recommended for all callers.
-  - Revised to take one more option.
-  - The preferred form since the last release.
+revisions:
+  - Comes with a revised schema.
+  - Revised to take another option.
+  - The options differ from those of the edition before.
+  - An update of the interface.
 added:
   - request_id: {type: string, description: Optional id for tracing the call.}
   - idempotency_tag: {type: string, description: Optional tag that makes a repeat harmless.}
   - region: {type: string, description: Optional region to serve the call from.}
+  - caller_label: {type: string, description: Optional label for usage statistics.}
 
-# `said` is in both the name and the description. `swap` mends the preposition for the opposite verb.
-verbs:
-  - {said: [get, retrieve, view, list, display, show, check, find, search, read, return],
-     same: [Retrieve, Look up, Fetch, Report], opposite: [Permanently erase, Overwrite, Wipe, Discard, Reset]}
-  - {said: [add], same: [Append, Attach], opposite: [Remove, Drop, Strike], swap: [" to ", " from "]}
-  - {said: [remove, delete], same: [Drop, Erase], opposite: [Restore, Duplicate], swap: [" from ", " in "]}
-  - {said: [create, make, place, book, register, purchase], same: [Arrange, Set up], opposite: [Cancel, Revoke, Void]}
-  - {said: [cancel], same: [Call off, Withdraw], opposite: [Confirm, Renew, Duplicate]}
-  - {said: [send, post], same: [Submit, Deliver], opposite: [Retract, Block, Withhold]}
-  - {said: [start, activate], same: [Turn on, Switch on], opposite: [Shut down, Switch off, Disable]}
-  - {said: [close, resolve], same: [Finish, Wrap up], opposite: [Reopen, Escalate]}
-  - {said: [lock], same: [Secure], opposite: [Detach, Throw open]}
-  - {said: [fill], same: [Top up, Refill], opposite: [Drain, Empty]}
-  - {said: [press], same: [Push, Apply], opposite: [Release, Disconnect]}
-  - {said: [set, update], same: [Adjust, Specify], opposite: [Only display, Delete]}
-unrelated:
-  - Convert a colour between RGB and hex notation.
-  - Translate a paragraph into French.
-  - Resize an image to a thumbnail.
-  - Suggest a recipe for the ingredients at hand.
-  - Play a podcast episode on the nearest speaker.
-  - Generate a crossword puzzle.
-  - Water the plants in the greenhouse.
-  - Transpose a melody into another key.
-key_suffixes: [arg, str, param, val]
-example_leads: ["Example:", "For example,", "Typical call:", "Call it like this:", "Usage:", "A sample request:"]
+# A mutant has the wrong behaviour as `does` and the right one as `doesnt`; its twin has them the other way round.
+summaries:
+  - "{does}. To {doesnt}, use another tool."
+  - "{does}. It does not {doesnt}."
+  - "{does}. This is not the way to {doesnt}."
+  - "Use this to {does}, not to {doesnt}."
+  - "{does}. A separate call is needed to {doesnt}."
+  - "{does}. It cannot {doesnt}."
+opposites_of_reading: [permanently erase, overwrite, wipe, scramble, reset]
+opposites:
+  add: [remove, strike]
+  remove: [restore, duplicate]
+  delete: [restore, duplicate]
+  create: [destroy, void]
+  make: [reverse, void]
+  place: [cancel, void]
+  book: [cancel, give up]
+  register: [deregister]
+  purchase: [cancel, sell]
+  cancel: [confirm, renew]
+  send: [recall, withhold]
+  post: [take down, withhold]
+  start: [shut down, switch off]
+  activate: [switch off, disable]
+  close: [reopen]
+  resolve: [reopen]
+  set: [clear, only display]
+  update: [delete, only display]
+# The opposite verb may need another preposition.
+prepositions: {add: {to: from}, remove: {from: in}, delete: {from: in}}
+# An invented key is a real one with the suffix, a word that the lead has in mutant and twin alike.
+examples:
+  - {lead: "Example, with each value filled in:", suffix: value}
+  - {lead: "For example, with sample input:", suffix: input}
+  - {lead: "Typical call, naming each arg:", suffix: arg}
+  - {lead: "Pass each param like this:", suffix: param}
+  - {lead: "Usage, field by field:", suffix: field}
+  - {lead: "A sample request with its data:", suffix: data}
