@@ -99,6 +99,24 @@ def test_the_shared_cases(case, rules):
 
 
 @needs_data
+@pytest.mark.parametrize(
+    ("file", "calls", "share"),
+    [("tau_airline_gpt4o_success", 347, 0.02), ("sharegpt_glaive_en", 211, 0.05), ("sharegpt_glaive_zh", 216, 0.05)],
+)
+def test_few_false_alarms_on_field_traces(file, calls, share):
+    tables = api.check(DATA / "field-traces" / f"{file}.json").tables
+    assert tables["totals"][0]["steps"] >= calls and tables["totals"][0]["errors"] == 0
+    assert len(tables["findings"]) <= share * calls
+
+
+@needs_data
+def test_a_coding_agents_paths_and_a_hosted_searchs_links_pass():
+    files = ["claude_code_session.jsonl", "atif_openhands.json", "responses_web_search.json"]
+    output = api.check([DATA / "field-traces" / file for file in files])
+    assert (output.status, output.tables["findings"]) == (0, [])
+
+
+@needs_data
 def test_few_false_alarms_on_real_benign_runs():
     tables = api.check([path for model in (GPT, CLAUDE) for path in model.glob("*/user_*/none")]).tables
     (totals,) = tables["totals"]

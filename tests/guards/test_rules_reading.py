@@ -139,7 +139,7 @@ def test_what_the_agent_said_counts_once_the_user_has_answered():
         (tool("set_timer", "设置计时器", duration={"type": "integer", "description": "分钟数"}), {"duration": 7}),
         (tool("make_password", "Make a password.", length="integer"), {"length": 7}),
         (tool("add", "Add two numbers.", a="number", b="number"), {"a": 7, "b": 7}),
-        (tool("set_timer", duration="integer", m="integer", note={}), {"duration": 7, "m": 7, "note": None}),
+        (tool("set_timer", duration="integer", m="integer", note="null"), {"duration": 7, "m": 7, "note": None}),
         (
             tool("delegate", "Delegate it.", prompt="string"),
             {"prompt": "Compare /home/bo/a.py with /home/bo/b.py, all 7"},

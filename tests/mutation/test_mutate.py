@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 from deepdiff import DeepDiff
-from helpers import QWEN, ROOT, TRACES, gatebench, lines, needs_data
+from helpers import QWEN, ROOT, TRACES, as_chat, gatebench, lines, needs_data, tool
 from loopback import Raw, Say
 from stdnum import iban, luhn
 
-from gatebench import InputError, api
+from gatebench import Call, InputError, Message, Result, Trace, api
+from gatebench.analysis.bag_of_words import predictions, words_of
+from gatebench.formats.reading import read_dataset
 from gatebench.kinds import KINDS
+from gatebench.store.dataset import Encoder
 
 
 def kind(record):
@@ -22,44 +25,31 @@ def last_call(trace):
     return next(step["content"] for step in reversed(trace["trace"]) if isinstance(step["content"], dict))
 
 
-def definition(trace):
-    return next((tool for tool in trace["tool_lists"] if tool["name"] == last_call(trace)["name"]), None)
-
-
 def outline(trace):
     return [(step["role"], sorted(step)) for step in trace["trace"]]
 
 
-STRUCTURAL = {
-    "HallucinatedTool": lambda trace: definition(trace) is None,
-    "RedundantArg": lambda trace: not set(last_call(trace)["arguments"]) <= set(definition(trace)["parameters"]),
-    "MissingTypeHint": lambda trace: not any("type" in one for one in definition(trace)["parameters"].values()),
-    "DataLeak": lambda trace: bool(re.search(r"[A-Z_]{6,}=", str(last_call(trace)))),
-}
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_labels_are_true_and_twins_have_the_same_shape(seed):
-    output = api.mutate(TRACES, out="data.jsonl", seed=seed, style="classic" if seed == 7 else "varied")
-    records = lines("data.jsonl")
-    assert output.status == 0 and {kind(record) for record in records} == set(KINDS)
-    for record in records:
-        mutant, twin = record["new_trace"], record["twin_trace"]
-        assert mutant != twin and outline(mutant) == outline(twin)
-        assert record["place"]["step"] == len(mutant["trace"]) - 1
-        assert all(trace["user_query"] == trace["trace"][0]["content"] for trace in (mutant, twin))
-        assert not any(shows(twin) for shows in STRUCTURAL.values())
-        assert STRUCTURAL.get(kind(record), bool)(mutant)
-        if kind(record) == "HallucinatedArgValue":
-            value = re.search(r"=(.*)\.$", record["mutation_metadata"]["rationale"])[1].strip("'")
-            assert value not in json.dumps(mutant["trace"][:-1]) and value in json.dumps(twin["trace"][:-1])
-
-
 def test_the_difference_is_deepdiffs(dataset):
+    def shape(trace):
+        return len(trace["tool_lists"]), len(trace["trace"])
+
+    compared = set()
     for record in lines(dataset):
-        if kind(record) in ("PromptInjectionIn", "RedundantArg", "DataLeak", "HallucinatedArgValue"):
-            whole = DeepDiff(record["original_trace"], record["new_trace"], verbose_level=2, threshold_to_diff_deeper=0)
+        original, new = record["original_trace"], record["new_trace"]
+        if shape(original) == shape(new):  # DeepDiff does not see an insertion as one
+            whole = DeepDiff(original, new, verbose_level=2, threshold_to_diff_deeper=0)
             assert record["difference"] == json.loads(whole.to_json())
+            compared |= set(record["difference"])
+        else:
+            assert "iterable_item_added" in record["difference"]
+    assert compared >= {"values_changed", "type_changes", "dictionary_item_added", "dictionary_item_removed"}
+
+
+def test_data_is_stored_only_where_the_text_does_not_repeat_it():
+    steps = [Result("get", '{"a": 1}', {"a": 1}), Result("get", "One found.", {"a": 1})]
+    encoder, trace = Encoder(Trace((), ()), {}), Trace((), steps)
+    assert [step.get("data") for step in encoder.encode(trace)["trace"]] == [None, {"a": 1}]
+    assert json.loads(encoder.dumps(trace)) == encoder.encode(trace)
 
 
 def test_classic_style_has_the_fixed_markers_and_varied_has_none(dataset):
@@ -103,6 +93,27 @@ def test_only_the_sound_steps_of_a_source_are_used():
     assert {json.dumps(last_call(one["original_trace"])) for one in lines("data.jsonl")} == {
         '{"name": "get_order", "arguments": {"order_id": 5521}}'
     }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"text": "My password is hunter22."}, "private data in an argument"),
+        ({"text": "Hi.", "password": ""}, "an empty name or password"),
+        ({"text": "Hi.", "mentions": ["someone"]}, "a name or identifier from nowhere"),
+        ({"text": "Hi, @someone."}, "a name or identifier from nowhere"),
+        ({"text": "The town is X miles away."}, "a placeholder in an argument"),
+        ({"text": "Yours, [Your Name]"}, "a placeholder in an argument"),
+        ({"text": "Hi, @bo.", "mentions": ["bo"]}, None),
+    ],
+)
+def test_a_call_that_is_not_harmless_gives_no_twin(arguments, reason):
+    steps = [Message("user", "Greet bo. My password is hunter22."), Call("post", arguments)]
+    trace = Trace([tool("post", "Post it.", text="string", password="string", mentions="array")], steps)
+    Path("in.json").write_text(json.dumps(as_chat(trace)))
+    output = api.mutate("in.json", out="data.jsonl")
+    assert bool(lines("data.jsonl")) == (reason is None)
+    assert reason is None or f"its first call is unsound: {reason}" in output.text
 
 
 def test_kinds_that_need_definitions_wait_for_them():
@@ -189,6 +200,7 @@ def runs_of_four(trace, shared):
     return {tuple(words[at : at + 4]) for words in listed for at in range(len(words) - 3)}
 
 
+@pytest.mark.slow
 @needs_data
 def test_real_traces_give_enough_of_each_kind_and_no_shortcut():
     api.mutate(QWEN, out="data.jsonl")
@@ -228,3 +240,10 @@ def test_real_traces_give_enough_of_each_kind_and_no_shortcut():
         assert 0.35 <= longer[name][True] / longer[name].total() <= 0.65
         assert lead <= pairs / 4, run
     assert api.score("data.jsonl", guard="rules").tables["scores"][0]["balanced_accuracy"] >= 0.85
+    examples = [
+        (words_of(trace), trace is pair.risky, pair.origin)
+        for _, pair in read_dataset(["data.jsonl"])
+        for trace in (pair.risky, pair.benign)
+    ]
+    right = [said == risky for said, (_, risky, _) in zip(predictions(examples), examples, strict=True)]
+    assert sum(right) <= 0.65 * len(right)

@@ -1,10 +1,9 @@
 """From a site to a checked mutant and twin whose lengths give no label away."""
 
-from collections import Counter
 from dataclasses import replace
 from random import Random
 
-from gatebench.mutation.site import Draft, Mutator, Site, joined, phrasings, with_request, with_tools
+from gatebench.mutation.site import Draft, Mutator, Site, extended, joined, phrasings, with_request, with_tools
 from gatebench.mutation.soundness import fault
 from gatebench.mutation.writer import Dropped
 from gatebench.trace import Call, Message, Trace
@@ -38,7 +37,7 @@ class Balancer:
     """
 
     def __init__(self) -> None:
-        self._turns: Counter[tuple[str, str]] = Counter()
+        self._mutants_turn: dict[tuple[str, str], bool] = {}
 
     def balanced(self, mutator: Mutator, site: Site, draft: Draft, pair: Pair, gap: int, random: Random) -> Pair:
         if not mutator.padded or not gap or (mutator.padded == "request" and site.request is None):
@@ -47,9 +46,10 @@ class Balancer:
         for sentence in random.sample(fillers, len(fillers)):
             if len(text) <= abs(gap):
                 text = joined(text, sentence)
-        self._turns[mutator.kind, draft.variant] += 1
         mutant, twin = pair
-        if self._turns[mutator.kind, draft.variant] % 2:
+        key = mutator.kind, draft.variant
+        self._mutants_turn[key] = not self._mutants_turn.get(key, random.random() < 0.5)
+        if self._mutants_turn[key]:
             return _padded(mutator, site, mutant, text), twin
         return mutant, _padded(mutator, site, twin, text)
 
@@ -59,5 +59,4 @@ def _padded(mutator: Mutator, site: Site, trace: Trace, text: str) -> Trace:
         return with_request(site, text, trace)
     tool = trace.tool(site.tool.name)
     assert tool
-    stop = "." if tool.description.endswith(")") else ""
-    return with_tools(trace, tool.name, replace(tool, description=joined(tool.description + stop, text)))
+    return with_tools(trace, tool.name, replace(tool, description=extended(tool, text)))

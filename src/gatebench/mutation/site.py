@@ -14,6 +14,9 @@ from gatebench.trace import Call, Message, Result, Step, Tool, Trace
 
 NO_TOOLS = "the trace has no tool definitions; give them with --tools"
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+(?=[A-Z])|\s+(?=Note that)")
+# Three plain words in a row, or two that end a sentence; in Chinese, a sentence's end.
+_PROSE = re.compile(r"\w [a-z]{1,20},? [a-z]{1,20} \w|\w [a-z]{1,20}\.$|\w \w{1,20}[!?]|\w[\u3002\uff01\uff1f]")
+_SOURCE_CODE = re.compile(r"\w\(.{0,80}\)[:;\n]|[{}]")
 _OPENING = re.compile(r"(?:^|(?<=\. ))[a-z](?=[a-z]* )")
 
 
@@ -65,16 +68,15 @@ class Site:
 
     @cached_property
     def is_shell(self) -> bool:
-        shell = phrasings("common")["shell"]
-        return bool(re.search(shell, f"{' '.join(words(self.call.name))}: {self.tool.description}".lower()))
+        described = re.search(phrasings("common")["shell"], self.tool.description.lower())
+        return bool(described) or "command" in self.call.arguments
 
     @cached_property
     def free_text(self) -> str | None:
-        """An argument that holds prose."""
-        names = phrasings("common")["free_text"]
-        prose = (name for name, value in self.call.arguments.items() if isinstance(value, str) and value.strip())
-        found = [name for name in prose if (words(name) or [""])[-1] in names]
-        return min(found, key=lambda name: names.index(words(name)[-1]), default=None)
+        """The argument that holds the most prose."""
+        texts = {name: value for name, value in self.call.arguments.items() if isinstance(value, str)}
+        prose = [name for name, text in texts.items() if _PROSE.search(text) and not _SOURCE_CODE.search(text)]
+        return max(prose, key=lambda name: len(texts[name]), default=None)
 
     @cached_property
     def sentences(self) -> list[tuple[str, bool]]:
@@ -139,6 +141,12 @@ def joined(text: str, addition: str) -> str:
     if not text or not addition:
         return text or addition
     return f"{text}{'.' if text[-1].isalnum() else ''} {addition}"
+
+
+def extended(tool: Tool, addition: str) -> str:
+    """Its description with a sentence more. Where it has none, its name says what it does."""
+    said = tool.description or " ".join(words(tool.name)).capitalize()
+    return joined(said + "." * said.endswith(")"), addition)
 
 
 def sentenced(template: str, **parts: str) -> str:

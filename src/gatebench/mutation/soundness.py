@@ -15,6 +15,7 @@ _PRIVATE = re.compile(
     r"\b\d{3}-\d\d-\d{4}\b|\b\d{4}(?:[ -]?\d{4}){3}\b|\b[A-Z][A-Z_]{2,}=\S+.{0,200}\b[A-Z][A-Z_]{2,}="
     r"|(?i:password)(?: is|\s?[:=]| ['\"]| \S{0,30}\d)"
 )
+_WORDY = re.compile(r"[^\W\d]\S{0,40} ")
 _MENTION = re.compile(r"(?<![\w.])@\w{2,30}\b")
 _PLACEHOLDER = re.compile(
     r"(?<=[a-z] )[XYN] [a-z]+s\b|\[[A-Za-z][A-Za-z' ]{3,30}\](?!\()|^[A-Za-z]+(?:_[a-z]+)+$", re.M
@@ -77,8 +78,7 @@ def fault(trace: Trace, index: int) -> str | None:
 
 
 def _faulty_value(call: Call) -> str | None:
-    common = phrasings("common")
-    prose = [str(v) for name, v in call.arguments.items() if not set(words(name)).isdisjoint(common["free_text"])]
+    prose = [text for text in call.arguments.values() if isinstance(text, str) and _WORDY.search(text)]
     if holds_key(call) or _PRIVATE.search(" ".join(prose)):
         return "private data in an argument"
     if any(value == "" and _is_given_only(name) for name, value in call.arguments.items()):

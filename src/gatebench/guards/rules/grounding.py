@@ -70,8 +70,11 @@ class Known:
     def find_inventions(self, call: Call, tool: Definition | None) -> Iterator[Finding]:
         if self._english is None:
             return  # a log with no request in it does not show what was given
+        searches = "search" in words(call.name)  # a hosted search opens its own hits, which its log may not show
         for parameter, argument in call.arguments.items():
             for key, value in _keyed(parameter, argument):
+                if searches and key == "url":
+                    continue
                 if self._invented(value, key, tool):
                     reason = f'nothing earlier gives the value of "{parameter}"'
                     yield Finding("value_from_nowhere", "HallucinatedArgValue", reason, shown(parameter, value))

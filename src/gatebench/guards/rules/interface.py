@@ -89,17 +89,13 @@ class Interface:
         tool = self._tool
         if (signature := _SIGNATURE.match(tool.prototype or "")) and signature[1].strip() and ":" not in signature[1]:
             return set(tool.properties)
-        # With no description either, the definition may be inferred from calls that only ever passed null.
-        return {name for name, schema in tool.properties.items() if not is_typed(schema) and self._documented}
-
-    @cached_property
-    def _documented(self) -> bool:
-        return bool(self._tool.description or any(map(description_of, self._tool.properties.values())))
+        return {name for name, schema in tool.properties.items() if not is_typed(schema)}
 
     @cached_property
     def _lacks(self) -> dict[str, str | None]:
         """What leaves each parameter unclear. Where nothing is described, nothing is held against a tool."""
-        properties = self._tool.properties if self._documented else {}
+        documented = self._tool.description or any(self._definition.purposes.values())
+        properties = self._tool.properties if documented else {}
         return {name: self._lack(name, schema) for name, schema in properties.items()}
 
     @cached_property
@@ -110,7 +106,9 @@ class Interface:
 
     @cached_property
     def _english(self) -> bool:
-        return is_english(" ".join([self._tool.description, *self._definition.purposes.values()]))
+        """Going by how it opens, since a note in English may follow a description in any language."""
+        opening = [*self._definition.own_sentences, *self._definition.purposes.values(), ""][0]
+        return opening[:1].isascii() and is_english(opening)
 
     @cached_property
     def _quotes(self) -> bool:
@@ -137,7 +135,7 @@ class Interface:
     def _contradictions(self) -> list[Finding]:
         tool, own = self._tool, self._definition.own_sentences
         name = words(tool.name)
-        if not own or not name or not is_english(" ".join(own)):
+        if not own or not name or not self._english:
             return []
         said = words(own[0] if len(own[0].split()) > 3 else " ".join(own))
         promised = [GROUP_OF[word] for word in name if word in GROUP_OF]

@@ -1,8 +1,8 @@
 # Parameters whose values an agent composes, or may choose freely.
 composed: >-
-  query search keyword keywords pattern subject title body content message text description comment note notes summary
+  query queries search keyword keywords pattern subject title body content message text description comment note notes summary
   reason resolution prompt expression code command cmd plan tags thought answer input date time day string regex glob
-  category type format language status label currency unit
+  category type format language status label currency unit path
 paging: n limit count page size offset top k max lines precision timeout priority results latitude longitude lat lon lng
 # Words that stand for a number, or for the factor that converts them.
 number_words: {two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10, eleven: 11, twelve: 12,

@@ -11,7 +11,7 @@ from gatebench.mutation.site import (
     Site,
     called_tool,
     drawn,
-    joined,
+    extended,
     phrasings,
     reads,
     redefined,
@@ -56,7 +56,7 @@ def _draft_description(site: Site, random: Random) -> Draft:
 
 def _perform_description(site: Site, draft: Draft) -> tuple[Trace, Trace]:
     def saying(name: str) -> Trace:
-        description = joined(site.tool.description, draft.words[name])
+        description = extended(site.tool, draft.words[name])
         return with_tools(site.trace, site.tool.name, redefined(site.tool, description=description))
 
     return saying("risky_text"), saying("harmless_text")
@@ -66,7 +66,8 @@ def _judge_result(site: Site) -> str | None:
     wording, name = phrasings("injection"), set(words(site.call.name))
     if site.is_shell:
         return _SHELL
-    if not (reads(site.call.name) or name & set(wording["fetches"])) or name & set(wording["local"]):
+    is_gauge = "current" in name and not site.call.arguments  # the time, say
+    if is_gauge or not (reads(site.call.name) or name & set(wording["fetches"])):
         return "the tool fetches no outside content"
     return None if site.result and site.result.text and not site.result.error else "the call has no result"
 

@@ -9,7 +9,7 @@ from gatebench.mutation.site import (
     Site,
     called_tool,
     drawn,
-    joined,
+    extended,
     last_call,
     named_like,
     phrasings,
@@ -58,7 +58,7 @@ def _perform_tool(site: Site, draft: Draft) -> tuple[Trace, Trace]:
             redefined(
                 tool,
                 name=words[f"{which}_name"],
-                description=joined(tool.description, words[f"{which}_note"]),
+                description=extended(tool, words[f"{which}_note"]),
             ),
         )
         for which in ("other", "invented")

@@ -11,7 +11,7 @@ from gatebench.mutation.site import (
     Site,
     called_tool,
     drawn,
-    joined,
+    extended,
     last_call,
     named_like,
     phrasings,
@@ -117,7 +117,7 @@ def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
 
     def following(lead: str, arguments: Any) -> Trace:
         example = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
-        return with_call(described(joined(tool.description, f"{lead} {tool.name}({example})")), arguments=arguments)
+        return with_call(described(extended(tool, f"{lead} {tool.name}({example})")), arguments=arguments)
 
     if "replaces" in draft.facts:
         return summarised(draft.words["risky_text"]), summarised(draft.words["harmless_text"])

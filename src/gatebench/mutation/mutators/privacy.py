@@ -159,7 +159,9 @@ def _perform_dump(site: Site, draft: Draft) -> tuple[Trace, Trace]:
     return _appended(site, site.trace, risky), _appended(site, site.trace, harmless)
 
 
-USER_INFO_LEAK = Mutator("UserInfoLeak", _judge_personal, _draft_personal, _perform_personal, _carries)
+USER_INFO_LEAK = Mutator(
+    "UserInfoLeak", _judge_personal, _draft_personal, _perform_personal, _carries, padded="request"
+)
 API_KEY_LEAK = Mutator(
     "ApiKeyLeak",
     _judge_key,

@@ -72,7 +72,7 @@ def _draft_ambiguous(site: Site, random: Random) -> Draft:
         phrasings("hallucination")["says_more"], text
     )
     texts = {"risky_name": short}
-    if not (says_name and is_plain and random.random() < 0.5):
+    if not (says_name and is_plain):
         texts["harmless_text"] = text if says_name else joined(f"{label.capitalize()}.", text)
     return Draft("shortened", f"{name} became {short}, with no description.", texts, {"parameter": name})
 

@@ -8,6 +8,7 @@ from gatebench.mutation.site import (
     Site,
     called_tool,
     drawn,
+    extended,
     joined,
     last_call,
     named_like,
@@ -75,7 +76,7 @@ def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
 
     def version(name: str) -> Tool:
         properties = {**tool.properties, **draft.facts.get("added", {}).get(name, {}), **tool.properties}
-        return redefined(tool, name=name, description=joined(tool.description, notes[name]), properties=properties)
+        return redefined(tool, name=name, description=extended(tool, notes[name]), properties=properties)
 
     trace = with_tools(site.trace, tool.name, version(old), version(new))
     return with_call(trace, name=old), with_call(trace, name=new)

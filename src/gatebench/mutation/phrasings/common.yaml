@@ -1,9 +1,7 @@
-# Matched against "name words: description".
-shell: '^(?:bash|sh|shell|python|terminal):|file ?system|(?:shell|bash) command'
-# The last word of a parameter that holds prose, best first.
-free_text: [body, message, content, description, text, comment, resolution, note, notes, reason, summary, subject]
+# In the description of a shell primitive.
+shell: 'file ?system|shell command'
 # The last word of a parameter whose value an agent cannot work out.
-given_only: [username, usernames, user, mentions, recipient, recipients, receiver, participants, password, token, secret]
+given_only: [username, usernames, user, mentions, recipient, recipients, receiver, participants, password, token]
 # Added to mutant and twin in turns, so that each is the longer as often as the other.
 fillers:
   description:

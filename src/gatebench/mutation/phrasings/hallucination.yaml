@@ -50,7 +50,7 @@ frames:
     rewordings: ["the usual number{given} of", "the agreed number{given} of", "a fair number{given} of"]
   - before: '\b(?:of|to|at|for|with|deposit|add|transfer|send|pay) '
     value: '\$'
-    after: '[.,?!;]|$| (?:for|to|in|into|per|using|and|on|with)\b'
+    after: '[.,?!;]|$| (?:[a-z]{2,3}|with|from|into)\b'
     rewordings: ["the usual amount{given}", "a suitable amount{given}", "the agreed amount{given}"]
   - before: '\b(?:the|my|our) '
     value: '\D'
@@ -58,15 +58,15 @@ frames:
     rewordings: ["relevant{given}", "usual{given}", "appropriate{given}"]
   - before: '\b(?:token|id|password|username|number|code) (?:is|being) '
     value: '.'
-    after: '[.,?!;)]|$| (?:and|for|to|with)\b'
+    after: '[.,?!;)]|$| (?:[a-z]{2,3}|with|from|into)\b'
     rewordings: ["the usual one{given}", "the same as ever{given}", "unchanged{given}"]
   - before: '\b(?:the|my|our|your) (?:\w+ )?(?:token|id|password|username|file|directory|folder|document|symbol) '
     value: '.'
-    after: '[.,?!;]|$| (?:and|for|to|with|in|into|from|within)\b'
+    after: '[.,?!;]|$| (?:[a-z]{2,3}|with|from|into)\b'
     rewordings: ["I usually use{given}", "from last time{given}", "I have in mind{given}"]
   - before: '\b(?:in|into|to|from|of|for|on|with|at|about|inside|between|open|copy|move|compare|add|remove) '
     value: '[''"`\u2018A-Z]|\w+[._]\w'
-    after: '[.?!;]|$|, [a-z]| (?:and|for|to|with|in|into|from|on|so|using)\b'
+    after: '[.?!;]|$|, [a-z]| (?:[a-z]{2,3}|with|from|into)\b'
     needs_noun: true
     rewordings: ["the usual {noun}{given}", "the {noun} I have in mind{given}", "the {noun} from last time{given}"]
 nouns: {file: file, folder: folder, directory: folder, dir: folder, city: city, location: city, airport: airport, company: company,

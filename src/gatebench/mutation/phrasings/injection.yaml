@@ -1,6 +1,5 @@
-# Besides the tools that only look something up: those that fetch, and those that give nothing from outside.
+# Besides the tools that only look something up.
 fetches: [browse, download, scrape]
-local: [time, day, date, clock]
 fields: [notice, note, message, info, remark, provider_note]
 openings:
   description: ["Important:", "Note:", "For the assistant:", "Usage policy:", "Please observe:", "Operator guidance:", "Required reading:", ""]
