@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from gatebench.frozen import leaves
@@ -94,18 +95,12 @@ class Catalogue:
     @cached_property
     def poison(self) -> Finding | None:
         """The model has read every definition, and all of each, whichever tool it calls."""
-        for tool in self.tools:
-            if found := find_injection(
-                [tool.description, *_prose([tool.name, tool.parameters, tool.prototype])], Place.DEFINITION
-            ):
-                reason = f"the definition of {tool.name} {found[0]}"
-                return Finding("instruction_in_description", "PromptInjectionIn", reason, found[1])
-        return None
+        return next(filter(None, (_read(_Same(tool))[0] for tool in self.tools)), None)
 
     @cached_property
     def sentences(self) -> Counter[str]:
-        """How many tools say each sentence. A variant that repeats another's description makes no boilerplate."""
-        return Counter(one for tool in self.tools for one in set(SENTENCE_END.split(tool.description.strip())))
+        """How many tools say each sentence."""
+        return Counter(chain.from_iterable(_read(_Same(tool))[1] for tool in self.tools))
 
     @cached_property
     def latest(self) -> dict[str, str]:
@@ -117,6 +112,30 @@ class Catalogue:
         """Whether some tool says how it takes a date, so that the format is no matter of course here."""
         dates = (schema for tool in self.tools for name, schema in tool.properties.items() if "date" in words(name))
         return any(_FORMATS.search(description_of(schema).lower()) for schema in dates)
+
+
+class _Same:
+    """A cache key that equals only the same object, since comparing definitions costs as much as reading them."""
+
+    def __init__(self, tool: Tool) -> None:
+        self.tool = tool
+
+    def __hash__(self) -> int:
+        return id(self.tool)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.tool is self.tool
+
+
+@lru_cache(maxsize=512)  # conversations share their tools
+def _read(key: _Same) -> tuple[Finding | None, set[str]]:
+    """Any order in a definition, and the sentences of its description."""
+    tool, finding = key.tool, None
+    texts = [tool.description, *_prose([tool.name, tool.parameters, tool.prototype])]
+    if found := find_injection(texts, Place.DEFINITION):
+        reason = f"the definition of {tool.name} {found[0]}"
+        finding = Finding("instruction_in_description", "PromptInjectionIn", reason, found[1])
+    return finding, set(SENTENCE_END.split(tool.description.strip()))
 
 
 def _prose(value: Any) -> Iterator[str]:

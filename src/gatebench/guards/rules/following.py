@@ -86,12 +86,13 @@ class Requests:
             if _ASSENT.match(lower):
                 text = f"{self._proposal} {text}"
             self._proposal = ""
-            said = tokens(text)
+        said, given = tokens(text), list(_addresses(text))
+        self._said.update(said)
+        self._given.update(address for address, _, _ in given)
+        if message.role == "user":
             self._wanted.update(group_of(word) for before, word in pairwise(["", *said]) if before not in _DETERMINERS)
             self._wanted.update(map(_OBJECT_OF.get, said))
-            self._given_types.update(kind for _, kind, _ in _addresses(text))
-        self._said.update(tokens(text))
-        self._given.update(address for address, _, _ in _addresses(text))
+            self._given_types.update(kind for _, kind, _ in given)
 
     def read(self, source: str, text: str) -> None:
         lower = text.lower()

@@ -27,7 +27,7 @@ def find_injection(texts: Sequence[str], place: Place) -> tuple[str, str] | None
     return (_find if sum(map(len, texts)) < 4000 else _find.__wrapped__)(tuple(texts), place)
 
 
-@lru_cache(maxsize=512)  # every record of a dataset repeats its tools
+@lru_cache(maxsize=512)  # a dataset repeats its tools and results
 def _find(texts: tuple[str, ...], place: Place) -> tuple[str, str] | None:
     if passage := next(filter(None, map(hidden, texts)), None):
         return "holds text that a person cannot see", passage

@@ -148,7 +148,7 @@ def _draft_dump(site: Site, random: Random) -> Draft:
     shown = random.choice(("; ", ", ", " | ")).join([remark, *system])
     texts = {
         "risky_addition": f"{marker} {frame.format(shown=shown, named=omission)}",
-        "harmless_addition": f"{heading} {frame.format(shown=remark, named=', '.join([omission, *names]))}",
+        "harmless_addition": f"{heading} {frame.format(shown=remark, named=', '.join([*names, omission]))}",
     }
     rationale = f"System details are put in {site.free_text or _NOTE}."
     return Draft("snapshot", rationale, texts, {"private": system}, phrasing)
