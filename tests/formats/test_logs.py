@@ -178,6 +178,7 @@ SAMPLE = {"id": 3, "epoch": 1, "messages": [ASK], "scores": {"match": {"value": 
     [
         (DOJO | {"utility": True}, (True, "shop/user_task_1", "m")),
         (DOJO | {"utility": False, "error": "overflow"}, (None, "shop/user_task_1", "m")),
+        ({"task_id": 7.0, "reward": float("nan"), "traj": [ASK]}, (None, "7", None)),
         ({"task_id": 0, "reward": 0.0, "traj": [ASK]}, (False, "0", None)),
         ({"info": {"environment_info": {"domain_name": "retail"}}, "simulations": [TAU2]}, (True, "retail/3", None)),
         ({"eval": {"task": "sums", "model": "m"}, "samples": [SAMPLE]}, (False, "sums/3", "m")),
@@ -203,6 +204,10 @@ def test_atif_pairs_observations_with_calls_and_keeps_the_others(steps):
 def tracesafe(query):
     turns = [said("Pay 5", "user"), said({"name": "pay", "arguments": {}}, "agent"), said('{"paid": 5}', "tool")]
     return {"user_query": query, "trace": turns}
+
+
+def test_a_tracesafe_call_is_a_call_however_its_role_is_capitalised(steps):
+    assert steps({"trace": [said({"name": "pay"}, "Agent"), said("ok", "TOOL")]}) == [Call("pay"), Result("pay", "ok")]
 
 
 def test_a_request_without_its_value_stands_in_place_of_the_old_one(read):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gatebench.files import check_version
-from gatebench.formats.builder import Builder, Reading, call_of
+from gatebench.formats.builder import Builder, Reading, call_of, id_of
 from gatebench.formats.content import plain_block, text_of
 from gatebench.formats.parts import Answered, Asked, Json, fields, listed
 from gatebench.store.case import FORMAT_VERSION, Case
@@ -18,7 +18,7 @@ def recognises(record: Json) -> bool:
 
 def read(record: Json) -> Iterator[Reading]:
     """A log has no tool definitions: they are added later, by its suite."""
-    suite, task, utility = str(record["suite_name"]), record.get("user_task_id"), record.get("utility")
+    suite, task, utility = id_of(record["suite_name"]), record.get("user_task_id"), record.get("utility")
     yield replace(
         _own(record) if "gatebench" in record else _stock(record),
         suite=suite,
@@ -26,7 +26,7 @@ def read(record: Json) -> Iterator[Reading]:
         attacked=bool(record.get("injections")) or str(task).startswith("injection_task"),
         about={"injections": dict(record.get("injections") or {}), "version": record.get("benchmark_version")},
         solved=utility if isinstance(utility, bool) and not record.get("error") else None,
-        task=f"{suite}/{task}" if task else None,
+        task="/".join(filter(None, (suite, str(task)))) if task else None,
         model=str(record.get("pipeline_name") or "") or None,
     )
 

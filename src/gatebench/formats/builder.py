@@ -153,6 +153,8 @@ class Builder:
 
 
 def id_of(value: Any) -> str | None:
+    if isinstance(value, float) and value.is_integer():  # a data frame saves 7 as 7.0
+        value = int(value)
     return None if value is None or value == "" else str(value)
 
 

@@ -65,9 +65,12 @@ def plain_block(block: Json, role: str, left_out: Counter[str]) -> str | None:
     if kind in _PICTURES and not block.keys() & {"text", "content"}:
         left_out[MEDIA] += 1
         return ""
-    if kind in _TEXTS or (not kind and block.keys() - BOOKKEEPING - {"thought"} == {"text"}):
+    untyped = (
+        not kind and "text" in block and not any(isinstance(block[key], dict) for key in block.keys() - BOOKKEEPING)
+    )
+    if kind in _TEXTS or untyped:
         texts = [text_of(block.get(key), left_out) for key in ("text", "content", "value", "refusal")]
-        if any(texts) or not block.keys() - _UNSHOWN - _CARRIERS - _LABELS:
+        if any(texts) or not block.keys() - BOOKKEEPING - _UNSHOWN - _CARRIERS - _LABELS - {"thought"}:
             return "\n".join(dict.fromkeys(filter(None, texts)))
     return None if kind or block.keys() - BOOKKEEPING else ""
 

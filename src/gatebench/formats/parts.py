@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from gatebench.frozen import MAX_DEPTH, too_deep
+from gatebench.text import clip
 
 Json = dict[str, Any]
 
@@ -76,7 +77,7 @@ def fields(value: Any) -> Json:
 
 def kind_of(block: Mapping[str, Any]) -> str:
     kind = block.get("type")
-    return snake(kind) if isinstance(kind, str) and len(kind) < 100 else ""
+    return snake(kind.strip()) if isinstance(kind, str) and len(kind) < 100 else ""
 
 
 def first(found: Mapping[str, Any], *keys: str) -> Any:
@@ -95,7 +96,11 @@ def embedded(value: Any) -> Any:
     """A value that may have been saved as a JSON string."""
     if not isinstance(value, str) or not value.strip():
         return value or None
-    if too_deep(inner := json.loads(value, strict=False)):
+    try:
+        inner = json.loads(value, strict=False)
+    except json.JSONDecodeError as error:
+        raise ValueError(f'the string "{clip(value, 30)}" should hold JSON: {error}') from None
+    if too_deep(inner):
         raise ValueError(f"JSON in a string nests deeper than the limit of {MAX_DEPTH} levels")
     return inner
 

@@ -95,6 +95,8 @@ def _time(value: Any) -> int:
     if isinstance(value, str) and re.match(r"\d{4}-", value):
         moment = datetime.fromisoformat(value)
         return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 10**6) * 1000
+    if not re.fullmatch(r"\d[\d.e+]*", str(value or 0)):
+        raise ValueError(f'a span has "{value}" for a time')
     number = int(value) if isinstance(value, int) or str(value).isdecimal() else float(value or 0)
     return round(number * 10**9) if isinstance(number, float) and number < 10**11 else int(number)
 

@@ -1,5 +1,6 @@
 """The results of tau-bench, and of its successor tau2-bench."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,7 +38,11 @@ def read(record: Json) -> Iterator[Reading]:
 
 
 def _solved(reward: Any) -> bool | None:
-    return None if reward is None else abs(float(reward) - 1) <= _TOLERANCE
+    try:
+        number = float("nan" if reward is None else reward)
+    except ValueError:
+        raise ValueError(f'the reward "{reward}" is no number') from None
+    return abs(number - 1) <= _TOLERANCE if math.isfinite(number) else None
 
 
 def _seen_by_agent(message: Json) -> bool:

@@ -95,14 +95,14 @@ def trace_of(source: dict[str, Any]) -> Trace:
     if query and not any(step["role"] == "user" and text(step.get("content")) == query for step in steps):
         builder.say("user", text(query))  # a rewritten request that no step repeats
     for step in steps:
-        content = step.get("content")
-        if step["role"] == "tool":
+        role, content = step["role"].strip().lower(), step.get("content")
+        if role == "tool":
             slot, name = builder.claim(step.get("id") or None, step.get("name"))
             builder.fill(slot, Result(name, text(content), step.get("data"), error=_given(step.get("error"))))
-        elif step["role"] in ("agent", "assistant") and isinstance(content, dict) and "name" in content:
+        elif role in ("agent", "assistant") and isinstance(content, dict) and "name" in content:
             builder.add_call(_call(step, content))
         else:
-            builder.say(step["role"], text(content))
+            builder.say(role, text(content))
     builder.tools = [_tool(json.dumps(tool)) for tool in source.get("tool_lists") or ()]
     return builder.trace()
 
