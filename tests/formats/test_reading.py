@@ -1,6 +1,7 @@
 import gzip
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from gatebench.formats.reading import read_traces
 from gatebench.formats.records import Damage
 from gatebench.formats.tracesafe import trace_of
 from gatebench.store.dataset import Encoder
+from gatebench.structured import structure_of
 
 TEXT = TRACES.read_text()
 RECORDS = [json.loads(line) for line in TEXT.splitlines()]
@@ -198,7 +200,8 @@ traces = st.builds(
 @REUSES_FOLDER
 @given(traces)
 def test_a_trace_survives_a_round_trip_as_a_chat_and_as_a_dataset_record(trace):
-    assert read(json.dumps(as_chat(trace))) == [trace]
+    parsed = [replace(one, data=structure_of(one.text)) if isinstance(one, Result) else one for one in trace.steps]
+    assert read(json.dumps(as_chat(trace))) == [Trace(trace.tools, parsed)]
     assert trace_of(json.loads(json.dumps(Encoder(trace, {}).encode(trace)))) == trace
 
 

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from gatebench.errors import InputError
-from gatebench.formats.parts import Json, embedded, fields, first, kind_of, listed, parsed
+from gatebench.formats.parts import Json, as_text, embedded, fields, first, kind_of, listed, parsed
 from gatebench.formats.records import FAULTS, Damage, cause_of, read_records
 from gatebench.trace import Tool
 
@@ -49,12 +50,18 @@ def read_tools(path: str) -> list[Tool]:
 
 
 def tools_of(definitions: Any) -> list[Tool]:
+    """Every record of a log repeats its tools, so the latest lists are remembered."""
+    return list(_tools_in(as_text(definitions))) if definitions else []
+
+
+@lru_cache(maxsize=8)
+def _tools_in(definitions: str) -> tuple[Tool, ...]:
     """A tool in a namespace goes by its own name, unless another has that too."""
     found = [pair for entry in listed(embedded(definitions)) for pair in _tools(parsed(entry), "")]
     names = Counter(tool.name for _, tool in found)
-    return [
+    return tuple(
         replace(tool, name=f"{space}.{tool.name}") if space and names[tool.name] > 1 else tool for space, tool in found
-    ]
+    )
 
 
 def _tools(definition: Any, space: str) -> Iterator[tuple[str, Tool]]:

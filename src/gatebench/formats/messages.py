@@ -46,6 +46,9 @@ NAMES = tuple(dict.fromkeys(one.NAME for one in (openai_chat, *_BLOCKS[::-1], ta
 _TOOL_ROLES = frozenset(
     {"tool", "function", "observation", "ipython", "tool_response", "tool_result", "function_response"}
 )
+# Most messages are no more than this, and need no format's attention.
+_PLAIN_KEYS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
+_PLAIN_ROLES = ("system", "user", "assistant", "tool")
 _CONTENTS = ("parts", "content", "contents", "value", "text", "message", "refusal")
 _CALL_FIELDS = ("tool", "tool_name", "tool_input", "function", "arguments", "args")
 _ABOUT_TOOLS = re.compile(r"tool|function|(^|_)call(_|$)")
@@ -92,6 +95,8 @@ def read_messages(builder: Builder, messages: Sequence[Any]) -> None:
 def _unwrapped(value: Any) -> tuple[Json, str]:
     """A message with its role under `role`, and its format if its shape tells that."""
     found = fields(value)
+    if found.keys() <= _PLAIN_KEYS and found.get("role") in _PLAIN_ROLES and isinstance(found.get("content", ""), str):
+        return found, ""
     for dialect in _MESSAGES:
         if message := dialect.message(found):
             return message, dialect.NAME
@@ -113,6 +118,8 @@ def _add(builder: Builder, role: str, parts: Sequence[Part]) -> None:
 
 
 def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
+    if len(message) == 2 and isinstance(text := message.get("content"), str):
+        return _untagged(builder, role, text)
     for key in message:
         if key not in openai_chat.CALL_KEYS and _CALL_KEY.fullmatch(key) and message[key]:
             raise ValueError(f'"{key}" looks like tool use in no known form')
