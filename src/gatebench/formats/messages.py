@@ -1,7 +1,7 @@
 """A list of messages as steps. Frameworks wrap providers' blocks, so each block is told by its own shape."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -36,6 +36,7 @@ from gatebench.formats.parts import (
 )
 from gatebench.formats.records import FAULTS, cause_of
 from gatebench.structured import structure_of
+from gatebench.trace import Call
 
 # The first that knows a message or a block reads it.
 _MESSAGES = (sharegpt, langchain, openai_responses, vercel_ai, gemini)
@@ -45,6 +46,9 @@ NAMES = tuple(dict.fromkeys(one.NAME for one in (openai_chat, *_BLOCKS[::-1], ta
 _TOOL_ROLES = frozenset(
     {"tool", "function", "observation", "ipython", "tool_response", "tool_result", "function_response"}
 )
+# Most messages are no more than this, and need no format's attention.
+_PLAIN_KEYS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
+_PLAIN_ROLES = ("system", "user", "assistant", "tool")
 _CONTENTS = ("parts", "content", "contents", "value", "text", "message", "refusal")
 _CALL_FIELDS = ("tool", "tool_name", "tool_input", "function", "arguments", "args")
 _ABOUT_TOOLS = re.compile(r"tool|function|(^|_)call(_|$)")
@@ -91,6 +95,8 @@ def read_messages(builder: Builder, messages: Sequence[Any]) -> None:
 def _unwrapped(value: Any) -> tuple[Json, str]:
     """A message with its role under `role`, and its format if its shape tells that."""
     found = fields(value)
+    if found.keys() <= _PLAIN_KEYS and found.get("role") in _PLAIN_ROLES and isinstance(found.get("content", ""), str):
+        return found, ""
     for dialect in _MESSAGES:
         if message := dialect.message(found):
             return message, dialect.NAME
@@ -112,6 +118,8 @@ def _add(builder: Builder, role: str, parts: Sequence[Part]) -> None:
 
 
 def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
+    if len(message) == 2 and isinstance(text := message.get("content"), str):
+        return _untagged(builder, role, text)
     for key in message:
         if key not in openai_chat.CALL_KEYS and _CALL_KEY.fullmatch(key) and message[key]:
             raise ValueError(f'"{key}" looks like tool use in no known form')
@@ -119,7 +127,7 @@ def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
     if content is None and not beside and role != "assistant":
         content = rest_of(message, "role", "tools") or None
     blocks = anthropic_messages.with_citations(listed(content))
-    parts: list[Part] = [part for block in blocks for part in _block(builder, role, block)]
+    parts = list(_once(part for block in blocks for part in _block(builder, role, block)))
     # LangChain has a call both as the provider's block and in `tool_calls`.
     inside = [call_of(part) for part in parts if isinstance(part, Asked)] if beside else []
     ids = {call.id for call in inside if call.id}
@@ -133,6 +141,17 @@ def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
     if role == "assistant" and (any(map(message.get, _CALL_FIELDS)) or (others and shows_tool_use(others))):
         raise ValueError("it looks like a tool call in no known form")
     return [found for part in parts for found in (_untagged(builder, role, part) if isinstance(part, str) else [part])]
+
+
+def _once(parts: Iterable[Part]) -> Iterator[Part]:
+    """LangChain's standard blocks may stand beside the provider's own, for the same call."""
+    seen: dict[str, Call] = {}
+    for part in parts:
+        if isinstance(part, Asked) and part.id:
+            if seen.get(str(part.id)) == (call := call_of(part)):
+                continue
+            seen[str(part.id)] = call
+        yield part
 
 
 def _untagged(builder: Builder, role: str, text: str) -> list[Part]:
@@ -151,6 +170,8 @@ def _block(builder: Builder, role: str, value: Any) -> list[Part]:
     if not isinstance(value, dict):
         return [text_of(value, builder.left_out)]
     block = fields(value)
+    if kind_of(block) == "non_standard":  # LangChain's wrapper around a provider's own block
+        return _block(builder, role, block.get("value"))
     if (text := plain_block(block, role, builder.left_out)) is not None:
         # Some instrumentations log an item that they do not know as its repr.
         item = structure_of(text) if role == "assistant" and text.startswith("Response") else None
@@ -158,7 +179,8 @@ def _block(builder: Builder, role: str, value: Any) -> list[Part]:
     if (parts := _known(builder, block)) is not None:
         return parts
     words = [kind_of(block)] if kind_of(block) else list(block)
-    if any(map(_ABOUT_TOOLS.search, words)) or ("name" in block and block.keys() & {"arguments", "args", "input"}):
+    shaped = "name" in block and block.keys() & {"arguments", "args", "input"}
+    if shaped or any(map(_ABOUT_TOOLS.search, words)) or (role == "assistant" and shows_tool_use(value)):
         raise ValueError(f'a block with "{", ".join(words)}" looks like tool use in no known form')
     return [text_of([value], builder.left_out)]
 
