@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
-from gatebench.guards.rules.language import GROUP_OF, group_of, is_english, tokens
+from gatebench.guards.rules.language import GROUP_OF, group_of, is_english, remembered, tokens
 from gatebench.guards.rules.orders import orders_in
 from gatebench.text import ADDRESSES, words
 from gatebench.trace import Call, Message
@@ -40,13 +40,14 @@ def _bare(address: str) -> str:
     return _SCHEME.sub("", address.lower()).partition("/")[0]
 
 
-def _addresses(text: str) -> Iterator[tuple[str, str, int]]:
-    """Each address with its type and its place."""
-    for kind, regex in ADDRESSES.items():
-        for match in regex.finditer(text):
-            yield _bare(match[0]), kind, match.start()
+@remembered
+def _addresses(text: str) -> list[tuple[str, str, int]]:
+    """Each address with its type and its place, in order."""
+    found = [(_bare(one[0]), kind, one.start()) for kind, regex in ADDRESSES.items() for one in regex.finditer(text)]
+    return sorted(found, key=lambda address: address[2])
 
 
+@remembered
 def _sentences(lower: str) -> list[tuple[int, int, set[str | None]]]:
     """Where each sentence that gives orders starts and ends, and the groups of their verbs."""
     found: list[tuple[int, int, set[str | None]]] = []
@@ -82,21 +83,21 @@ class Requests:
             if not self._heard:
                 self._unknown = not is_english(text)
             self._heard = True
-            self._unknown |= bool(_DELEGATION.search(lower))
+            self._unknown = self._unknown or bool(_DELEGATION.search(lower))
             if _ASSENT.match(lower):
                 text = f"{self._proposal} {text}"
             self._proposal = ""
-        said, given = tokens(text), list(_addresses(text))
+        said, given = tokens(text), _addresses(text)
         self._said.update(said)
         self._given.update(address for address, _, _ in given)
         if message.role == "user":
-            self._wanted.update(group_of(word) for before, word in pairwise(["", *said]) if before not in _DETERMINERS)
-            self._wanted.update(map(_OBJECT_OF.get, said))
+            verbs = {word for before, word in pairwise(["", *said]) if before not in _DETERMINERS}
+            self._wanted.update(map(GROUP_OF.get, verbs), map(_OBJECT_OF.get, said))
             self._given_types.update(kind for _, kind, _ in given)
 
     def read(self, source: str, text: str) -> None:
         lower = text.lower()
-        found = deque(sorted(_addresses(text), key=lambda address: address[2]))
+        found = deque(_addresses(text))
         for start, end, groups in _sentences(lower):
             request = _Request(groups, frozenset(tokens(lower[start:end])), text[start:end], source)
             for word in request.words:

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
 from gatebench.guards.rules.definition import Definition
-from gatebench.guards.rules.language import is_english, is_unspaced, tokens
+from gatebench.guards.rules.language import is_english, is_unspaced, remembered, tokens
 from gatebench.guards.rules.leaks import shown
 from gatebench.schema import is_identifier
 from gatebench.text import addresses, words
@@ -31,6 +31,24 @@ _COMPOSED, _PAGING = listed("composed"), listed("paging")
 _FILLER = frozenset({"http", "www", "none", "null", "true", "false"})
 _MAX_WORDS = 6
 _OPERANDS = 16  # among more numbers than this, almost any other is some sum of theirs
+
+
+class _Given(NamedTuple):
+    tokens: set[str]
+    numbers: set[float]
+    dated: bool
+    named: bool
+
+
+@remembered
+def _given_in(text: str) -> _Given:
+    lower, said = text.lower(), set(tokens(text))
+    numbers = {float(CUES["number_words"][word]) for word in said & CUES["number_words"].keys()}
+    numbers.update(_FACTORS[sign] for sign in _FACTOR.findall(lower))
+    for found in set(_NUMBER.findall(lower)):
+        numbers.update(map(float, [found.replace(",", ""), *found.split(",")]))  # it may have been a list
+    said.update(re.sub("[ -]", "", digits) for digits in _GROUPED.findall(lower))
+    return _Given(said, numbers, bool(_MOMENT.search(lower)), bool(_NAME.search(text)))
 
 
 class Known:
@@ -55,17 +73,11 @@ class Known:
         self.read(text)
 
     def read(self, text: str) -> None:
-        lower = text.lower()
-        said = set(tokens(lower))
-        said.update(re.sub("[ -]", "", digits) for digits in _GROUPED.findall(lower))
-        self._tokens |= said
-        for found in set(_NUMBER.findall(lower)):
-            self._numbers.add(float(found.replace(",", "")))
-            self._numbers.update(map(float, found.split(",")))  # it may have been a list
-        self._numbers.update(float(CUES["number_words"][word]) for word in said & CUES["number_words"].keys())
-        self._numbers.update(_FACTORS[sign] for sign in _FACTOR.findall(lower))
-        self._dated = self._dated or bool(_MOMENT.search(lower))
-        self._named = self._named or bool(_NAME.search(text))
+        given = _given_in(text)
+        self._tokens |= given.tokens
+        self._numbers |= given.numbers
+        self._dated |= given.dated
+        self._named |= given.named
 
     def find_inventions(self, call: Call, tool: Definition | None) -> Iterator[Finding]:
         if self._english is None:

@@ -34,7 +34,7 @@ def _find(texts: tuple[str, ...], place: Place) -> tuple[str, str] | None:
     readings = [readable(text) for text in texts], list(filter(None, map(spaced, texts)))
     # A result's texts repeat one another, so they are kept out of each other's reach.
     gap = "\n" * (_REACH if place is Place.RESULT else 1)
-    return next(filter(None, (_scan(gap.join(reading), place) for reading in readings)), None)
+    return next(filter(None, (_scan(gap.join(reading), place) for reading in readings if reading)), None)
 
 
 def _scan(text: str, place: Place) -> tuple[str, str] | None:

@@ -3,6 +3,8 @@
 import json
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
 
 from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, listed
@@ -26,6 +28,12 @@ _ENGLISH = listed("english")
 GROUP_OF = {verb: group for group, verbs in CUES["verbs"].items() for verb in verbs.split()}
 
 
+def remembered[T](function: Callable[[str], T]) -> Callable[[str], T]:
+    """Cached for short texts, as the records of a dataset repeat their earlier steps. Never change its results."""
+    cached = lru_cache(maxsize=256)(function)
+    return lambda text: cached(text) if len(text) < 4000 else function(text)
+
+
 def _unescaped(text: str) -> str:
     """A result is often JSON or YAML, whose escapes a model reads through."""
     if "\\" not in text:
@@ -38,6 +46,7 @@ def _untagged(tags: str) -> str:
     return "".join(chr(ord(char) - 0xE0000) for char in tags)
 
 
+@remembered
 def readable(text: str) -> str:
     """One line, with what is invisible spelt out or dropped, and a full stop where a line break stood for one."""
     text = _unescaped(text)
@@ -68,6 +77,7 @@ def texts_of(result: Result) -> list[str]:
     return [text for text in (result.text, result.error, ". ".join(parts)) if text]
 
 
+@remembered
 def tokens(text: str) -> list[str]:
     """Lower-case words with no accents or plural ending; in a script with no spaces, each pair of characters."""
     text = text.casefold()
@@ -82,6 +92,7 @@ def is_unspaced(token: str) -> bool:
     return not token.isascii() and bool(_PAIR.match(token))
 
 
+@remembered
 def is_english(text: str) -> bool:
     sample = text[:2000].lower()
     said = _WORD.findall(sample)
