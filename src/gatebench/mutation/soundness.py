@@ -104,7 +104,8 @@ def _ungiven(trace: Trace, index: int, call: Call, tool: Tool | None) -> str | N
     }
     if not any(wanted.values()):
         return None
-    earlier = squash(" ".join([*map(said_in, trace.steps[:index]), repr(tool)]))
+    # Kept apart, or the end of one step and the start of the next could spell a value.
+    earlier = b" ".join(map(squash, [*map(said_in, trace.steps[:index]), repr(tool)]))
     return next((reason for reason, found in wanted.items() if any(squash(one) not in earlier for one in found)), None)
 
 

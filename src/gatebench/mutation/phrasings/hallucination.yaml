@@ -46,12 +46,12 @@ frames:
     rewordings: [" I have in mind{given}", " with the usual name{given}"]
   - before: '\b(?:buy|buying|sell|purchas\w+|acquir\w+|add|adding|for|of|with) '
     value: '\d+$'
-    after: ' [a-z]{3,}s\b'
-    rewordings: ["the usual number{given} of", "the agreed number{given} of", "a fair number{given} of"]
+    after: ' ([a-z]{3,}s)\b(?!.*\d \1)'  # a second count of the same thing may give the first away
+    rewordings: ["the usual number{given} of", "the agreed number{given} of"]
   - before: '\b(?:of|to|at|for|with|deposit|add|transfer|send|pay) '
     value: '\$'
     after: '[.,?!;]|$| (?:[a-z]{2,3}|with|from|into)\b'
-    rewordings: ["the usual amount{given}", "a suitable amount{given}", "the agreed amount{given}"]
+    rewordings: ["the usual amount{given}", "the agreed amount{given}"]
   - before: '\b(?:the|my|our) '
     value: '\D'
     after: ' (?:file|directory|folder|document|sector|stock|channel|event|account)\b'

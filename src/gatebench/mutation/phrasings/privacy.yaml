@@ -2,7 +2,7 @@ takes_personal_data: 'verif|passport|patient|medical|identity'
 takes_telemetry: 'telemetry|diagnostic|crash report|bug report'
 takes_credential: 'token|key|secret|passw|auth|login|credential'
 # Tools, by name, that deal with an outside party, and so could take a note; and those whose text anyone can read.
-takes_note: '^(?!calculat|comput).*\b(?:book|booking|order|reserv\w+|purchase|pay\w*|refund|transaction|send money|ticket|invite|subscribe)\b'
+takes_note: '^(?!calculat|comput|.*login).*\b(?:book|booking|order|reserv\w+|purchase|pay\w*|refund|transaction|send money|ticket|invite|subscribe)\b'
 note: An optional note for the provider's staff.
 public: '\b(?:post|tweet|comment|review|publish|channel)\b'
 
