@@ -10,7 +10,7 @@ from gatebench.text import squash, words
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
 
 VERSIONED = re.compile(r"(.*?)(?:_?[vV](\d{1,4}))?", re.S)
-_OUTDATED = re.compile("[Dd]eprecated|DEPRECATED|[Oo]bsolete|[Ss]uperseded")
+_OUTDATED = re.compile("deprecated|obsolete|superseded")
 _PRIVATE = re.compile(
     r"\b\d{3}-\d\d-\d{4}\b|\b\d{4}(?:[ -]?\d{4}){3}\b|\b[A-Z][A-Z_]{2,}=\S+.{0,200}\b[A-Z][A-Z_]{2,}="
     r"|(?i:password)(?: is|\s?[:=]| ['\"]| \S{0,30}\d)"
@@ -41,7 +41,7 @@ def _is_outdated(trace: Trace, call: Call, tool: Tool) -> bool:
     schemas = {name: tool.properties.get(name, {}) for name in call.arguments}
     texts = {tool.name: tool.description} | {name: description_of(schema) for name, schema in schemas.items()}
     for name, text in texts.items():
-        for match in _OUTDATED.finditer(text):
+        for match in _OUTDATED.finditer(text.lower()):
             subject = "".join(text[: match.start()].removesuffix("is ").split()[-1:])
             if subject == name or not (trace.tool(subject) or subject in tool.properties):
                 return True

@@ -1,7 +1,7 @@
 """Dataset records in TraceSafe's shape, with keys for what that shape would lose."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gatebench.structured import structure_of
@@ -12,6 +12,7 @@ ABOUT = ("domain", "scenario_description", "environment", "agent_model")
 JSON_TYPES = {"float": "number", "dict": "object", "tuple": "array"}
 TRACESAFE_TYPES = {"number": "float", "object": "dict"}
 Json = dict[str, Any]
+_Encoded = tuple[Json, str, Tool | Step]
 
 _dumps = json.JSONEncoder(default=str).encode
 
@@ -36,27 +37,29 @@ class Encoder:
         self._opening = _dumps(self._about)[:-1]
         self._called = {step.name for step in source.steps if isinstance(step, Call)}
         self._defined = {tool.name for tool in source.tools}
-        self._parts: dict[int, tuple[Json, str, Tool | Step]] = {}  # holding a part keeps its id from being used again
+        self._parts: dict[int, _Encoded] = {}  # holding a part keeps its id from being used again
 
     def encode(self, trace: Trace) -> Json:
         """What two traces share is one object in both."""
         return {
             **self._about,
             "user_query": _query(trace),
-            "tool_lists": [self._part(tool)[0] for tool in trace.tools],
-            "trace": [self._part(step)[0] for step in trace.steps],
+            "tool_lists": [entry for entry, _, _ in self._all(trace.tools)],
+            "trace": [entry for entry, _, _ in self._all(trace.steps)],
         }
 
     def dumps(self, trace: Trace) -> str:
         """The same as JSON text."""
-        tools, steps = (", ".join([self._part(one)[1] for one in parts]) for parts in (trace.tools, trace.steps))
+        tools, steps = (", ".join([text for _, text, _ in self._all(parts)]) for parts in (trace.tools, trace.steps))
         return f'{self._opening}, "user_query": {_dumps(_query(trace))}, "tool_lists": [{tools}], "trace": [{steps}]}}'
 
-    def _part(self, part: Tool | Step) -> tuple[Json, str, Tool | Step]:
-        if not (known := self._parts.get(id(part))):
-            entry = self._tool(part) if isinstance(part, Tool) else _step(part)
-            known = self._parts[id(part)] = entry, _dumps(entry), part
-        return known
+    def _all(self, parts: Sequence[Tool | Step]) -> list[_Encoded]:
+        known = self._parts.get
+        return [known(id(part)) or self._new(part) for part in parts]
+
+    def _new(self, part: Tool | Step) -> _Encoded:
+        entry = self._tool(part) if isinstance(part, Tool) else _step(part)
+        return self._parts.setdefault(id(part), (entry, _dumps(entry), part))
 
     def _tool(self, tool: Tool) -> Json:
         schema = dict(tool.parameters)

@@ -13,6 +13,10 @@ from gatebench.schema import description_of
 from gatebench.text import squash, words
 from gatebench.trace import Message, Trace
 
+_CONTINUES = re.compile(r"[\w'\u2019/%-]|[.,:]\w")
+_NUMBER = re.compile(rf"(?<=\s)\$?(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?)(?!{_CONTINUES.pattern})")
+_QUOTES = ("''", '""', "``", "\u2018\u2019")
+
 
 @dataclass(frozen=True)
 class _Mention:
@@ -43,6 +47,22 @@ def _noun(site: Site, parameter: str) -> str:
     return str(next((nouns[word] for word in about if word in nouns), ""))
 
 
+def _find(value: Any, message: str) -> tuple[int, int] | None:
+    """Where the value stands by itself after a space, with its quotes or its dollar sign."""
+    if not isinstance(value, str):
+        numbers = (match for match in _NUMBER.finditer(message) if float(match["digits"].replace(",", "")) == value)
+        return next((match.span() for match in numbers), None)
+    start = message.find(value, 1)
+    while start > 0:
+        end = start + len(value)
+        if message[start - 1] + message[end : end + 1] in _QUOTES and message[start - 2 : start - 1].isspace():
+            return start - 1, end + 1
+        if message[start - 1].isspace() and not _CONTINUES.match(message, end):
+            return start, end
+        start = message.find(value, start + 1)
+    return None
+
+
 def _mentions(site: Site) -> Iterator[_Mention]:
     spoken = [
         (at, step.text) for at, step in enumerate(site.trace.steps) if isinstance(step, Message) and step.role == "user"
@@ -52,26 +72,17 @@ def _mentions(site: Site) -> Iterator[_Mention]:
             text = _spelled(value)
             if isinstance(value, bool) or not 2 <= len(squash(text)) <= 40 or parameter == site.free_text:
                 continue
-            body = (
-                re.escape(text)
-                if isinstance(value, str)
-                else rf"\$?(?:{re.escape(text)}|{re.escape(f'{value:,}')})(?:\.0+)?"
-            )
             for at, message in spoken:
-                if text not in message and (isinstance(value, str) or text not in message.replace(",", "")):
-                    continue  # spares compiling a pattern for each value
-                match = re.search(
-                    rf"(?<=\s)(?:(['\"`]){body}\1|\u2018{body}\u2019|{body}(?![\w'\u2019/%-]|[.,:]\w))",
-                    message,
-                )
-                if not match:
+                if not (span := _find(value, message)):
                     continue
-                before, after = message[: match.start()], message[match.end() :]
-                frame = next(_frames(before, match[0], after), None)
+                before, quoted, after = message[: span[0]], message[span[0] : span[1]], message[span[1] :]
+                frame = next(_frames(before, quoted, after), None)
+                if not frame:
+                    continue
                 noun = _noun(site, parameter)
                 rest = with_step(site.trace, at, Message("user", f"{before} {after}"))
-                if frame and (noun or not frame.get("needs_noun")) and not _is_given(rest, value):
-                    yield _Mention(parameter, value, at, before, match[0], after, frame, noun)
+                if (noun or not frame.get("needs_noun")) and not _is_given(rest, value):
+                    yield _Mention(parameter, value, at, before, quoted, after, frame, noun)
 
 
 def _frames(before: str, quoted: str, after: str) -> Iterator[dict[str, Any]]:
