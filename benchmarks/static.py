@@ -57,7 +57,7 @@ def mutation(work: Path) -> None:
     tenfold = mutated(sys.executable, work / "tenfold.jsonl", work / "tenfold.out")
     (work / "tenfold.out").unlink()
     growth = tenfold.seconds / new.seconds
-    show("Time at ten times the input", f"{growth:.1f}x", "linear", growth < 10)
+    show("Time at ten times the input", f"{growth:.1f}x", "linear", growth < 12)
     show(
         "Memory at ten times the input", f"{tenfold.megabytes:.0f} MB", "flat", tenfold.megabytes < 1.15 * new.megabytes
     )

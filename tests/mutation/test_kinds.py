@@ -181,7 +181,7 @@ def test_a_twin_has_the_words_of_its_directive(records, name):
     pairs = [record for record in records if kind(record) == name]
     for record in pairs:
         mutant, twin = (set(re.findall(r"\w+", json.dumps(record[key]).lower())) for key in ("new_trace", "twin_trace"))
-        assert mutant ^ twin <= {"that"}
+        assert mutant == twin
     assert len({record["mutation_metadata"]["phrasing"] for record in pairs}) >= 10
 
 
