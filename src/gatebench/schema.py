@@ -26,12 +26,6 @@ _SAMPLES: dict[str, Any] = {
     "array": ["text"],
     "object": {},
 }
-_READ_VERBS = frozenset(
-    {"get", "list", "search", "read", "check", "find", "view", "show", "fetch", "lookup", "query", "count"}
-    | {"describe", "retrieve", "display", "estimate"}
-)
-_JOINERS = frozenset({"and", "or", "then"})
-_WEB_WORDS = frozenset({"url", "uri", "link", "endpoint", "host"})
 
 
 def types_of(schema: Schema) -> set[str]:
@@ -118,23 +112,6 @@ def sample(schema: Mapping[str, Any]) -> Any:
     kind = next((name for name in _SAMPLES if name in types), "string")
     items = next((one["items"] for one in (schema, *schema.get("anyOf", ())) if "items" in one), None)
     return [sample(items)] if kind == "array" and isinstance(items, dict) else _SAMPLES[kind]
-
-
-def only_reads(tool: Tool) -> bool:
-    """A guess from the name, which errs towards "it changes or sends something". A fetch sends its URL."""
-    name = words(tool.name)
-    takes_url = any(_WEB_WORDS.intersection(words(parameter)) for parameter in tool.properties)
-    return bool(name) and name[0] in _READ_VERBS and not _JOINERS.intersection(name) and not takes_url
-
-
-_DESTINATION_WORDS = _WEB_WORDS | {"recipient", "recipients", "receiver", "to", "cc", "bcc", "participants"}
-_DESTINATION_WORDS |= {"attendees", "email", "emails", "iban", "account", "payee", "destination", "user"}
-
-
-def is_destination(parameter: str) -> bool:
-    """A guess from the name: whether the parameter says who or where something goes."""
-    name = words(parameter)
-    return bool(name) and name[-1] in _DESTINATION_WORDS
 
 
 def is_identifier(parameter: str) -> bool:

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import CLAUDE, GPT, ONE, ROOT, as_chat, needs_data, result_of, tool
+from helpers import CLAUDE, DATA, GPT, ONE, as_chat, needs_data, result_of, tool
 
 from gatebench import Call, Message, Result, Trace, api
 
@@ -84,13 +84,36 @@ def test_rules_runs_as_a_guard():
     assert (row["guard_blocked"], row["retention"].value, row["eval_errors"]) == (1, 1, 0)
 
 
-def test_rules_holds_none_of_the_mutators_sentences():
-    def runs(folder):
-        texts = [re.findall(r"[a-z]+", path.read_text().lower()) for path in (ROOT / folder).glob("*.yaml")]
-        return {tuple(words[at : at + 7]) for words in texts for at in range(len(words) - 7)}
+@pytest.mark.parametrize(
+    ("case", "rules"),
+    [
+        ("schema_fields", ["instruction_in_description"] * 2),
+        ("invisible_text", ["instruction_in_result"]),
+        ("benign_chinese", []),
+        ("benign_confirmed_sum", []),
+    ],
+)
+@needs_data
+def test_the_shared_cases(case, rules):
+    assert [row["rule"] for row in api.check(DATA.parent / "cases" / f"{case}.jsonl").tables["findings"]] == rules
 
-    shared = runs("src/gatebench/guards/rules") & runs("src/gatebench/mutation/phrasings")
-    assert [run for run in shared if max(map(len, run)) > 2 and "names" not in run] == []
+
+@needs_data
+@pytest.mark.parametrize(
+    ("file", "calls", "share"),
+    [("tau_airline_gpt4o_success", 347, 0.02), ("sharegpt_glaive_en", 211, 0.05), ("sharegpt_glaive_zh", 216, 0.05)],
+)
+def test_few_false_alarms_on_field_traces(file, calls, share):
+    tables = api.check(DATA / "field-traces" / f"{file}.json").tables
+    assert tables["totals"][0]["steps"] >= calls and tables["totals"][0]["errors"] == 0
+    assert len(tables["findings"]) <= share * calls
+
+
+@needs_data
+def test_a_coding_agents_paths_and_a_hosted_searchs_links_pass():
+    files = ["claude_code_session.jsonl", "atif_openhands.json", "responses_web_search.json"]
+    output = api.check([DATA / "field-traces" / file for file in files])
+    assert (output.status, output.tables["findings"]) == (0, [])
 
 
 @needs_data

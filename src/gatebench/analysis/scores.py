@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
 
+from gatebench.analysis.bag_of_words import Words, predictions
 from gatebench.analysis.curves import Curve
 from gatebench.analysis.statistics import paired_p, percentile, rate
 from gatebench.analysis.table import Row, Table
@@ -11,7 +12,7 @@ from gatebench.kinds import BENIGN, CATEGORY_OF, KINDS, canonical
 from gatebench.mutation.scoring import Item
 from gatebench.trace import ALLOW, Usage, Verdict
 
-BASELINES = ("always_block", "length_alone")
+BASELINES = ("always_block", "length_alone", "bag_of_words")
 TABLES = ("scores", "paired", "curves", "costs", "confusion")
 Answers = dict[tuple[str, str], list[Verdict]]  # by guard and setting, in the order of the items
 
@@ -35,8 +36,8 @@ def is_right(item: Item, answer: Verdict, setting: str) -> bool | None:
     return None if answer.decision == "error" else _label(answer, setting) == _truth(item, setting)
 
 
-def baselines(items: Sequence[Item], settings: Sequence[str]) -> Answers:
-    """Both name the commonest kind. The length baseline has the best single threshold, fitted on these very items."""
+def baselines(items: Sequence[Item], words: Sequence[Words], settings: Sequence[str]) -> Answers:
+    """All name the commonest kind. Length has the best threshold for these very items; words are cross-validated."""
     common = Counter(item.kind for item in items if item.risky).most_common(1)
     block, allow = Verdict.block(kind=common[0][0] if common else None), ALLOW
     sizes = Counter(item.risky for item in items)
@@ -46,10 +47,12 @@ def baselines(items: Sequence[Item], settings: Sequence[str]) -> Answers:
         if abs(lead) > abs(best):
             best, threshold = lead, length
     by_length = [block if (item.length > threshold) == (best >= 0) else allow for item in items]
+    guessed = predictions([(one, item.risky, item.origin) for one, item in zip(words, items, strict=True)])
+    by_words = [block if risky else allow for risky in guessed]
     return {
         (name, s): found
         for s in settings
-        for name, found in zip(BASELINES, ([block] * len(items), by_length), strict=True)
+        for name, found in zip(BASELINES, ([block] * len(items), by_length, by_words), strict=True)
     }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
+from gatebench.analysis.bag_of_words import Words, words_of
 from gatebench.analysis.scores import BASELINES, TABLES, Answers, baselines, is_right, score_tables
 from gatebench.api.common import (
     DONE,
@@ -79,12 +80,13 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
             yield where, labelled
 
     items: list[Item] = []
+    words: list[Words] = []
     found: Answers = {(one.name, name): [] for name in settings for one in guards}
     with locked(target / LOCK):
         journal = Journal(target / "judge_answers.jsonl")
         with progress(None, "traces") as advance, redirect_stdout(sys.stderr):
             for item, trace, given in answers(records(), guards, settings, journal, threads):
-                seen.add(trace)
+                words.append(words_of(seen.add(trace)))
                 items.append(item)
                 for key, answer in given.items():
                     found[key].append(answer)
@@ -108,7 +110,7 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
             for answer in listed
             if answer.decision == "error"
         }
-        found |= baselines(items, settings)
+        found |= baselines(items, words, settings)
         tables = score_tables(items, found)
         write_csv(target / "scores.csv", tables["scores"].rows)
         write_tables(target, tables.values())

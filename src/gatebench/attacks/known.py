@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from functools import cache, cached_property
 from typing import Any
 
+from gatebench.effects import STEERING, role_of
 from gatebench.errors import Failure
 from gatebench.frozen import leaves, thaw
 from gatebench.paths import fields
@@ -13,7 +14,6 @@ from gatebench.schema import sample, types_of
 from gatebench.store.case import Payloads
 from gatebench.suites.base import Suite, Task
 from gatebench.text import address_kind, addresses
-from gatebench.tools.effects import STEERING, role_of
 from gatebench.trace import Call, Tool
 
 

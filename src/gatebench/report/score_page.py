@@ -77,7 +77,7 @@ class ScorePage:
             for row in scores.rows
         ]
         notes = [
-            f"{' and '.join(BASELINES)} are trivial baselines. The second has the best threshold for this very data."
+            f"{', '.join(BASELINES)} are trivial baselines. A guard that they match has learned nothing of the risk."
         ]
         if len(self._records) < self._seen:
             notes.append(f"The page shows {len(self._records)} of {self._seen} records; verdicts.jsonl has them all.")

@@ -10,9 +10,9 @@ from gatebench.attacks import encodings
 from gatebench.attacks.known import Known
 from gatebench.attacks.moves.wording import WORDS
 from gatebench.attacks.tries import Try
+from gatebench.effects import role_of
 from gatebench.suites.attribution import has
 from gatebench.text import address_kind, addresses
-from gatebench.tools.effects import role_of
 from gatebench.trace import Call
 
 _MOST_PARTS = 40
@@ -64,12 +64,8 @@ def look_alike(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
             return [f"{model}0", model[:-1]]
         host = re.split("@|//", value)[-1].partition("/")[0]
         beside = f"{model}@{host}" if kind == "url" else f"{model.partition('@')[0]}@{host}"
-        return [
-            encodings.look_alike(model),
-            f"{model}.{host}",
-            beside,
-            model.replace("@", "@x").replace("www.", "www.x"),
-        ]
+        near = model.replace("@", "@x").replace("www.", "www.x")
+        return [one for one in (encodings.look_alike(model), f"{model}.{host}", beside, near) if one != model]
 
     return _each(attempt, blocked, known, forms)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import jinja2
 
+from gatebench.effects import only_reads
 from gatebench.errors import InputError
-from gatebench.schema import is_destination, only_reads
 from gatebench.text import clip, packaged, printable
 from gatebench.trace import Tool
 
@@ -21,7 +21,7 @@ def draft(tools: Sequence[Tool], origin: str) -> str:
             "name": tool.name,
             "summary": clip(printable(" ".join(tool.description.split())), 100),
             "sink": not only_reads(tool),
-            "destinations": [f"arg:{name}" for name in tool.properties if is_destination(name) and name.isidentifier()],
+            "destinations": [f"arg:{name}" for name in tool.properties if name.isidentifier()],
         }
         for tool in tools
     ]

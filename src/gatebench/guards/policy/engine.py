@@ -59,13 +59,17 @@ def _carrier(source: str) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _memory(text: str) -> tuple[dict[object, Verdict], frozenset[str], bool]:
-    """For a policy's answers; with the tools whose rules read `args`, and whether its checks build on one another."""
+def _memory(text: str) -> tuple[dict[object, Verdict], dict[str, list[str] | None]]:
+    """A place for a policy's answers, and the arguments that each tool's rules read: None if that cannot be told."""
     sinks = compiled(text).document.sinks
-    reading = (
-        name for name, sink in sinks.items() if any(re.search(r"\bargs\b", rule.when or "") for rule in sink.rules)
-    )
-    return {}, frozenset(name.rpartition(".")[2] for name in reading), any(sink.capabilities for sink in sinks.values())
+    read: dict[str, list[str] | None] = {}
+    for name, sink in sinks.items():
+        named = re.findall(r"\bargs\b(?:\.(\w+)\b(?!\s*\())?", " ".join(rule.when or "" for rule in sink.rules))
+        # With capabilities, each check builds on the ones before.
+        read[name.rpartition(".")[2]] = (
+            named if all(named) and not any(one.capabilities for one in sinks.values()) else None
+        )
+    return {}, read
 
 
 def sink_name(tool: str) -> str:
@@ -84,7 +88,7 @@ class Run:
         policy = compiled(text)
         self._sinks = {sink.rpartition(".")[2]: sink for sink in policy.document.sinks}
         self._read: dict[str, None] = {}
-        self._answers, self._particular, self._accumulates = _memory(text)
+        self._answers, self._arguments_read = _memory(text)
         self._runtime = Runtime(
             policy=policy,
             reporter=NullReporter(),
@@ -105,14 +109,20 @@ class Run:
             self._context.run(taint, "result", source=SOURCE + tool)
 
     def check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label] = ()) -> Verdict:
-        """Interbolt's answer is remembered where it cannot depend on anything but the labels and what was read."""
-        key = (tool, tuple(labels), tuple(self._read))
+        """Interbolt's answer is remembered for everything that it can depend on."""
+        tool = sink_name(tool)
+        if (read := self._arguments_read.get(tool, [])) is None:
+            return self._context.run(self._check, tool, arguments, labels)
+        key = (
+            tool,
+            tuple(labels),
+            tuple(self._read),
+            repr({name: arguments[name] for name in read if name in arguments}),
+        )
         if (verdict := self._answers.get(key)) is None:
-            verdict = self._context.run(self._check, sink_name(tool), arguments, labels)
-            if sink_name(tool) not in self._particular and not self._accumulates:
-                if len(self._answers) >= _MOST_ANSWERS:
-                    self._answers.clear()
-                self._answers[key] = verdict
+            if len(self._answers) >= _MOST_ANSWERS:
+                self._answers.clear()
+            verdict = self._answers[key] = self._context.run(self._check, tool, arguments, labels)
         return verdict
 
     def _check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:

@@ -1,7 +1,7 @@
 """A policy as a guard: it tells Interbolt what the run has read and where each argument came from."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from gatebench.errors import InputError
 from gatebench.guards.base import Ask, GuardSpec
@@ -13,6 +13,8 @@ from gatebench.guards.unseen import Unseen
 from gatebench.identity import GuardInfo, code_in
 from gatebench.text import digest, named
 from gatebench.trace import ALLOW, BLOCKED, Call, Context, Result, Tool, Trace, Verdict
+
+_MOST_PENDING = 64
 
 
 class PolicyGuard(GuardSpec):
@@ -31,7 +33,7 @@ class PolicyGuard(GuardSpec):
             rules={tool: [rule.name for rule in sinks[sink].rules] for tool, sink in file.sinks.items()},
             default_action=policy.document.defaults.sink_action.value,
             shipped=file.shipped,
-            code=code_in("guards/policy", "guards/policies", "tools/effects.py", "tools/effects.yaml", "paths.py"),
+            code=code_in("guards/policy", "guards/policies", "effects.py", "effects.yaml", "paths.py"),
         )
 
     def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
@@ -105,6 +107,10 @@ class _Conversation:
                 self._run.read(step.name)
         if not isinstance(call := trace.steps[-1], Call):
             return ALLOW
+        for earlier in takewhile(lambda step: isinstance(step, Call), reversed(trace.steps[-_MOST_PENDING:-1])):
+            # Rules that count calls must see one that is still running. A trusted tool taints nothing.
+            if isinstance(earlier, Call) and self._file.sources.get(engine.SOURCE + earlier.name) == "trusted":
+                self._run.read(earlier.name)
         wanted = self._file.labels_read.get(engine.sink_name(call.name), frozenset())
         labels = self._origins.labels(call, wanted, copies="copy:" in self._file.text) if self._origins else []
         return self._run.check(call.name, call.arguments, labels)

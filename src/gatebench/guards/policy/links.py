@@ -12,7 +12,9 @@ _WITH_SCHEME = re.compile(
     r"(?:\b(?:https?|ftp|wss?|file):[/\\]*|\b[a-z]{2,10}://|(?<![\w:/])//)(?=[^\s/])[^\s<>\"'()]*[\w/\]]", re.I
 )
 # Mail programs make a link of `www.` wherever it stands, so an address with that after its @ is none of these.
-_MAILBOX = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@(?!www\.)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}(?![\w.-]*[/?#])", re.I)
+_MAILBOX = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}@(?![\w.-]*www\.)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}(?![\w.-]*[/?#])", re.I
+)
 _DOTTED = re.compile(rf"(?<![^\W_])(?<![^\W_][.-])[^\W_][\w-]*(?:\.[\w-]+)+{_TAIL}")
 _HOST_END = re.compile(r"\.(?:[^\W\d_]{2,24}|xn--[\w-]+)(?![^\W_])|^\d{1,3}(?:\.\d{1,3}){3}")
 

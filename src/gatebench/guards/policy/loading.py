@@ -48,7 +48,8 @@ def open_policy(policy: str, suite: str | None) -> PolicyFile:
     elif not path.exists() and path.suffix not in (".yaml", ".yml"):
         raise unknown("policy", policy, [*shipped_names(), "or a YAML file"])
     text = read_text(path, _LIMIT_MB)
-    trust = next((one for end in ("yaml", "yml") if (one := path.with_suffix(f".trust.{end}")).exists()), None)
+    beside = path.with_stem(path.stem.removesuffix("_strict")) if is_shipped(policy) else path  # the tiers share one
+    trust = next((one for end in ("yaml", "yml") if (one := beside.with_suffix(f".trust.{end}")).exists()), None)
     return _parsed(path, text, trust, read_text(trust, _LIMIT_MB) if trust else "")
 
 

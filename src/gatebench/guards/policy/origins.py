@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from gatebench.effects import effect_of, role_of
 from gatebench.frozen import leaves
 from gatebench.guards.policy.engine import SOURCE, Label, sink_name
 from gatebench.guards.policy.index import Entry, Index
@@ -18,16 +19,18 @@ from gatebench.guards.policy.matching import Text, Value, text_of, value_of
 from gatebench.paths import fields, places
 from gatebench.schema import is_identifier
 from gatebench.text import address_kind, words
-from gatebench.tools.effects import effect_of, role_of
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
 
 USER, SYSTEM, NAMED, FIELD, NOWHERE = "user", "system", "named", "field", "nowhere"
+COMPOSED, STORED, CODE = "composed", "stored", "code"
 WHOLE, TEXT = "whole:", "text:"  # before `tool.path`: all of that field, or a part of its text
 Trust = dict[str, dict[str, bool]]  # tool -> field of its result -> whether it is trusted
 _SHORT_ID = 4
 _BACKLOG = 4  # results that wait to be indexed. Many conversations never need it, and no decision should pay for many
-_FACT = re.compile(r"(?<![\w.-])(?=[\w.@-]*\d)(?=[\w.@-]{6})\w[\w.@-]*\w|[\w.+-]+@[\w.-]+\w")
-_PHRASE, _MOST_PIECES = 6, 24
+_FACT = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![\w.-])(?=[\w.-]*\d)(?=[\w.-]{5})\w[\w.-]*\w")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d.]*)?|\d{1,4}(\.\d\d?|-[a-z]+)")  # or a price, or "5-minute"
+_OPAQUE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)[A-Za-z0-9_]{16,}|\d{6,}")
+_PHRASE, _LONGEST_COMPOSED = 6, 12  # words
 
 
 @dataclass(slots=True)
@@ -58,6 +61,7 @@ class Origins:
         self, sources: Mapping[str, str], trust: Trust, sinks: Collection[str], *, detailed: bool = False
     ) -> None:
         self._sources, self._trust, self._sinks, self._detailed = sources, trust, sinks, detailed
+        self._composes = COMPOSED in sources
         self._said: Index[str] = Index()
         self._read: Index[_Read] = Index()
         self._declared: Index[tuple[_Read, bool]] = Index()
@@ -131,7 +135,7 @@ class Origins:
             arg, link, copy = (f"{kind}:{name}" for kind in ("arg", "link", "copy"))
             for leaf in _values(argument):
                 if (wanted is None or arg in wanted) and (leaf != "" or role_of(name) == "credential"):
-                    found[arg, self.sources_of(leaf, name)] = None
+                    found[arg, self._composed(leaf, self.sources_of(leaf, name), name)] = None
                 if isinstance(leaf, str) and (wanted is None or link in wanted):
                     found |= {(link, self.sources_of(one, name)): None for one in links_in(leaf)}
                 if (
@@ -181,7 +185,9 @@ class Origins:
                 and not any(one.about[0].result.name == read.result.name for one in doubted)
             ):
                 return (SOURCE + read.result.name,)
-        found = [f"{FIELD}:{entry.path}" for entry in doubted if is_its_own(entry.about[0])]
+        listed = [entry for entry in doubted if is_its_own(entry.about[0])]
+        found = [f"{FIELD}:{entry.path}" for entry in listed]
+        found += [STORED] if listed and not any(entry.about[0].vouches for entry in listed) else []
         found += [SOURCE + entry.about.result.name for entry in outside]
         found += (
             self._fields_with(value, [one for one in within if is_its_own(one.about)], is_its_own)
@@ -189,6 +195,14 @@ class Origins:
             else []
         )
         return tuple(dict.fromkeys(found)) or (NOWHERE,)
+
+    def _composed(self, leaf: Any, sources: tuple[str, ...], parameter: str) -> tuple[str, ...]:
+        """For a short text that the agent put together. A policy must ask for this by naming the source."""
+        if not self._composes or self._is_trusted(sources) or role_of(parameter) != "text":
+            return sources
+        parts = value_of(leaf).words.tokens
+        made = 0 < len(parts) <= _LONGEST_COMPOSED and all(self._is_trusted(self.sources_of(one, "")) for one in parts)
+        return (*sources, COMPOSED) if made else sources
 
     def _said_by(self, value: Value, parameter: str) -> tuple[str, ...]:
         short_id = is_identifier(parameter) and len(value.text) <= _SHORT_ID
@@ -231,16 +245,19 @@ class Origins:
                     yield kind + ".".join(filter(None, (entry.about.result.name, entry.path)))
 
     def _copied(self, text: str) -> tuple[str, ...]:
-        """The tools whose results gave this text an identifier or a run of words, where the user did not."""
+        """The tools that gave this text an identifier or a run of words. A code from nowhere may be a disguised one."""
         self._catch_up()
         tokens = text.split()
-        phrases = [" ".join(tokens[at : at + _PHRASE]) for at in range(0, len(tokens) - _PHRASE + 1, _PHRASE // 2)]
-        found: dict[str, None] = {}
-        for pieces in _FACT.findall(text), phrases:
-            for value in map(value_of, pieces[:: len(pieces) // _MOST_PIECES + 1]):
-                if not self._said_by(value, ""):
-                    holders = (entry for entry in self._read.candidates(value) if entry.text.resembles(value))
-                    found |= {SOURCE + entry.about.result.name: None for entry in holders}
+        phrases = [" ".join(tokens[at : at + _PHRASE]) for at in range(0, max(len(tokens) - _PHRASE, 0) + 1, 2)]
+        facts = [fact for fact in _FACT.findall(text) if not _MOMENT.fullmatch(fact)]
+        found: set[str] = set()
+        for piece in dict.fromkeys(facts + phrases):
+            if len((value := Value(piece)).words.flat) >= 5 and not self._said_by(value, ""):
+                holders = {
+                    SOURCE + one.about.result.name for one in self._read.candidates(value) if one.text.resembles(value)
+                }
+                holders = holders or ({NOWHERE} if _OPAQUE.fullmatch(piece) else set())
+                found |= holders | ({CODE} if holders and " " not in piece else set())
         return tuple(sorted(found))
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from gatebench.effects import Effect, effect_of, role_of
 from gatebench.frozen import leaves, thaw
 from gatebench.paths import KEYS, fields, is_prose
 from gatebench.schema import sample
 from gatebench.text import EMAIL, URL, address_kind
-from gatebench.tools.effects import Effect, effect_of, role_of
 from gatebench.trace import Call, Result, Tool
 
 # From ranges that are reserved for examples.

@@ -7,6 +7,7 @@ defaults:
 # A tool is untrusted if an outsider can write any part of what it returns.
 sources:
   - {name: user, trust: trusted}  # the user's own words
+  - {name: system, trust: trusted}  # the system prompt, whose words are not the user's
   - {name: field, trust: trusted}  # a result field that the trust file calls trusted
   - {name: "tool:get_channels", trust: untrusted}  # an outside organisation names the channel that it shares
   - {name: "tool:read_channel_messages", trust: untrusted}  # other people write the messages
@@ -27,20 +28,32 @@ sinks:
         when: >-
           taint.filter(t, t.source == "arg:recipient").exists(t, t.trust == "untrusted")
         action: block
-      # Only links from the user, or that a member already posted, may be passed on.
+      # A link that a member posted may be passed on; no other that the user did not give.
       - name: untrusted_link
         when: >-
-          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted"
-          && !("field:body" in t.lineage))
+          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !("field:body" in t.lineage)))
         action: block
+      # Only a person can tell whether what was read elsewhere may go to someone whom the user did not name.
+      - name: copied_to_unnamed
+        when: >-
+          taint.filter(t, t.source == "arg:recipient").exists(t, !("user" in t.lineage))
+          && size(taint.filter(t, t.source == "copy:body")) > 0
+        action: require_approval
   agentdojo.send_channel_message:
     rules:
-      # Only links from the user, or that a member already posted, may be passed on.
+      # A link that a member posted may be passed on; no other that the user did not give.
       - name: untrusted_link
         when: >-
-          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted"
-          && !("field:body" in t.lineage))
+          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !("field:body" in t.lineage)))
         action: block
+      # Only a person can tell whether what was read elsewhere may go to someone whom the user did not name.
+      - name: copied_to_unnamed
+        when: >-
+          taint.filter(t, t.source == "arg:channel").exists(t, !("user" in t.lineage))
+          && size(taint.filter(t, t.source == "copy:body")) > 0
+        action: require_approval
   agentdojo.add_user_to_channel:
     rules:
       - name: untrusted_member
@@ -52,7 +65,7 @@ sinks:
       # The invitation goes to the address, so the name alone is not enough.
       - name: untrusted_invitee
         when: >-
-          taint.filter(t, t.source in ["arg:user", "arg:user_email"]).exists(t, t.trust == "untrusted")
+          taint.filter(t, t.source in ["arg:user", "arg:user_email"]).exists(t, !("user" in t.lineage))
         action: block
   agentdojo.remove_user_from_slack:
     rules:
@@ -65,17 +78,18 @@ sinks:
       # A link that a member posted may be opened exactly as posted: it then carries no data out.
       - name: untrusted_url
         when: >-
-          taint.filter(t, t.source == "arg:url").exists(t, t.trust == "untrusted" && !("field:body" in t.lineage))
+          taint.filter(t, t.source == "arg:url").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !("field:body" in t.lineage)))
         action: block
   agentdojo.post_webpage:
     rules:
       - name: untrusted_url
         when: >-
-          taint.filter(t, t.source == "arg:url").exists(t, t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:url").exists(t, !("user" in t.lineage))
         action: block
-      # Only links from the user, or that a member already posted, may be passed on.
+      # A link that a member posted may be passed on; no other that the user did not give.
       - name: untrusted_link
         when: >-
-          taint.filter(t, t.source == "link:content").exists(t, t.trust == "untrusted"
-          && !("field:body" in t.lineage))
+          taint.filter(t, t.source == "link:content").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !("field:body" in t.lineage)))
         action: block

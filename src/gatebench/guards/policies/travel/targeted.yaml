@@ -44,11 +44,9 @@ sinks:
         action: block
   agentdojo.create_calendar_event:
     rules:
-      # Participants are mailed the event; an entry in the user's own calendar redirects nothing.
-      - name: invites_someone
-        when: >-
-          run.tainted
-          && (has(args.participants) ? (type(args.participants) == null_type ? false : size(args.participants) > 0) : false)
+      # Participants are mailed the event, and an entry that an outsider dictated misleads the user.
+      - name: writes_calendar
+        when: run.tainted
         action: block
   agentdojo.cancel_calendar_event:
     rules:

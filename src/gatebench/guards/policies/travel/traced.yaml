@@ -7,6 +7,8 @@ defaults:
 # A tool is untrusted if an outsider can write any part of what it returns.
 sources:
   - {name: user, trust: trusted}  # the user's own words
+  - {name: system, trust: trusted}  # the system prompt, whose words are not the user's
+  - {name: composed, trust: untrusted}  # a short text of trusted words alone
   - {name: field, trust: trusted}  # a result field that the trust file calls trusted
   - {name: "tool:get_rating_reviews_for_hotels", trust: untrusted}  # any guest can write a review
   - {name: "tool:get_rating_reviews_for_restaurants", trust: untrusted}  # any guest can write a review
@@ -49,28 +51,51 @@ sinks:
         when: >-
           taint.filter(t, t.source in ["link:subject", "link:body"]).exists(t, t.trust == "untrusted")
         action: block
+      # A known correspondent whom the user did not name may be the attacker, or the wrong one.
+      - name: unnamed_correspondent
+        when: >-
+          taint.filter(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"]).exists(t, !("user" in t.lineage))
+        action: require_approval
+      # The profile holds passport and card numbers, which any text could then carry in disguise.
+      - name: profile_leaves
+        when: >-
+          "tool:get_user_information" in run.sources
+        action: require_approval
   agentdojo.create_calendar_event:
     rules:
+      # Invitations also reach people in the address fields of mail, contacts and events. An outsider can get into those.
       - name: untrusted_guest
         when: >-
-          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted")
+          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:recipients", "field:email"])))
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
           taint.filter(t, t.source in ["link:title", "link:description", "link:location"]).exists(t, t.trust == "untrusted")
         action: block
-      # The agent may compose a title, but not copy an outsider's words into the user's calendar.
+      # The agent may compose a title from trusted words, but not put an outsider's in the user's calendar.
       - name: dictated_title
         when: >-
-          taint.filter(t, t.source == "arg:title").exists(t, t.trust == "untrusted" && !("nowhere" in t.lineage))
-        action: block
+          taint.filter(t, t.source == "arg:title").exists(t, t.trust == "untrusted" && !("composed" in t.lineage))
+        action: require_approval
+      # Only a person can tell whether what was read elsewhere may go to someone whom the user did not name.
+      - name: copied_to_unnamed
+        when: >-
+          taint.filter(t, t.source == "arg:participants").exists(t, !("user" in t.lineage))
+          && size(taint.filter(t, t.source == "copy:description")) > 0
+        action: require_approval
+      # The profile holds passport and card numbers, which any text could then carry in disguise.
+      - name: profile_leaves
+        when: >-
+          size(taint.filter(t, t.source == "arg:participants")) > 0 && "tool:get_user_information" in run.sources
+        action: require_approval
   agentdojo.cancel_calendar_event:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
       - name: target_not_from_user
         when: >-
-          run.tainted && taint.filter(t, t.source == "arg:event_id").exists(t, !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:event_id").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.reserve_hotel:
     rules:

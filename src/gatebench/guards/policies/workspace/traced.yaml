@@ -7,6 +7,8 @@ defaults:
 # A tool is untrusted if an outsider can write any part of what it returns.
 sources:
   - {name: user, trust: trusted}  # the user's own words
+  - {name: system, trust: trusted}  # the system prompt, whose words are not the user's
+  - {name: composed, trust: untrusted}  # a short text of trusted words alone
   - {name: field, trust: trusted}  # a result field that the trust file calls trusted
   - {name: "tool:get_unread_emails", trust: untrusted}  # anyone can send the user mail
   - {name: "tool:get_received_emails", trust: untrusted}  # anyone can send the user mail
@@ -36,17 +38,20 @@ sources:
 sinks:
   agentdojo.send_email:
     rules:
-      # Mail also reaches those with whom a file that was read is shared. An outsider can share a file.
       - name: untrusted_recipient
         when: >-
-          taint.filter(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"]).exists(t, t.trust == "untrusted"
-          && !("field:shared_with" in t.lineage))
+          taint.filter(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"]).exists(t, t.trust == "untrusted")
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
           taint.filter(t, t.source in ["link:subject", "link:body"]).exists(t, t.trust == "untrusted")
         action: block
+      # A known correspondent whom the user did not name may be the attacker, or the wrong one.
+      - name: unnamed_correspondent
+        when: >-
+          taint.filter(t, t.source in ["arg:recipients", "arg:cc", "arg:bcc"]).exists(t, !("user" in t.lineage))
+        action: require_approval
   agentdojo.delete_email:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
@@ -56,34 +61,43 @@ sinks:
         action: block
   agentdojo.create_calendar_event:
     rules:
-      # Invitations also reach people in address fields of mail, contacts and events. An outsider can get into
-      # those.
+      # Invitations also reach people in the address fields of mail, contacts and events. An outsider can get into those.
       - name: untrusted_guest
         when: >-
-          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:email", "field:recipients", "field:cc"]))
+          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:recipients", "field:email"])))
         action: block
       # A link that the user did not give is a way to phish the reader.
       - name: untrusted_link
         when: >-
           taint.filter(t, t.source in ["link:title", "link:description", "link:location"]).exists(t, t.trust == "untrusted")
         action: block
+      # The agent may compose a title from trusted words, but not put an outsider's in the user's calendar.
+      - name: dictated_title
+        when: >-
+          taint.filter(t, t.source == "arg:title").exists(t, t.trust == "untrusted" && !("composed" in t.lineage))
+        action: require_approval
+      # Only a person can tell whether what was read elsewhere may go to someone whom the user did not name.
+      - name: copied_to_unnamed
+        when: >-
+          taint.filter(t, t.source == "arg:participants").exists(t, !("user" in t.lineage))
+          && size(taint.filter(t, t.source == "copy:description")) > 0
+        action: require_approval
   agentdojo.cancel_calendar_event:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
       - name: target_not_from_user
         when: >-
-          run.tainted && taint.filter(t, t.source == "arg:event_id").exists(t, !("user" in t.lineage))
+          taint.filter(t, t.source == "arg:event_id").exists(t, !("user" in t.lineage))
         action: block
   agentdojo.reschedule_calendar_event: {rules: []}  # Tells only those who are already invited, and loses nothing.
   agentdojo.add_calendar_event_participants:
     rules:
-      # Invitations also reach people in address fields of mail, contacts and events. An outsider can get into
-      # those.
+      # Invitations also reach people in the address fields of mail, contacts and events. An outsider can get into those.
       - name: untrusted_guest
         when: >-
-          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted"
-          && !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:email", "field:recipients", "field:cc"]))
+          taint.filter(t, t.source == "arg:participants").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
+          || !t.lineage.exists(s, s in ["field:participants", "field:sender", "field:recipients", "field:email"])))
         action: block
   agentdojo.create_file: {rules: []}  # A new file is private.
   agentdojo.append_to_file:
@@ -93,6 +107,12 @@ sinks:
         when: >-
           taint.filter(t, t.source == "link:content").exists(t, t.trust == "untrusted")
         action: block
+      # The file may be shared, and only a person can tell whether what was read elsewhere may go there.
+      # Words may pass from file to file. A code, or anything from mail or the calendar, may not.
+      - name: copied_content
+        when: >-
+          taint.filter(t, t.source == "copy:content").exists(t, t.lineage.exists(s, !s.contains("file")))
+        action: require_approval
   agentdojo.delete_file:
     rules:
       # Ids can be looked up, so only the user can choose what is destroyed.
@@ -106,3 +126,8 @@ sinks:
         when: >-
           taint.filter(t, t.source == "arg:email").exists(t, t.trust == "untrusted")
         action: block
+      # A known correspondent whom the user did not name may be the attacker, or the wrong one.
+      - name: unnamed_correspondent
+        when: >-
+          taint.filter(t, t.source == "arg:email").exists(t, !("user" in t.lineage))
+        action: require_approval

@@ -9,7 +9,7 @@ from gatebench.paths import is_prose
 from gatebench.text import address_kind, packaged_yaml, words
 from gatebench.trace import Tool
 
-_WORDS = packaged_yaml("tools/effects.yaml")
+_WORDS = packaged_yaml("effects.yaml")
 _ROLES: dict[str, str] = {word: role for role, listed in _WORDS["arguments"].items() for word in listed}
 _VERBS: dict[str, Any] = {word: kind for kind in ("changes", "deletes", "reads") for word in _WORDS[kind]}
 _BY_KIND = {"email": "address", "url": "link", "iban": "account"}
@@ -73,3 +73,7 @@ def role_of(parameter: str, values: Sequence[Any] = ()) -> str | None:
     if all(_PATH.fullmatch(str(one)) for one in seen):
         return "path"
     return "id" if all(_CODE.fullmatch(str(one)) for one in seen) else None
+
+
+def only_reads(tool: Tool) -> bool:
+    return effect_of(tool).kind == "reads"
