@@ -3,16 +3,20 @@
 import csv
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import psutil
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROOT = Path(__file__).resolve().parents[1]
+RELEASED = "cac0e05"  # the commit of version 0.1.0
+DATA = ROOT.parent / "shared" / "data"
 GATEBENCH = [sys.executable, "-m", "gatebench"]
 GPT = DATA / "agentdojo-runs" / "gpt-4o-mini-2024-07-18"
 CLAUDE = DATA / "agentdojo-runs" / "claude-3-7-sonnet-20250219"
@@ -64,3 +68,19 @@ def has_data() -> bool:
     if not DATA.is_dir():
         print("Skipped: the third-party data in ../shared/data is absent.")
     return DATA.is_dir()
+
+
+@cache
+def released_python() -> str:
+    """A Python that has the last release installed, to measure beside. It is kept in .venv/released."""
+    home, uv = ROOT / ".venv" / "released", str(Path(sys.executable).with_name("uv"))
+    python = str(home / "bin" / "python")
+    if not (home / RELEASED).exists():
+        with tempfile.TemporaryDirectory() as source:
+            archive = subprocess.check_output(["git", "archive", RELEASED], cwd=ROOT)
+            subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+            subprocess.run([uv, "venv", "--quiet", "--clear", "--python", sys.executable, home], check=True)
+            install = ["pip", "install", "--quiet", "--python", python, "--compile-bytecode"]
+            subprocess.run([uv, *install, "--constraint", f"{source}/constraints.txt", source], check=True)
+        (home / RELEASED).touch()
+    return python
