@@ -11,12 +11,23 @@ from pydantic import BaseModel
 from gatebench.text import digest
 
 
+class Lines(BaseModel):
+    """Where a policy says what, each as `file:line`. A file goes by its name alone, since run folders are shared."""
+
+    default: str
+    rules: dict[str, dict[str, str]]  # by tool and rule
+    sources: dict[str, str]
+    trusted: list[str]  # among the sources
+    fields: dict[str, str]  # the trust file's entry for each tool
+
+
 class GuardInfo(BaseModel):
     type: str
     fingerprint: str
     trust_fingerprint: str | None = None
     rules: dict[str, list[str]] | None = None  # a policy's rule names, by tool
     default_action: str | None = None
+    lines: Lines | None = None
     samples: bool = False
     version: str | None = None  # what the guard itself declares
     values: str | None = None  # a digest of the values in its spec

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, takewhile
+from pathlib import Path
 
 from gatebench.errors import InputError
 from gatebench.guards.base import Ask, GuardSpec
@@ -10,7 +11,7 @@ from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import is_shipped, open_policy
 from gatebench.guards.policy.origins import TEXT, WHOLE, Origins
 from gatebench.guards.unseen import Unseen
-from gatebench.identity import GuardInfo, code_in
+from gatebench.identity import GuardInfo, Lines, code_in
 from gatebench.text import digest, named
 from gatebench.trace import ALLOW, BLOCKED, Call, Context, Result, Tool, Trace, Verdict
 
@@ -32,6 +33,7 @@ class PolicyGuard(GuardSpec):
             trust_fingerprint=None if file.trust is None else digest(file.trust),
             rules={tool: [rule.name for rule in sinks[sink].rules] for tool, sink in file.sinks.items()},
             default_action=policy.document.defaults.sink_action.value,
+            lines=_lines(file),
             shipped=file.shipped,
             code=code_in("guards/policy", "guards/policies", "effects.py", "effects.yaml", "paths.py"),
         )
@@ -41,6 +43,23 @@ class PolicyGuard(GuardSpec):
 
     def start(self, context: Context) -> Ask:
         return _Conversation(self.file)
+
+
+def _lines(file: PolicyFile) -> Lines:
+    def at(*keys: object) -> str:
+        return Path(file.document.at(*keys)).name
+
+    rules: dict[str, dict[str, str]] = {}
+    for sink, index, rule in file.rules():
+        rules.setdefault(sink.rpartition(".")[2], {}).setdefault(rule["name"], at("sinks", sink, "rules", index))
+    trust = file.trust_document
+    return Lines(
+        default=at("defaults", "sink_action"),
+        rules=rules,
+        sources={one["name"]: at("sources", index) for index, one in enumerate(file.document.data.get("sources", ()))},
+        trusted=[name for name, level in file.sources.items() if level == "trusted"],
+        fields={tool: Path(trust.at("tools", tool)).name for tool in file.trust or ()} if trust else {},
+    )
 
 
 class ShippedPolicy(GuardSpec):
