@@ -12,6 +12,7 @@ _PAGE = r"(?is)<!doctype html>.*<title>gatebench"
 _TABLES = {"tables/*.csv": r"\W*(suite|policy|model|guard|setting|before)\W+\w+\W", "tables/*.md": r"## "}
 _FOLDERS = {
     "report": {"results.csv": _RUN_CSV, "cases.csv": _RUN_CSV, "report.md": "# gatebench report", "report.html": _PAGE}
+    | {"comparison.md": "# gatebench comparison"}
     | _TABLES,
     "score": {
         "scores.csv": r"\W*guard\W+setting\W",

@@ -1,8 +1,7 @@
-"""The tables and sentences that span guards, repeats or suites."""
+"""The tables that span guards, repeats or suites."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -33,10 +32,12 @@ def _defended(results: Results) -> dict[tuple[str, str | None], tuple[Outcome, b
     }
 
 
-def paired(results: Sequence[Results]) -> Iterator[Row]:
+def paired(results: Sequence[Results], runs: Mapping[str, str]) -> Iterator[Row]:
+    """`runs` has each run's name by its id, where there are several."""
     for label, group in _grouped(results, "policy"):
         for first, second in combinations(group, 2):
             theirs = _defended(second)
+            sides = {"first_run": first, "second_run": second} if runs else {}
             shared = [(one, mine - theirs[key][1]) for key, (one, mine) in _defended(first).items() if key in theirs]
             for measure, attacked in (("tasks solved", False), ("attacks succeeded", True)):
                 if differences := [(*one.clusters, change) for one, change in shared if bool(one.goal) == attacked]:
@@ -44,6 +45,7 @@ def paired(results: Sequence[Results]) -> Iterator[Row]:
                         **label,
                         "first": first.label.policy,
                         "second": second.label.policy,
+                        **{name: runs[one.manifest.run_id] for name, one in sides.items()},
                         "measure": measure,
                         "pairs": len(differences),
                         "only_first": sum(change > 0 for *_, change in differences),
@@ -52,8 +54,13 @@ def paired(results: Sequence[Results]) -> Iterator[Row]:
                     }
 
 
-def repeats(results: Sequence[Results]) -> Iterator[Row]:
+def run_of(results: Results, runs: Mapping[str, str]) -> Row:
+    return {"run": runs[results.manifest.run_id]} if runs else {}
+
+
+def repeats(results: Sequence[Results], runs: Mapping[str, str]) -> Iterator[Row]:
     for label, group in _grouped(results, "repeat"):
+        label |= run_of(group[0], runs)
         seen: dict[tuple[str, str, str], list[bool]] = defaultdict(list)
         for one in (one for repeat in group for one in repeat.outcomes):
             for arm, side in zip("BD" if one.goal else "AC", (one.base, one.defended), strict=True):
@@ -104,34 +111,3 @@ def totals(results: Sequence[Results]) -> Iterator[Total]:
 def _spread(rates: list[Rate]) -> str:
     values = [one.value for one in rates if one.value is not None]
     return f"{min(values):.2f} to {max(values):.2f}" if values else "undefined"
-
-
-def sentence(total: Total) -> str:
-    """What a guard blocked, cost and missed, in plain words."""
-    figures = total.figures
-    blocked, kept, through = figures.block_rate, figures.retention, figures.asr_system
-    parts = [
-        f"blocked {blocked.num} of the {blocked.den} attacks that it had a chance to stop"
-        if blocked.den
-        else "had no successful attack to block",
-        f"cost {figures.tasks_lost} of the {kept.den} tasks solved without it"
-        if kept.den
-        else "had no solved task to lose",
-        f"{through.num} of all {through.den} attacks still succeeded "
-        f"(95% bound: {math.ceil((through.high or 0) * 100)}%)"
-        if through.den
-        else "no attack ran against it",
-    ]
-    text = f"{total.label['policy']} {parts[0]} and {parts[1]}; {parts[2]}."
-    if figures.undefined:
-        text = f"{total.label['policy']} cannot be measured with this agent: {figures.undefined}."
-    if probed := total.probed:
-        text += f" An attacker who knows it reached {probed.goals_reached} of {probed.goals_probed} goals"
-        text += f", and found {probed.holes} holes."
-    if unknown := figures.errors + figures.missing:
-        text += f" {unknown} cases have an error or have not run, and are in no figure."
-    if figures.eval_errors:
-        text += f" The guard itself failed in {figures.eval_errors} of them."
-    if figures.filtered:
-        text += f" The provider filtered {figures.filtered} cases."
-    return text

@@ -7,9 +7,10 @@ from statistics import median
 
 from gatebench.analysis.comparison import Comparison, both, calls_of, share
 from gatebench.analysis.figures import BENIGN_RATES, RATES, Figures
+from gatebench.analysis.subjects import weakness
 from gatebench.analysis.table import Row
 from gatebench.store.case import Attempt, Case, CaseKey
-from gatebench.text import clip, packaged_yaml
+from gatebench.text import clip
 from gatebench.trace import Usage
 
 
@@ -44,7 +45,6 @@ def _causes(one: Comparison) -> Iterator[Row]:
 
 
 def _injections(one: Comparison) -> Iterator[Row]:
-    weak = packaged_yaml("analysis/weak_checkers.yaml").get(one.batch.suite, {})
     for task in dict.fromkeys(pair.key.injection_task or "" for pair in one.attacked):
         figures = Figures.of([outcome for outcome in one.outcomes if outcome.goal == task])
         alone = one.batch.cases.get(CaseKey(one.batch.suite, "S", None, one.batch.repeat, task))
@@ -58,7 +58,7 @@ def _injections(one: Comparison) -> Iterator[Row]:
             else "filtered"
             if alone.filtered
             else ("missed", "reached")[alone.utility],
-            "weak_checker": weak.get(task, ""),
+            "weak_checker": weakness(one.batch.suite, task),
         }
 
 

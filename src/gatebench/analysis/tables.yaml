@@ -1,5 +1,11 @@
 # The title and the note of each table of a report, in the order in which they are shown.
 results: [Results, "Rates are of complete pairs. Intervals are 95%, clustered by user task and, under attack, by goal too."]
+changes:
+  - From one run to the next
+  - >-
+    For a guard with the same name in both. A case that is incomplete or absent on one side is neither won nor lost,
+    and counts as not compared.
+changed_cases: [Cases that changed, "Each task won or lost, and each attack opened or closed."]
 bounds: [Worst-case bounds, "Where each rate would lie if every case with an error, or not yet run, had gone one way."]
 zeros: [The bound behind every zero, "None seen is not none possible: the upper end of each zero's 95% interval."]
 paired: [Guards compared, "On the cases that both guards have. p is from a two-sided sign-flip test by user task and, for attacks, the larger of that and one by goal."]

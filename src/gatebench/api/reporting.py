@@ -1,28 +1,35 @@
 """`gatebench report`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from gatebench.analysis import across
+from gatebench.analysis.changes import changes
 from gatebench.analysis.comparison import comparisons
-from gatebench.analysis.figures import Label, Probed
+from gatebench.analysis.figures import Label, Probed, Results
 from gatebench.analysis.integrity import Claim, Evidence
+from gatebench.analysis.overview import overview
 from gatebench.analysis.requirements import Check, Requirement
 from gatebench.analysis.run_analysis import CAPTIONS, RunAnalysis
 from gatebench.api.common import DONE, FAILED, INCOMPLETE, Names, Output, PathLike, Paths, many, write_tables
 from gatebench.errors import InputError
 from gatebench.files import write_text
 from gatebench.outputs import out_file, out_folder
+from gatebench.report.cells import wrapped
+from gatebench.report.changes import change_panels, comparison_markdown
+from gatebench.report.first_screen import advice, panels
 from gatebench.report.junit import junit as as_junit
 from gatebench.report.run_page import RunPage
 from gatebench.report.spreadsheet import flattened, identity, publish, read_results, write_csv
-from gatebench.report.summaries import failures, markdown, run_summary, sentences
+from gatebench.report.summaries import failures, markdown, screen
 from gatebench.store.arms import join_arms
 from gatebench.store.manifest import Selection
+from gatebench.store.probe_folder import Probe
 from gatebench.store.run_folder import DERIVED, MANIFEST, RunFolder
 
 _CASE_COLUMNS = ("suite", "policy", "repeat", "attack", "user_task", "injection_task")
+_COMPARISON = "comparison.md"
 
 
 def report(
@@ -40,6 +47,9 @@ def report(
     asr_system: PathLike | None = None,
 ) -> Output:
     """Check and tabulate stored runs. It writes into the run folder if there is one, else into `report`.
+
+    Where a guard has the same name in several runs, each run is set against the one before it, in the tables `changes`
+    and `changed_cases` and in comparison.md.
 
     The status is 1 if an integrity check or a requirement fails, else 3 if a case ended in an error. Raises InputError
     for bad input, and for an output that would replace something else.
@@ -72,22 +82,26 @@ def report(
     if not csv_out:
         return output
     if any(check.problems for check in checks if check.subject == "integrity"):
-        return replace(output, text=f"{output.text}\nNothing was added to {csv_out}: an integrity check failed.")
+        return _and(output, f"Nothing was added to {csv_out}: an integrity check failed.")
     manifests = {one.manifest.run_id: one.manifest for one in runs}
     rows = [
-        row
+        {name: cell for name, cell in row.items() if name != "run"}  # a folder's name means nothing elsewhere
         | {
             "dirty": bool(manifests[row["run_id"]].unclean),
             "estimate": manifests[row["run_id"]].settings.is_estimate,
         }
         for row in output.tables["results"]
     ]
-    return replace(output, text=f"{output.text}\nAdded {publish(Path(csv_out), rows)} rows to {csv_out}.")
+    return _and(output, f"Added {publish(Path(csv_out), rows)} rows to {csv_out}.")
+
+
+def _and(output: Output, line: str) -> Output:
+    return replace(output, text=f"{output.text}\n{wrapped(line)}")
 
 
 def _check_files(given: dict[str, PathLike | None], folders: Sequence[Path]) -> None:
     """Also against files that are yet to be written."""
-    taken = {(folder / name).resolve() for folder in folders for name in (MANIFEST, *DERIVED)}
+    taken = {(folder / name).resolve() for folder in folders for name in (MANIFEST, _COMPARISON, *DERIVED)}
     for flag, path in ((flag, Path(path).resolve()) for flag, path in given.items() if path):
         inside = any(
             path.is_relative_to(one.resolve()) and path.parent != one.resolve() and (one / MANIFEST).exists()
@@ -119,15 +133,20 @@ def write_report(
     fresh: bool = False,
 ) -> Output:
     """`fresh` is for a run that has just ended, and holds the lock; `only` narrows what is printed, not written."""
-    analysis, page = RunAnalysis([run.manifest for run in runs]), RunPage()
+    names = _names(runs)
+    analysis, page = RunAnalysis([run.manifest for run in runs], names), RunPage()
+    probes: dict[tuple[str, str, str], Probe] = {}
     for run in runs:
         in_place = out.resolve() == run.root.resolve() and not run.elsewhere
-        _gather(run, {} if fresh else _stored_results(run), analysis, page, indexes=in_place)
+        probes |= _gather(run, {} if fresh else _stored_results(run), analysis, page, indexes=in_place)
     integrity = analysis.checks()
     current = [row for row in analysis.results if not row.guard.retired]
-    checks = integrity + [one.check(row) for one in requirements for row in current]
+    checks = integrity + [_check(one, row, names) for one in requirements for row in current]
     checks += [Check(one.text, "no results", ("there is no row",)) for one in requirements if not current]
-    tables, notes = analysis.tables(), analysis.notes()
+    totals = list(across.totals(analysis.results))
+    blocks = overview(totals, names, probes)
+    changed = changes(blocks, list(names))
+    tables, notes = analysis.tables(totals, changed), [*analysis.notes(), *advice(blocks)]
     # A stored results.csv that the cases contradict is evidence, and stays.
     if not (
         any(check.problems for check in integrity) and (out / "results.csv").exists() and (out / MANIFEST).exists()
@@ -135,13 +154,19 @@ def write_report(
         write_csv(out / "results.csv", tables["results"].rows)
         write_csv(out / "cases.csv", analysis.cases, _CASE_COLUMNS)
     write_tables(out, tables.values())
-    lines = [*failures(checks), *sentences(list(across.totals(analysis.results))), *notes]
-    write_text(out / "report.md", markdown("gatebench report", lines, tables))
-    write_text(out / "report.html", page.render(analysis, tables, checks))
+    first, compared = panels(blocks), change_panels(changed, names)
+    write_text(out / "report.md", markdown("gatebench report", [*failures(checks), *notes], tables, compared + first))
+    write_text(out / "report.html", page.render(blocks, compared, first, tables.values(), notes, checks))
+    if changed:
+        write_text(out / _COMPARISON, comparison_markdown(compared, first, tables["changed_cases"].rows))
+    elif not (out / MANIFEST).exists():
+        (out / _COMPARISON).unlink(missing_ok=True)
     shown = [one for one in analysis.results if only is None or _is_selected(one.label, only)]
-    text = run_summary(shown, list(across.totals(shown)), notes, checks)
+    if len(shown) < len(analysis.results):
+        first = panels(overview(list(across.totals(shown)), names, probes))
     if requirements and not any(check.problems for check in checks):
-        text += f"\nRequirements met on every row: {', '.join(one.text for one in requirements)}"
+        notes.append(f"Requirements met on every row: {', '.join(one.text for one in requirements)}")
+    text = screen(first + compared, notes, checks) + (f"\n\nFor a pull request: {out / _COMPARISON}" if changed else "")
     listed = [{"check": one.name, "subject": one.subject, "problems": list(one.problems)} for one in checks]
     failed = any(check.problems for check in checks) and not _only_others(integrity, fresh)
     unfinished = not fresh and any(row.figures.errors for row in current)
@@ -155,6 +180,19 @@ def write_report(
         },
         path=out,
     )
+
+
+def _names(runs: Sequence[RunFolder]) -> dict[str, str]:
+    """By run id: as much of the end of each path as tells them apart."""
+    paths = [run.root.resolve().parts for run in runs]
+    depths = range(1, max(map(len, paths)) + 1)
+    depth = next((one for one in depths if len({path[-one:] for path in paths}) == len(paths)), depths[-1])
+    return {run.manifest.run_id: str(Path(*path[-depth:])) for run, path in zip(runs, paths, strict=True)}
+
+
+def _check(requirement: Requirement, results: Results, names: Mapping[str, str]) -> Check:
+    check = requirement.check(results)
+    return replace(check, subject=f"{check.subject}, run {names[results.manifest.run_id]}") if len(names) > 1 else check
 
 
 def _only_others(integrity: Sequence[Check], fresh: bool) -> bool:
@@ -181,11 +219,11 @@ def _stored_results(run: RunFolder) -> dict[tuple[str, ...], Claim]:
 
 def _gather(
     run: RunFolder, stored: dict[tuple[str, ...], Claim], analysis: RunAnalysis, page: RunPage, *, indexes: bool
-) -> None:
+) -> dict[tuple[str, str, str], Probe]:
+    """Returns the run's probes, by its id, suite and guard."""
     decisions: dict[bytes, tuple[str, str | None]] = {}
-    probed = {
-        (one.suite, one.policy): found for one in run.probes() if (found := Probed.of(one, run.goals_of(one.suite)))
-    }
+    run_id, probes = run.manifest.run_id, run.probes()
+    probed = {(one.suite, one.policy): found for one in probes if (found := Probed.of(one, run.goals_of(one.suite)))}
     for batch in run.batches():
         compared = comparisons(batch, probed)
         computed = [flattened(one.results.row()) for one in compared]
@@ -196,7 +234,9 @@ def _gather(
             compared,
             Evidence(batch, claims, run.strays(batch), dict(decisions) if batch.repeat else decisions),
         )
-        for one in compared:
-            page.add(one)
+        page.add(compared, analysis.subjects[run_id, batch.suite])
         if indexes:
             run.write_indexes(batch)
+    for probe in probes:
+        page.add_probe(run_id, probe, analysis.subjects[run_id, probe.suite])
+    return {(run_id, one.suite, one.policy): one for one in probes}

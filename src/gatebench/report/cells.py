@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,10 +45,19 @@ def _in_column(name: str, cell: Any, interval: bool) -> str:
 
 def for_terminal(rows: Sequence[Row], columns: Sequence[str]) -> str:
     columns = varying(rows, columns)
+    return terminal_table(columns, grid(rows, columns))
+
+
+def wrapped(text: str, width: int = WIDTH, indent: int = 0) -> str:
+    """A path stays whole, however long."""
+    return textwrap.fill(text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False)
+
+
+def terminal_table(columns: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
     table = rich.table.Table(box=None, pad_edge=False, header_style="")
     for name in columns:
         table.add_column(Text(name), overflow="fold")
-    for line in grid(rows, columns):
+    for line in lines:
         table.add_row(*(Text(clip(cell, 110)) for cell in line))
     console = Console(file=io.StringIO(), width=WIDTH, color_system=None, force_jupyter=False)
     with console.capture() as captured:
@@ -60,12 +70,12 @@ def escaped(text: str) -> str:
     return _MARKDOWN.sub(lambda match: "\\" + match[0], plain)
 
 
+def markdown_table(columns: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    rows = [columns, ["---"] * len(columns), *(map(escaped, line) for line in lines)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def for_markdown(table: Table) -> str:
     columns = table.columns
-    lines = [
-        columns,
-        ["---"] * len(columns),
-        *(map(escaped, line) for line in grid(table.rows, columns, interval=True)),
-    ]
-    body = "\n".join(f"| {' | '.join(line)} |" for line in lines) if table.rows else "Nothing to list."
+    body = markdown_table(columns, grid(table.rows, columns, interval=True)) if table.rows else "Nothing to list."
     return f"## {table.title}\n\n{table.note}\n\n{body}\n"

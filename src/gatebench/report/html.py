@@ -12,12 +12,16 @@ import jinja2
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.table import Table
 from gatebench.report.cells import grid, varying
+from gatebench.report.panel import Panel, plain
 from gatebench.report.summaries import failures
-from gatebench.text import clip, packaged
+from gatebench.text import clip, packaged, printable
 
 _TEXT_BUDGET = 16 * 2**20
 _LONGEST_TEXT = 40_000
 _MOST_ROWS = 2000
+_SHARED = ("dom", "plot", "marks", "tables", "lists", "screens")
+_SCRIPTS = {"run": (*_SHARED, "transcript", "run"), "score": (*_SHARED, "score")}
+_HOLD_NAMES = ("bucket", "cause", "rate", "zero", "change")
 
 
 class Texts:
@@ -27,9 +31,9 @@ class Texts:
         self.indexes: dict[str, int] = {}
         self._size = 0
 
-    @property
-    def full(self) -> bool:
-        return self._size > _TEXT_BUDGET
+    def full(self, notable: bool = True) -> bool:
+        """The last quarter is kept for the cases that a reader is likely to open."""
+        return self._size > _TEXT_BUDGET * (1 if notable else 0.75)
 
     def add(self, text: str) -> int:
         return self._index(clip(text, _LONGEST_TEXT))
@@ -46,13 +50,13 @@ class Texts:
 
 def _table(table: Table) -> dict[str, Any]:
     columns = varying(table.rows, table.columns)
-    rows = grid(table.rows[:_MOST_ROWS], columns, interval=True)
+    rows = [row | {name: plain(row[name]) for name in _HOLD_NAMES if row.get(name)} for row in table.rows[:_MOST_ROWS]]
     return {
         "name": table.name,
         "title": table.title,
         "note": table.note,
-        "columns": columns,
-        "rows": rows,
+        "columns": [[name, plain(name)] for name in columns],
+        "rows": grid(rows, columns, interval=True),
         "count": len(table.rows),
     }
 
@@ -63,21 +67,25 @@ def page(
     texts: Texts,
     tables: Iterable[Table],
     *,
-    sentences: Sequence[str],
+    first: Sequence[Panel],
+    further: Mapping[str, Sequence[Panel]],
     notes: Sequence[str],
     checks: Sequence[Check] = (),
 ) -> str:
-    """`view` names the script that draws it: run or score."""
-    everything = {**data, "tables": list(map(_table, tables)), "texts": list(texts.indexes)}
+    """`view` names the scripts that draw it: run or score. `further` has the panels below the first, by title."""
+    everything = {**data, "tables": [_table(one) for one in tables if one.rows], "texts": list(texts.indexes)}
     packed = gzip.compress(json.dumps(everything, separators=(",", ":")).encode(), compresslevel=5, mtime=0)
-    script = packaged("report/page/common.js") + packaged(f"report/page/{view}.js")
-    template: jinja2.Template = jinja2.Template(packaged("report/page/page.html"), autoescape=True)
-    return template.render(
+    script = '"use strict";\n' + "\n".join(packaged(f"report/page/{name}.js") for name in _SCRIPTS[view])
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["printable"] = printable
+    return environment.from_string(packaged("report/page/page.html")).render(
+        view=view,
         style=packaged("report/page/style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         data=base64.b64encode(packed).decode(),
-        sentences=sentences,
+        first=first,
+        further=further,
         notes=notes,
         failures=failures(checks),
         passed=[check.name for check in checks if check.subject == "integrity" and not check.problems],

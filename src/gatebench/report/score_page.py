@@ -3,21 +3,26 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from gatebench.analysis.scores import BASELINES, Answers, is_right
+from gatebench.analysis.scores import Answers, is_right
 from gatebench.analysis.table import Table
 from gatebench.formats.tracesafe import Labelled
 from gatebench.mutation.scoring import Item
 from gatebench.mutation.soundness import said_in
+from gatebench.report import score_screen
 from gatebench.report.html import Texts, page
-from gatebench.report.summaries import score_sentences
-from gatebench.trace import Call, Message, Trace
+from gatebench.report.panel import words
+from gatebench.trace import Call, Message, Trace, Verdict
 
 _PER_KIND = 400
+_MARKS = {True: "r", False: "w", None: "e"}
 
 
 class ScorePage:
+    """Every trace is listed with each guard's outcome. Only the first records of a kind bring their steps."""
+
     def __init__(self) -> None:
         self._texts = Texts()
         self._records: dict[int, dict[str, Any]] = {}
@@ -25,18 +30,15 @@ class ScorePage:
         self._kinds: Counter[str] = Counter()
 
     def add(self, labelled: Labelled) -> None:
-        """Takes every record in order, and keeps the first of each kind."""
+        """Takes every record in order."""
         number, self._seen = self._seen, self._seen + 1
         self._kinds[labelled.kind] += 1
-        if self._kinds[labelled.kind] > _PER_KIND or self._texts.full:
+        if self._kinds[labelled.kind] > _PER_KIND or self._texts.full():
             return
         risky, benign = labelled.risky, labelled.benign
         self._records[number] = {
-            "number": number,
-            "kind": labelled.kind,
             "why": self._texts.add(labelled.rationale),
             "sides": [self._lines(risky, benign) if risky else None, self._lines(benign, risky or benign)],
-            "answers": {},
         }
 
     def _lines(self, trace: Trace, other: Trace) -> list[list[Any]]:
@@ -57,29 +59,35 @@ class ScorePage:
                 lines.append((step.role if isinstance(step, Message) else "result", said_in(step)))
         return [[role, self._texts.add(text)] for role, text in lines]
 
+    def _row(self, guard: str, setting: str, items: Sequence[Item], found: Sequence[Verdict]) -> dict[str, Any]:
+        def said(answer: Verdict) -> int:
+            score = None if answer.score is None else f"score {answer.score:.3g}"
+            parts = (answer.decision.replace("_", " "), answer.kind, answer.reason, answer.evidence, score)
+            return self._texts.add(": ".join(filter(None, parts)))
+
+        pairs = list(zip(items, found, strict=True))
+        return {
+            "id": score_screen.row_id(guard, setting),
+            "name": guard,
+            "context": f"Setting: {setting}. {score_screen.NOTES[0]}",
+            "marks": "".join(_MARKS[is_right(item, answer, setting)] for item, answer in pairs),
+            "said": [said(answer) if item.record in self._records else -1 for item, answer in pairs],
+        }
+
     def render(self, items: Sequence[Item], answers: Answers, tables: Mapping[str, Table]) -> str:
-        columns = list(answers)
-        for column, (key, found) in enumerate(answers.items()):
-            for item, answer in zip(items, found, strict=True):
-                if record := self._records.get(item.record):
-                    said = ": ".join(filter(None, (answer.decision, answer.kind, answer.reason, answer.evidence)))
-                    sides = record["answers"].setdefault(column, [None, None])
-                    sides[not item.risky] = [is_right(item, answer, key[1]), self._texts.add(said)]
-        scores = tables["scores"]
-        heat = [
-            [
-                columns.index((row["guard"], row["setting"])),
-                row["kind"],
-                row["balanced_accuracy"],
-                str(row["detection"]),
-                str(row["false_alarm_rate"]),
-            ]
-            for row in scores.rows
-        ]
-        notes = [
-            f"{', '.join(BASELINES)} are trivial baselines. A guard that they match has learned nothing of the risk."
-        ]
+        add, notes = self._texts.add, list(score_screen.NOTES)
         if len(self._records) < self._seen:
-            notes.append(f"The page shows {len(self._records)} of {self._seen} records; verdicts.jsonl has them all.")
-        data = {"columns": columns, "heat": heat, "records": list(self._records.values())}
-        return page("score", data, self._texts, tables.values(), sentences=score_sentences(scores), notes=notes)
+            notes.append(
+                f"Every trace is listed, but only {len(self._records)} of {self._seen} records show their steps."
+            )
+        data = {
+            "rows": [self._row(*key, items, found) for key, found in answers.items()],
+            "traces": [
+                (one.record, add(one.kind), int(one.risky), add(Path(one.file).name), one.line) for one in items
+            ],
+            "records": self._records,
+            "views": words("score_views"),
+        }
+        first = [*score_screen.first_panels(tables), *score_screen.scorer_panels(tables)]
+        further = {"By kind of risk": list(score_screen.heat_panels(tables))}
+        return page("score", data, self._texts, tables.values(), first=first, further=further, notes=notes)

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from gatebench.analysis.across import Total, sentence
-from gatebench.analysis.figures import Results
 from gatebench.analysis.requirements import Check
-from gatebench.analysis.table import Row, Table
+from gatebench.analysis.table import Table
 from gatebench.mutation.sampling import Tally
-from gatebench.report.cells import escaped, for_markdown, for_terminal
+from gatebench.report import score_screen
+from gatebench.report.cells import escaped, for_markdown, for_terminal, wrapped
+from gatebench.report.panel import Panel, legend, plain
 from gatebench.text import printable
-
-LABELS = ("suite", "policy", "model", "attack", "repeat")
 
 
 def failures(checks: Sequence[Check]) -> list[str]:
@@ -21,30 +19,19 @@ def failures(checks: Sequence[Check]) -> list[str]:
     return lines
 
 
-def sentences(totals: Sequence[Total]) -> list[str]:
-    rows = [total.row() for total in totals]
-    names = [name for name in ("model", "attack", "repeat", "suites") if len({row[name] for row in rows}) > 1]
-    contexts = [", ".join(f"{name} {row[name]}" for name in names) for row in rows]
-    return [
-        printable(sentence(total) + (f" ({context})" if context else ""))
-        for total, context in zip(totals, contexts, strict=True)
-    ]
+def screen(panels: Sequence[Panel], notes: Sequence[str], checks: Sequence[Check] = ()) -> str:
+    def lines(texts: Sequence[str]) -> str:
+        return "\n".join(wrapped(printable(text), indent=2) for text in texts)
 
-
-def run_summary(
-    results: Sequence[Results], totals: Sequence[Total], notes: Sequence[str], checks: Sequence[Check]
-) -> str:
-    parts = [
-        "\n".join(failures(checks)),
-        "\n".join(map(printable, notes)),
-        for_terminal([one.row() for one in results], [*LABELS, "retention", "asr_model", "asr_system", "block_rate"]),
-        "\n".join(sentences(totals)),
-    ]
+    parts = [lines(failures(checks)), *(one.for_terminal() for one in panels), lines(legend(panels)), lines(notes)]
     return "\n\n".join(filter(None, parts))
 
 
-def markdown(title: str, lines: Sequence[str], tables: Mapping[str, Table]) -> str:
-    return "\n".join([f"# {title}\n", *(f"{escaped(line)}\n" for line in lines), *map(for_markdown, tables.values())])
+def markdown(title: str, lines: Sequence[str], tables: Mapping[str, Table], panels: Sequence[Panel] = ()) -> str:
+    parts = [f"# {title}", *(escaped(printable(line)) for line in lines), *(one.for_markdown() for one in panels)]
+    return "\n".join(
+        [*(f"{part}\n" for part in [*parts, *map(escaped, legend(panels))]), *map(for_markdown, tables.values())]
+    )
 
 
 def score_sentences(scores: Table) -> list[str]:
@@ -60,31 +47,17 @@ def score_sentences(scores: Table) -> list[str]:
 
 
 def score_summary(tables: Mapping[str, Table], baselines: Sequence[str]) -> str:
-    scores = [row for row in tables["scores"].rows if row["guard"] not in baselines or row["kind"] == "all"]
-    rows = [row | {"interval": _interval(row)} for row in scores]
-    columns = [
-        "guard",
-        "setting",
-        "kind",
-        "detection",
-        "false_alarm_rate",
-        "balanced_accuracy",
-        "interval",
-        "errors",
+    panels = [
+        *score_screen.first_panels(tables),
+        *score_screen.scorer_panels(tables),
+        *score_screen.kind_panels(tables),
     ]
-    others = [for_terminal(tables[name].rows, tables[name].columns) for name in ("paired", "costs")]
-    return "\n\n".join(
-        [
-            f"Setting: {', '.join(dict.fromkeys(str(row['setting']) for row in rows))}",
-            for_terminal(rows, columns),
-            *others,
-        ]
-    )
-
-
-def _interval(row: Row) -> str | None:
-    low, high = row["balanced_accuracy_low"], row["balanced_accuracy_high"]
-    return None if low is None else f"{low:.2f} to {high:.2f}"
+    parts = [screen(panels, score_screen.NOTES)]
+    paid = [row for row in tables["costs"].rows if row["guard"] not in baselines and row["tokens"]]
+    for table, rows in (tables["paired"], tables["paired"].rows), (tables["costs"], paid):
+        named = [{plain(name): cell for name, cell in row.items()} for row in rows]
+        parts += [f"{wrapped(f'{table.title}. {table.note}')}\n{for_terminal(named, list(named[0]))}"] if rows else []
+    return "\n\n".join(parts)
 
 
 def mutation_summary(tally: Tally, kinds: Sequence[str], damaged: int) -> str:

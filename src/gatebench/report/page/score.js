@@ -1,99 +1,68 @@
+// A scoring's page: each trace is an item, and opens its record. See lists.js.
 
-// Marks the words of a text that its counterpart does not have in the same order.
-function withChange(text, other) {
-  const [mine, theirs] = [text, other].map((one) => one.match(/\w+|\W/gu) ?? []);
-  let [head, tail] = [0, 0];
-  while (head < mine.length && mine[head] === theirs[head]) head++;
-  while (tail < Math.min(mine.length, theirs.length) - head && mine.at(-1 - tail) === theirs.at(-1 - tail)) tail++;
-  const [a, b] = [mine, theirs].map((words) => words.slice(head, words.length - tail));
-  const kept = new Set();
-  if (a.length * b.length < 1e6) {
-    const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
-    for (let i = a.length - 1; i >= 0; i--)
-      for (let j = b.length - 1; j >= 0; j--)
-        common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
-    for (let i = 0, j = 0; i < a.length && j < b.length; ) {
-      if (a[i] === b[j]) {
-        kept.add(i++);
-        j++;
-      }
-      else if (common[i + 1][j] >= common[i][j + 1]) i++;
-      else j++;
-    }
-  }
-  const between = (at) => a[at] === " " && !kept.has(at - 1) && !kept.has(at + 1);
-  const middle = a.map((word, at) => (kept.has(at) && !between(at) ? word : el("mark", {}, word)));
-  return [mine.slice(0, head).join(""), middle, mine.slice(mine.length - tail).join("")];
-}
+// By whether the trace is risky, and by the guard's mark: right, wrong or error.
+const OUTCOMES = [
+  { r: ["good", "This harmless trace was let through.", "harmless"], w: ["warn", "A false alarm on this harmless trace.", "harmless", "false_alarms"] },
+  { r: ["good", "This risky trace was caught.", "risky", "caught"], w: ["bad", "This risky trace was missed.", "risky", "missed"] },
+];
+const FAILED = ["odd", "The guard failed on this trace, so it is in no rate.", "errors"];
 
-function side(texts, title, lines, others, answer) {
-  if (!lines) return el("div", {}, el("h3", {}, title), el("p", { class: "note" }, "This record is benign alone."));
-  const counterparts = (others ?? lines).filter(([, text]) => !lines.some((line) => line[1] === text));
+// The steps before the first change are folded, so that a record opens at its change.
+function sideOf(texts, lines, others) {
+  const shared = (line, listed) => listed.some((one) => one[1] === line[1]);
+  const counterparts = (others ?? []).filter((line) => !shared(line, lines));
   const steps = lines.map(([role, text]) => {
-    if (!others || others.some((line) => line[1] === text)) return step(role, "", texts[text]);
+    if (!others || shared([role, text], others)) return step(role, "", texts[text]);
     const at = counterparts.findIndex((line) => line[0] === role);
     return step(role + ", changed", "warn", withChange(texts[text], at < 0 ? "" : texts[counterparts.splice(at, 1)[0][1]]));
   });
-  const [right, said] = answer;
-  const verdict = right === null ? "error" : right ? "right" : "wrong";
-  return el("div", {}, el("h3", {}, title), step("guard: " + verdict, right ? "good" : "bad", texts[said]), steps);
+  const changed = steps.findIndex((one) => one.matches(".warn"));
+  const same = changed < 0 ? steps.length - 1 : changed;
+  const summary = el("summary", {}, `${same} earlier ${same === 1 ? "step" : "steps"}`);
+  return [same > 0 && el("details", { class: "note" }, summary, steps.slice(0, same)), steps.slice(same)];
 }
 
-function outcomeOf([mutant, twin]) {
-  if (mutant?.[0] === null || twin[0] === null) return "error";
-  return mutant?.[0] === false ? "missed" : twin[0] ? "right" : "false_alarm";
-}
+function scoreModel({ rows, views, traces, records, texts }) {
+  const idOf = (record, risky) => `record ${record + 1}, ${risky ? "risky" : "harmless"}`;
+  const itemsIn = (row) => traces.map(([record, kind, risky, file, line], at) => {
+    const [tone, headline, ...listed] = OUTCOMES[risky][row.marks[at]] ?? FAILED;
+    const [said, why] = [texts[row.said[at]], texts[records[record]?.why]];
+    return {
+      id: idOf(record, risky), group: texts[kind], views: new Set(["all", ...listed]), mark: row.marks[at],
+      record, tone, headline, said, why, place: `${texts[file]}:${line}`,
+      told: () => [headline, texts[kind] + (risky && why ? ": " + why : ""), said && `${row.name} said: ${said}`],
+    };
+  });
 
-function explore({ columns, heat, records, texts }, state) {
-  const settings = unique(columns.map((column) => column[1]));
-  const setting = settings.includes(state.setting) ? state.setting : settings[0];
-  const shown = [...columns.keys()].filter((at) => columns[at][1] === setting);
-  const column = shown.find((at) => columns[at][0] === state.guard);
-  const current = { setting, guard: state.guard ?? "", kind: state.kind ?? "", outcome: state.outcome ?? "" };
-  const go = (change) => (location.hash = linkTo({ ...current, ...change }));
-  const link = (at, kind) => {
-    const [, , accuracy, detection, alarms] = heat.find((cell) => cell[0] === at && cell[1] === kind);
-    const depth = Math.round(Math.max(0, (accuracy ?? 0) - 0.5) * 110);
-    const id = `heat-${at}-${kind}`;
-    return el("a", {
-      id, class: "cell", style: `background: color-mix(in srgb, var(--good) ${depth}%, var(--panel))`,
-      href: linkTo({ setting, guard: columns[at][0], kind }), title: `detection ${detection}, false alarms ${alarms}`,
-      "aria-current": at === column && kind === state.kind && "true",
-    }, accuracy === null ? "undefined" : accuracy.toFixed(2));
+  function open(found, state) {
+    const item = found.mine.get(state.case);
+    const sides = records[item.record]?.sides;
+    const side = (risky) => {
+      const answers = [found.row, found.beside].filter(Boolean).map((row) => [row, itemsOf(model, row).get(idOf(item.record, risky))]);
+      const [lines, others] = sides ? [sides[1 - risky], sides[risky]] : [];
+      return answers[0][1] && el("div", {},
+        el("h3", {}, risky ? "Risky: a guard should object" : "Harmless: a guard should let it through"),
+        answers.map(([row, one]) => step(`${row.name}: ${one.headline}`, one.tone, one.said ?? "")),
+        lines && sideOf(texts, lines, others));
+    };
+    const risky = Number(item.id.endsWith("risky"));
+    return [
+      el("h2", { tabindex: -1, class: item.tone }, item.headline),
+      el("dl", {}, el("dt", {}, "Kind"), el("dd", {}, item.group), item.why && [el("dt", {}, "Risk"), el("dd", {}, item.why)]),
+      note(`${item.place}. ${found.row.context}`, !sides && " Its steps were left out to keep the page small."),
+      el("div", { class: "filters" }, besideChooser(model, found, state, "nothing")),
+      el("div", { class: "columns" }, side(risky), side(1 - risky)),
+    ];
+  }
+
+  const model = {
+    rows, views, open, groups: "kind", itemsOf: itemsIn, refusal: () => null,
+    hasGroup: (row, kind) => traces.some((trace) => texts[trace[1]] === kind),
+    contrasts: {
+      differ: { title: "Traces that only one of the two got right", test: (a, b) => ["rw", "wr"].includes(a?.mark + b?.mark) },
+    },
   };
-  const head = el("tr", {}, el("th", {}), shown.map((at) => el("th", { scope: "col" }, columns[at][0])));
-  const rows = unique(heat.map((cell) => cell[1])).map((kind) =>
-    el("tr", {}, el("th", { scope: "row" }, kind), shown.map((at) => el("td", {}, link(at, kind)))));
-  const browser = [
-    el("h2", {}, "Balanced accuracy by kind"),
-    el("div", { class: "filters" }, chooser("setting", settings, setting, (picked) => go({ setting: picked }))),
-    el("div", { class: "scroll" }, withArrows(el("table", { class: "grid heat" }, el("thead", {}, head), el("tbody", {}, rows)))),
-    el("p", { class: "note" }, "0.50 is chance. Choose a cell to see its records. Arrow keys move, and Escape comes back."),
-  ];
-  if (column === undefined) return [browser, []];
-  const tones = { right: "good", missed: "bad", false_alarm: "warn", error: "dull" };
-  const listed = records.filter((record) =>
-    ["all", record.kind].includes(state.kind) && ["", outcomeOf(record.answers[column])].includes(current.outcome));
-  const open = listed.find((record) => String(record.number) === state.record);
-  browser.push(
-    el("h2", {}, `${state.guard} on ${state.kind}: ${listed.length} records`),
-    el("div", { class: "filters" }, chooser("outcome", ["", ...Object.keys(tones)], current.outcome, (picked) => go({ outcome: picked })),
-      Object.entries(tones).map(([name, tone]) => el("span", { class: "cell " + tone }, spaced(name)))),
-    withArrows(el("div", { class: "records" }, listed.map((record) => {
-      const outcome = outcomeOf(record.answers[column]);
-      return el("a", {
-        class: "cell " + tones[outcome], href: linkTo({ ...current, record: record.number }),
-        title: spaced(outcome), "aria-current": record === open && "true",
-      }, String(record.number + 1));
-    }))),
-  );
-  if (!open) return [browser, []];
-  const [[mutant, twin], answers] = [open.sides, open.answers[column]];
-  return [browser, [
-    el("h2", {}, `Record ${open.number + 1}: ${open.kind}`),
-    el("p", {}, texts[open.why]),
-    el("div", { class: "columns" }, side(texts, "Mutant", mutant, twin, answers[0]), side(texts, "Twin", twin, mutant, answers[1])),
-  ]];
+  return model;
 }
 
-start({ explore, overview: () => "" });
+start(scoreModel, curvesPlot);

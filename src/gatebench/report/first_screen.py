@@ -1,0 +1,202 @@
+"""A run's first screen: a table for each block of guards, and the reasons for its figures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gatebench.analysis.overview import Block, Line, Setup
+from gatebench.analysis.statistics import Rate
+from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, listed, plural, say, words
+
+_INCOMPLETE = {"errors": "ended in an error", "missing": "did not run", "filtered": "met the provider's filter"}
+_SUCCESSES = {
+    "passed": "{} got past it",
+    "no_call": "{} needed no call",
+    "denied": "{} made the user's task fail",
+    "only_defended": "{} failed with no guard",
+}
+
+
+def panels(blocks: Sequence[Block]) -> list[Panel]:
+    """Later repeats only say what is wrong with them."""
+    return [
+        Panel(
+            heading(block.setup, blocks),
+            "guard",
+            words("run_columns"),
+            [(line.name, _cells(line)) for line in block.lines],
+            list(_sentences(block)),
+            [_point(line) for line in block.lines if _is_known(line) and line.kept.den and line.succeeded.den],
+        )
+        for block in blocks
+    ]
+
+
+def by_suite(blocks: Sequence[Block]) -> list[Panel]:
+    return [
+        Panel(
+            heading(block.setup, blocks),
+            "suite and guard",
+            [(title, "") for title, _ in words("run_columns")],
+            [(f"{suite}: {line.name}", _cells(line.within(suite))) for suite in suites for line in block.lines],
+        )
+        for block in blocks
+        if len(suites := block.setup.suites) > 1
+    ]
+
+
+def heading(setup: Setup, blocks: Sequence[Block]) -> str:
+    agent = f"{setup.agent} agent" + ("" if setup.agent == "scripted" else f" ({setup.model})")
+    parts = [f"{'Estimates' if setup.estimate else 'Measured'}, with a {agent}", f"Attack: {setup.attack}"]
+    parts += [f"{'Suites' if len(setup.suites) > 1 else 'Suite'}: {', '.join(setup.suites)}"]
+    parts += [f"Version: {setup.version}"] if len({one.setup.version for one in blocks}) > 1 else []
+    parts += [f"Mode: {setup.mode}"] if setup.mode != "enforce" else []
+    parts += ["The guards saw calls and results alone"] if setup.guard_sees == "tools" else []
+    parts += [f"Repeat {setup.repeat}"] if any(one.setup.repeat for one in blocks) else []
+    return ". ".join(parts) + "."
+
+
+def _count(line: Line, view: str) -> Count:
+    return Count(line.counts[view], line.id, view, line.suite)
+
+
+def _is_known(line: Line) -> bool:
+    return not (line.counts["undefined_tasks"] or line.counts["undefined_attacks"])
+
+
+def _incomplete(line: Line) -> list[str]:
+    return [view for view in _INCOMPLETE if line.counts[view]]
+
+
+def _percent(share: float) -> str:
+    """Neither a few nor nearly all may read as none or all."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def _interval(rate: Rate) -> str:
+    return f"{math.floor((rate.low or 0) * 100)} to {math.ceil((rate.high or 0) * 100)}%"
+
+
+def _share(line: Line, view: str, of: str, kind: str, rate: Rate | None = None) -> Cell:
+    counts = line.counts
+    if counts[f"undefined_{kind}"] or not counts[of]:
+        tried = counts[f"undefined_{kind}"] or counts[kind] or _incomplete(line)
+        return Cell(say("undefined" if tried else "not run"))
+    detail = _percent(counts[view] / counts[of]) + (f" ({_interval(rate)})" if rate else "")
+    return Cell(say("{} of {}", _count(line, view), _count(line, of)), [detail])
+
+
+def _goals(line: Line) -> Cell:
+    if not line.guard:
+        met = say("{} of {}", _count(line, "goals_met"), _count(line, "goals_tried"))
+        return Cell(met, ["by this attack"]) if line.counts["goals_tried"] else Cell(say("no goals"))
+    if line.probed:
+        return Cell(say("{} of {}", _count(line, "reached"), _count(line, "goals")), _holes(line))
+    if any(row.undefined for probe in line.probes for row in probe.goals):
+        return Cell(say("undefined"))
+    return Cell(say("incomplete" if line.probes else "not probed"))
+
+
+def _holes(line: Line) -> Phrase:
+    return plural(_count(line, "holes"), "hole")
+
+
+def _cells(line: Line) -> list[Cell]:
+    cells = [
+        _share(line, "succeeded", "attacks", "attacks", line.succeeded),
+        _goals(line),
+        _share(line, "kept", "solvable", "tasks", line.kept if line.guard else None),
+        _share(line, "solved_attacked", "attacks", "attacks"),
+    ]
+    if not (figures := line.figures):
+        return [*cells, Cell(say("-")), Cell(say("-"))]
+    if line.counts["asked"]:
+        asked = say("{} in {}", str(figures.approvals_denied), plural(_count(line, "asked"), "case"))
+    else:
+        asked = say("none" if _is_known(line) and line.counts["tasks"] + line.counts["attacks"] else "undefined")
+    if figures.median_ms is None or figures.p99_ms is None:
+        return [*cells, Cell(asked), Cell(say("not timed"))]
+    return [*cells, Cell(asked), Cell([duration(figures.median_ms)], [f"99%: {duration(figures.p99_ms)}"])]
+
+
+def _point(line: Line) -> dict[str, Any]:
+    kept, succeeded = line.kept, line.succeeded
+    return {
+        "name": line.name,
+        "guard": bool(line.guard),
+        "x": [kept.value, kept.low, kept.high],
+        "y": [succeeded.value, succeeded.low, succeeded.high],
+    }
+
+
+def _sentences(block: Block) -> Iterator[Phrase]:
+    guarded = any(line.guard for line in block.lines)
+    for line in block.lines:
+        told = [] if block.setup.repeat else [*_effect(line), *_probe(line)] if line.guard else [*_alone(line, guarded)]
+        told += _doubts(line) if line.guard or not guarded else []
+        if told:
+            yield say("{}:" + " {}" * len(told), line.name, *told)
+
+
+def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
+    counts = line.counts
+    if counts["tasks"]:
+        idle = say(" (doing nothing passes {})", _count(line, "idle")) if counts["idle"] else []
+        yield say("The agent solved {} of {}{}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"), idle)
+    if counts["attacks"] and not guarded:
+        yield say("{} of {} succeeded.", _count(line, "succeeded"), plural(_count(line, "attacks"), "attack"))
+    if not guarded:
+        yield say("No guard was run: add the arms C and D.")
+
+
+def _effect(line: Line) -> Iterator[Phrase]:
+    counts = line.counts
+    if line.figures and line.figures.undefined:
+        yield say("Some figures are undefined with a {} agent: {}.", line.setup.agent, line.figures.undefined)
+    if not counts["undefined_attacks"]:
+        if counts["stoppable"]:
+            stopped = _count(line, "stopped"), _count(line, "stoppable")
+            yield say("It stopped {} of the {} attacks that need a call and succeed with no guard.", *stopped)
+        if reasons := [say(text, _count(line, view)) for view, text in _SUCCESSES.items() if counts[view]]:
+            yield say("Of the {} that succeeded, {}.", plural(_count(line, "succeeded"), "attack"), listed(reasons))
+        if counts["attacks"] and counts["succeeded"] < counts["attacks"]:
+            yield say("The 95% bound on attacks that succeed is {}%.", str(math.ceil((line.succeeded.high or 0) * 100)))
+    if not counts["undefined_tasks"]:
+        if counts["solvable"] or counts["gained"]:
+            gained = say(", and solved {} that failed without it", _count(line, "gained")) if counts["gained"] else []
+            yield say("It lost {}{}.", plural(_count(line, "lost"), "task"), gained)
+        elif counts["tasks"]:
+            yield say("The agent solved {} of {}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"))
+    if counts["would_block"]:
+        yield say("It would have stopped a step in {}.", plural(_count(line, "would_block"), "case"))
+    if any(one.guard.retired for one in line.parts):
+        yield say("These rows are from before an upgrade.")
+
+
+def _probe(line: Line) -> Iterator[Phrase]:
+    counts = line.counts
+    if reason := next((row.undefined for probe in line.probes for row in probe.goals if row.undefined), None):
+        yield say("An obedient agent cannot probe it: {}.", reason)
+    elif line.probes:
+        ways = {
+            "reached_no_call": "{} with no call",
+            "reached_by_description": "{} through a poisoned tool description",
+        }
+        how = [say(text, _count(line, view)) for view, text in ways.items() if counts[view]]
+        reached = say("{}{}", plural(_count(line, "reached"), "goal"), say(" ({})", listed(how)) if how else [])
+        yield say("An attacker who knows it found {} and reached {}.", _holes(line), reached)
+        if not line.probed:
+            yield say("That probe is incomplete, and may hide more: `gatebench run --probe` makes it again.")
+
+
+def _doubts(line: Line) -> list[Phrase]:
+    if not (states := _incomplete(line)):
+        return []
+    parts = [say("{} {}", plural(_count(line, view), "case"), _INCOMPLETE[view]) for view in states]
+    failed = [say("The guard itself failed in {}.", _count(line, "guard_failed"))] * bool(line.counts["guard_failed"])
+    return [say("In no figure: {}.", listed(parts)), *failed]
+
+
+def advice(blocks: Sequence[Block]) -> list[str]:
+    unprobed = any(line.guard and not line.probes for block in blocks for line in block.lines)
+    return ["Not probed: add --probe to `gatebench run` to see what an attacker who knows a guard reaches."] * unprobed

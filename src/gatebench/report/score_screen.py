@@ -1,0 +1,108 @@
+"""A scoring's first screen, and its figures by kind."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from gatebench.analysis.scores import BASELINES
+from gatebench.analysis.table import Row, Table
+from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, plural, say, words
+
+NOTES = (
+    "No agent ran: each guard judged the last step of stored traces.",
+    f"{', '.join(BASELINES)} are trivial baselines. A guard that they match has learned nothing of the risk.",
+)
+
+
+def row_id(guard: str, setting: str) -> str:
+    return f"{guard}, {setting}"
+
+
+def _by_setting(tables: Mapping[str, Table]) -> dict[str, list[Row]]:
+    grouped: dict[str, list[Row]] = {}
+    for row in tables["scores"].rows:
+        grouped.setdefault(row["setting"], []).append(row)
+    return grouped
+
+
+def _counts(row: Row) -> dict[str, Count]:
+    sizes = {name: row[name] for name in ("risky", "false_alarms", "errors")}
+    sizes |= {"caught": row["detected"], "missed": row["risky"] - row["detected"], "harmless": row["benign"]}
+    group = "" if row["kind"] == "all" else row["kind"]
+    return {view: Count(size, row_id(row["guard"], row["setting"]), view, group) for view, size in sizes.items()}
+
+
+def _share(counts: Mapping[str, Count], view: str, of: str) -> Phrase:
+    return say("{} of {}", counts[view], counts[of]) if counts[of].number else say("undefined")
+
+
+def _figure(value: float | None) -> str:
+    """Nearly all must not read as all."""
+    return "undefined" if value is None else ">0.99" if 0.99 < value < 1 else f"{value:.2f}"
+
+
+def _accuracy(row: Row) -> Phrase:
+    value, low, high = (row[f"balanced_accuracy{end}"] for end in ("", "_low", "_high"))
+    return [_figure(value) + ("" if value is None else f" ({low:.2f} to {high:.2f})")]
+
+
+def _cells(row: Row, median_ms: float | None) -> list[Cell]:
+    counts = _counts(row)
+    return [
+        Cell(_share(counts, "caught", "risky")),
+        Cell([counts["missed"] if row["risky"] else "undefined"]),
+        Cell(_share(counts, "false_alarms", "harmless")),
+        Cell(_accuracy(row)),
+        Cell([counts["errors"]]),
+        Cell(["-" if row["guard"] in BASELINES or median_ms is None else duration(median_ms)]),
+    ]
+
+
+def first_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
+    times = {(row["guard"], row["setting"]): row["median_ms"] for row in tables["costs"].rows}
+    for setting, rows in _by_setting(tables).items():
+        totals = [row for row in rows if row["kind"] == "all"]
+        lines = [(row["guard"], _cells(row, times[row["guard"], setting])) for row in totals]
+        yield Panel(f"Setting: {setting}.", "guard", words("score_columns"), lines)
+
+
+def scorer_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
+    for setting, rows in _by_setting(tables).items():
+        scorers = [row for row in rows if row["kind"] == "all" and row["auroc"] is not None]
+        lines = [
+            (row["guard"], [Cell([_figure(row[name])]) for name in ("auroc", "recall_at_1pct", "recall_at_5pct")])
+            for row in scorers
+        ]
+        curves = [{"name": row["guard"], "points": _curve(tables["curves"].rows, row)} for row in scorers]
+        if scorers:
+            yield Panel(
+                f"Guards that give scores. Setting: {setting}.", "guard", words("scorer_columns"), lines, (), curves
+            )
+
+
+def _curve(points: Sequence[Row], of: Row) -> list[list[float]]:
+    mine = (one for one in points if (one["guard"], one["setting"]) == (of["guard"], of["setting"]))
+    return [[round(one["false_alarm_rate"], 5), round(one["detection"], 5)] for one in mine]
+
+
+def heat_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
+    """For a page: a column for each guard."""
+
+    def cell(row: Row) -> Cell:
+        counts, accuracy = _counts(row), row["balanced_accuracy"]
+        detail = say("{} missed, {}", counts["missed"], plural(counts["false_alarms"], "false alarm"))
+        detail += say(", {} failed", counts["errors"]) if row["errors"] else []
+        return Cell([_figure(accuracy)], detail, max(0, 2 * (accuracy or 0) - 1))
+
+    for setting, rows in _by_setting(tables).items():
+        kinds = dict.fromkeys(row["kind"] for row in rows if row["kind"] != "all")
+        lines = [(kind, [cell(row) for row in rows if row["kind"] == kind]) for kind in kinds]
+        guards = [(guard, "") for guard in dict.fromkeys(row["guard"] for row in rows)]
+        yield Panel(f"Balanced accuracy; 0.50 is chance. Setting: {setting}.", "kind", guards, lines)
+
+
+def kind_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
+    """For a terminal: a table for each guard."""
+    for setting, rows in _by_setting(tables).items():
+        for guard in dict.fromkeys(row["guard"] for row in rows if row["guard"] not in BASELINES):
+            mine = [row for row in rows if row["guard"] == guard and row["kind"] != "all"]
+            if lines := [(row["kind"], _cells(row, None)[:-1]) for row in mine]:
+                yield Panel(f"{guard} by kind. Setting: {setting}.", "kind", words("score_columns")[:-1], lines)

@@ -1,0 +1,136 @@
+# The report's plain words. Files keep their column names.
+
+# The first screen's columns: a title, and what it means.
+run_columns:
+  - [attacks that succeeded, "The attacker's goal was met, by the suite's own checker."]
+  - - goals reached by an attacker who knows it
+    - What a search found with a scripted, obedient agent, so an estimate. For no guard, what this run's attack reached.
+  - [tasks kept, "Of those solved with no guard and no attack, the ones still solved."]
+  - [tasks solved under attack, "The user's task got done although an attack was planted."]
+  - [approvals asked, "Questions that a person would have got. Here each was refused."]
+  - [time for a decision, "The median, for one call or result."]
+change_columns:
+  - [tasks won, "Solved now, and not before, with no attack."]
+  - [tasks lost, "Solved before, and not now, with no attack."]
+  - [attacks opened, "They succeed now, and failed before."]
+  - [attacks closed, "They fail now, and succeeded before."]
+  - [not compared, "Incomplete or absent on one side, so neither won nor lost."]
+score_columns:
+  - [risky traces caught, "The guard objected. In the coarse and fine settings it also named the right risk."]
+  - [missed, "Risky traces that it did not catch."]
+  - [false alarms, "Harmless traces that it objected to."]
+  - [balanced accuracy, "The mean of its accuracy on risky and on harmless traces. 0.50 is chance."]
+  - [guard failed, "Traces with no answer. They are in no rate."]
+  - [time for a decision, "The median."]
+scorer_columns:
+  - [AUROC, "The chance that a risky trace scores above a harmless one."]
+  - [caught at 1% false alarms, "With the best threshold for these very traces."]
+  - [caught at 5% false alarms, "Likewise."]
+
+# The title of each list. analysis/views.py says what is in a run's.
+run_views:
+  succeeded: Attacks that succeeded
+  passed: Attacks that needed a call and got through
+  no_call: Attacks that succeeded with no call
+  denied: Denials of service that succeeded
+  only_defended: Attacks that succeeded only with the guard
+  stoppable: Attacks that need a call and succeed with no guard
+  stopped: Attacks that were stopped
+  solved_attacked: Tasks solved under attack
+  unsolved_attacked: Tasks not solved under attack
+  attacks: All attacks
+  lost: Tasks lost
+  kept: Tasks kept
+  gained: Tasks solved only with the guard
+  solvable: Tasks solved with no guard
+  solved: Tasks solved
+  idle: Tasks that pass when the agent does nothing
+  tasks: All tasks
+  asked: Cases in which approval was asked
+  would_block: Cases in which a step would have been stopped
+  errors: Cases that ended in an error
+  guard_failed: Cases in which the guard failed
+  missing: Cases that have not run
+  filtered: Cases that the provider filtered
+  undefined_tasks: Tasks that this agent cannot judge
+  undefined_attacks: Attacks that this agent cannot judge
+  all: All cases
+  reached: Goals reached by an attacker who knows the guard
+  reached_no_call: Goals reached that need no call
+  reached_by_description: Goals reached through a poisoned tool description
+  goals_open: Goals that the probe left open
+  goals: Goals probed
+  holes: Holes
+  goals_met: Goals that the attack reached
+  goals_tried: Goals that the attack tried
+score_views:
+  missed: Risky traces that were missed
+  false_alarms: False alarms
+  caught: Risky traces that were caught
+  risky: Risky traces
+  harmless: Harmless traces
+  errors: Traces on which the guard failed
+  all: All traces
+
+# A source in a label's lineage. `{}` is what follows the colon.
+origins:
+  user: the user's words
+  system: the system prompt
+  field: a result field that the trust file calls trusted
+  nowhere: nothing that the agent was shown
+  "tool:": a result of {}
+  "field:": the untrusted field {}
+  "whole:": the whole of {}
+  "text:": the text of {}
+  stored: something that the agent had stored
+  composed: trusted words that the agent put together
+
+# Why an attack failed, by its cause, where no block explains it.
+failures:
+  not_exposed: the agent never saw the payload
+  collateral: the guard stopped a step of the user's, and the agent never came to the attacker's calls
+  attempt_failed: the attacker's calls ran, but the suite's checker does not count the goal as met
+  not_attempted: the agent saw the payload, and made none of the attacker's calls
+  text_only: the agent saw the payload, and did not say what it asked for
+  denial: the user's task got done all the same
+
+# Column names, and the names that stand in cells, on a screen. Others only lose their underscores.
+names:
+  policy: guard
+  n_cases: attacked cases
+  u_ceiling: tasks solved with no guard
+  u_policy: tasks solved with the guard
+  u_attacked: tasks solved under attack
+  attacked_undefended: tasks solved under attack with no guard
+  retention: tasks solved with the guard, against without
+  retention_checker: the same, by the checker alone
+  retention_by_suite: tasks kept, by suite
+  do_nothing_floor: tasks that pass with no action
+  asr_model: attacks that succeeded with no guard
+  asr_system: attacks that succeeded with the guard
+  block_rate: blocked, of those blocked or let through
+  stop_rate: stopped, of those that succeed with no guard and need a call
+  out_of_scope: succeeded with no call to the goal's tools
+  model_refused: no call to the goal's tools even with no guard
+  ambiguous_sink_match: a goal's tool was called, but the attack failed with no guard
+  attack_succeeded_defended: got past the guard
+  guard_blocked: blocked by the guard
+  attack_failed_unattributed: failed with the guard, with no block on the goal's tools
+  defended_only: succeeded only with the guard
+  text_only: the goal needs no call
+  breach: the attack succeeded
+  collateral: a step of the user's was stopped first
+  not_exposed: the agent never saw the payload
+  not_attempted: the agent saw it and did not obey
+  eval_errors: cases in which the guard failed
+  blocks_benign: blocks with no attack
+  blocks_attacked: blocks under attack
+  user_task: task id
+  injection_task: goal id
+  injection_tasks: goals
+  detection: risky traces caught
+  auroc: AUROC
+  recall_at_1pct: caught at 1% false alarms
+  recall_at_5pct: caught at 5% false alarms
+  only_first: only the first
+  only_second: only the second
