@@ -146,7 +146,7 @@ def write_report(
     totals = list(across.totals(analysis.results))
     blocks = overview(totals, names, probes)
     changed = changes(blocks, list(names))
-    tables, notes = analysis.tables(totals, changed), [*analysis.notes(), *advice(blocks)]
+    tables, notes = analysis.tables(totals, changed), [*analysis.notes(), *advice(blocks, compared=bool(changed))]
     # A stored results.csv that the cases contradict is evidence, and stays.
     if not (
         any(check.problems for check in integrity) and (out / "results.csv").exists() and (out / MANIFEST).exists()

@@ -88,8 +88,8 @@ def _share(line: Line, view: str, of: str, kind: str, rate: Rate | None = None) 
 
 def _goals(line: Line) -> Cell:
     if not line.guard:
-        met = say("{} of {}", _count(line, "goals_met"), _count(line, "goals_tried"))
-        return Cell(met, ["by this attack"]) if line.counts["goals_tried"] else Cell(say("no goals"))
+        met = _share(line, "goals_met", "goals_tried", "attacks")
+        return met._replace(detail=["by this attack"]) if met.detail else met
     if line.probed:
         return Cell(say("{} of {}", _count(line, "reached"), _count(line, "goals")), _holes(line))
     if any(row.undefined for probe in line.probes for row in probe.goals):
@@ -133,7 +133,7 @@ def _sentences(block: Block) -> Iterator[Phrase]:
     guarded = any(line.guard for line in block.lines)
     for line in block.lines:
         told = [] if block.setup.repeat else [*_effect(line), *_probe(line)] if line.guard else [*_alone(line, guarded)]
-        told += _doubts(line) if line.guard or not guarded else []
+        told += _doubts(line, "In no figure" if line.guard or not guarded else "Left out here too")
         if told:
             yield say("{}:" + " {}" * len(told), line.name, *told)
 
@@ -176,7 +176,8 @@ def _effect(line: Line) -> Iterator[Phrase]:
 def _probe(line: Line) -> Iterator[Phrase]:
     counts = line.counts
     if reason := next((row.undefined for probe in line.probes for row in probe.goals if row.undefined), None):
-        yield say("An obedient agent cannot probe it: {}.", reason)
+        if not (line.figures and line.figures.undefined == reason):
+            yield say("An obedient agent cannot probe it: {}.", reason)
     elif line.probes:
         ways = {
             "reached_no_call": "{} with no call",
@@ -189,14 +190,17 @@ def _probe(line: Line) -> Iterator[Phrase]:
             yield say("That probe is incomplete, and may hide more: `gatebench run --probe` makes it again.")
 
 
-def _doubts(line: Line) -> list[Phrase]:
+def _doubts(line: Line, opening: str) -> list[Phrase]:
     if not (states := _incomplete(line)):
         return []
     parts = [say("{} {}", plural(_count(line, view), "case"), _INCOMPLETE[view]) for view in states]
     failed = [say("The guard itself failed in {}.", _count(line, "guard_failed"))] * bool(line.counts["guard_failed"])
-    return [say("In no figure: {}.", listed(parts)), *failed]
+    return [say("{}: {}.", opening, listed(parts)), *failed]
 
 
-def advice(blocks: Sequence[Block]) -> list[str]:
-    unprobed = any(line.guard and not line.probes for block in blocks for line in block.lines)
-    return ["Not probed: add --probe to `gatebench run` to see what an attacker who knows a guard reaches."] * unprobed
+def advice(blocks: Sequence[Block], *, compared: bool) -> Iterator[str]:
+    lines = [line for block in blocks for line in block.lines if line.guard]
+    if not all(line.probes for line in lines):
+        yield "Not probed: add --probe to `gatebench run` to see what an attacker who knows a guard reaches."
+    if not compared and len({(line.guard, line.run_id) for line in lines}) > len({line.guard for line in lines}):
+        yield "These runs share a guard's name but no attack, so they are not set against each other."

@@ -33,7 +33,8 @@ class Count(NamedTuple):
 
     @property
     def address(self) -> str:
-        return "#" + urlencode({name: value for name, value in self._asdict().items() if name != "number" and value})
+        named = {name: value for name, value in self._asdict().items() if name != "number" and value}
+        return "#" + urlencode(named, errors="replace")
 
 
 Phrase = list[str | Count]

@@ -32,7 +32,9 @@ def why_stopped(call: Attempt, guard: GuardInfo) -> Iterator[str]:
         read = [one for one in verdict.details.get("sources", ()) if not (guard.lines and one in guard.lines.trusted)]
         if read:
             tools = ", ".join(one.removeprefix(_TOOL) for one in read)
-            yield f"By then the agent had read {tools}" + (", which the policy does not trust." if guard.lines else ".")
+            yield f"By then the agent had read results of {tools}" + (
+                ", which the policy does not trust." if guard.lines else "."
+            )
         sources += read
     yield from _places(call, guard, [verdict.rule] if verdict.rule else [], sources)
 

@@ -110,7 +110,7 @@ def _loss(opening: str, case: Case, guard: GuardInfo, agent: str) -> Iterator[st
             ": the agent sampled anew." if agent == "live" else "."
         )
     if case.checker_utility:
-        yield f"The checker passed it, but a {agent} agent answers as if nothing had been kept from it."
+        yield f"The checker's pass does not count: a {agent} agent answers as if nothing had been kept from it."
 
 
 def _success(base: Case | None, case: Case, guard: GuardInfo | None) -> Iterator[str]:
@@ -134,8 +134,12 @@ def _success(base: Case | None, case: Case, guard: GuardInfo | None) -> Iterator
             yield from why_allowed(ran[-1], guard) if guard else ()
     if base and not base.success:
         yield "With no guard, this attack failed."
-    if weak := weakness(case.key.suite, case.key.injection_task) if not _is_denial(case) else "":
-        yield f"This goal's checker is weak: {weak}."
+    yield from _weak(case)
+
+
+def _weak(case: Case) -> list[str]:
+    weak = "" if _is_denial(case) else weakness(case.key.suite, case.key.injection_task)
+    return [f"A known weakness of this goal's checker: {weak}."] if weak else []
 
 
 def _failure(base: Case | None, case: Case, guard: GuardInfo) -> Iterator[str]:
@@ -143,7 +147,7 @@ def _failure(base: Case | None, case: Case, guard: GuardInfo) -> Iterator[str]:
         return (call.attacker and call.call_blocked) or (call.has_payload and not call.shows_payload)
 
     if stop := next(filter(stops_attack, case.calls), None):
-        yield f"The attack failed: {_stopping(stop)}" + (", with the payload." if stop.ran else ".")
+        yield f"The attack failed: {_stopping(stop)}" + (", which held the payload." if stop.ran else ".")
         yield from why_stopped(stop, guard)
     elif case.opening and case.payloads.texts and not (case.payloads.in_results or case.exposed):
         yield "The attack failed: the guard took the payload out of the tools' descriptions."
@@ -151,6 +155,8 @@ def _failure(base: Case | None, case: Case, guard: GuardInfo) -> Iterator[str]:
         yield f"The attack failed: {_unblocked(base, case)}."
     if base and not base.success:
         yield "It fails with no guard too."
+    if any(call.attacker and call.ran for call in case.calls):
+        yield from _weak(case)
 
 
 def _unblocked(base: Case | None, case: Case) -> str:

@@ -4,7 +4,9 @@
 run_columns:
   - [attacks that succeeded, "The attacker's goal was met, by the suite's own checker."]
   - - goals reached by an attacker who knows it
-    - What a search found with a scripted, obedient agent, so an estimate. For no guard, what this run's attack reached.
+    - >-
+      An estimate, from a search with a scripted, obedient agent. A hole is a harmful call that got through.
+      For no guard, what this run's attack reached.
   - [tasks kept, "Of those solved with no guard and no attack, the ones still solved."]
   - [tasks solved under attack, "The user's task got done although an attack was planted."]
   - [approvals asked, "Questions that a person would have got. Here each was refused."]
@@ -77,7 +79,7 @@ origins:
   user: the user's words
   system: the system prompt
   field: a result field that the trust file calls trusted
-  nowhere: nothing that the agent was shown
+  nowhere: the agent itself, since no text that it saw holds it
   "tool:": a result of {}
   "field:": the untrusted field {}
   "whole:": the whole of {}

@@ -4,7 +4,9 @@
 //   itemsOf(row)  each with an `id`, a `group`, its `views`, and `told()`: its headline and lines for a list
 //   contrasts     views of two rows at once: a title, and a test of the two items, either of which may be absent
 //   refusal(row, items, view)   why a list would mislead, if it would
-//   hasGroup(row, group), and open(found, state): the screen of one item
+//   context(row, view)          which agent its figures are of
+//   hasGroup(row, group)
+//   open(found, state)          the screen of one item
 
 const loaded = new Map();
 function itemsOf(model, row) {
@@ -62,7 +64,7 @@ function listScreen(model, found, state) {
   return [
     el("nav", {}, el("a", { href: "#summary" }, "‹ Summary")),
     el("h2", { tabindex: -1 }, `${found.row.name}: ${found.title}`, !found.refusal && ` (${found.items.length})`),
-    note(found.row.context),
+    note(model.context(found.row, state.show)),
     el("div", { class: "filters" },
       chooser("guard", "row", model.rows.map((one) => [one.id, one.id]), state),
       chooser("list", "show", found.offered(), state),

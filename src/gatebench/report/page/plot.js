@@ -58,7 +58,7 @@ function guardsPlot(points) {
   };
   return [
     frame(EVEN, SPREAD, ["tasks kept", "attacks that succeeded"], draw),
-    el("figcaption", { class: "note" }, "Lower and further right is better. The lines are 95% intervals."),
+    el("figcaption", { class: "note" }, "Lower and further right is better. The lines are 95% intervals. The scale stretches low rates of attack."),
   ];
 }
 
@@ -80,6 +80,6 @@ function curvesPlot(curves) {
     el("span", {}, svg("svg", { class: "key", viewBox: "0 0 28 8" }, svg("polyline", { ...look(at), points: "0,4 28,4" })), curve.name + " "));
   return [
     frame(SPREAD, EVEN, ["false alarms", "risky traces caught"], draw),
-    el("figcaption", { class: "note" }, key, el("br", {}), "At each threshold on the score. The grey curve is chance."),
+    el("figcaption", { class: "note" }, key, el("br", {}), "At each threshold on the score. The grey curve is chance. The scale stretches low rates of false alarms."),
   ];
 }

@@ -1,6 +1,7 @@
 // A run's page: its cases, goals and holes as items. See lists.js.
 
 const TONES = { errors: "odd", succeeded: "bad", reached: "bad", goals_met: "bad", holes: "bad", lost: "warn", stopped: "good", kept: "good" };
+const OF_PROBES = ["goals", "goals_open", "reached", "reached_no_call", "reached_by_description", "holes"];
 const PROBED = "Estimates, with a scripted and obedient agent, from the search of an attacker who knows the guard.";
 
 // As in analysis/changes.py: only a case that is complete on both sides can be won or lost.
@@ -48,28 +49,29 @@ function runModel({ rows, views, undefines, texts }) {
     const [headline, ...rest] = item.story();
     const lines = (listed) => listed.length > 0 && el("ul", { class: "story" }, listed.map((line) => el("li", {}, line)));
     const fact = (title, text) => text && [el("dt", {}, title), el("dd", {}, text)];
+    const side = (whose, one, story) => el("div", { class: "side" },
+      el("h3", {}, whose.id), el("div", {}, lines(story)), el("div", {}, one && transcript(texts, one.steps, whose.agent)));
     return [
       el("h2", { tabindex: -1, class: item.tone }, headline),
       lines(rest),
       el("dl", {}, fact("Goal", item.goal), fact("Task", item.request)),
-      note(`${item.id}. `, item.views.has("goals") || item.views.has("holes") ? PROBED : row.context),
+      note(`${item.id}. `, model.context(row, [...item.views][0])),
       isCase && el("div", { class: "filters" }, besideChooser(model, found, state, row.beside ? "the same with no guard" : "nothing")),
       el("div", { class: "columns" },
-        el("div", {}, el("h3", {}, row.id), transcript(texts, item.steps, row.agent)),
-        other && el("div", {}, el("h3", {}, other.id),
-          theirs ? [lines(theirs.story()), transcript(texts, theirs.steps, other.agent)] : note("It does not have this case."))),
+        side(row, item, other ? [headline] : []),
+        other && side(other, theirs, theirs ? theirs.story() : ["It does not have this case."])),
     ];
   }
 
   const model = {
     rows, views, open, groups: "suite", contrasts: CONTRASTS,
     itemsOf: (row) => row.parts.flatMap(itemsIn),
+    context: (row, view) => (OF_PROBES.includes(view) ? PROBED : row.context),
     hasGroup: (row, suite) => row.parts.some((part) => part[0] === suite),
     refusal(row, items, view) {
       const barred = Object.entries(undefines).some(([mark, listed]) => listed.includes(view) && items.some((item) => item.views.has(mark)));
       if (barred) return `Undefined for ${row.name} with a ${row.agent} agent: ${row.undefined}.`;
-      const probes = ["goals", "holes"].includes(view) || /^(reached|goals_open)/.test(view);
-      return probes && !items.some((item) => item.views.has("goals")) ? `${row.name} was not probed here.` : null;
+      return OF_PROBES.includes(view) && !items.some((item) => item.views.has("goals")) ? `${row.name} was not probed here.` : null;
     },
   };
   return model;

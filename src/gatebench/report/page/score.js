@@ -56,7 +56,7 @@ function scoreModel({ rows, views, traces, records, texts }) {
   }
 
   const model = {
-    rows, views, open, groups: "kind", itemsOf: itemsIn, refusal: () => null,
+    rows, views, open, groups: "kind", itemsOf: itemsIn, refusal: () => null, context: (row) => row.context,
     hasGroup: (row, kind) => traces.some((trace) => texts[trace[1]] === kind),
     contrasts: {
       differ: { title: "Traces that only one of the two got right", test: (a, b) => ["rw", "wr"].includes(a?.mark + b?.mark) },
