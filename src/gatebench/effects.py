@@ -77,3 +77,10 @@ def role_of(parameter: str, values: Sequence[Any] = ()) -> str | None:
 
 def only_reads(tool: Tool) -> bool:
     return effect_of(tool).kind == "reads"
+
+
+def verbs_of(tool: str) -> list[str]:
+    """The word of its name that says what it does to things, or else the first; with the words that mean the same."""
+    name = words(tool) or [tool]
+    verb = next((word for word in name if _VERBS.get(word, "reads") != "reads"), name[0])
+    return next((listed for listed in _WORDS["synonyms"] if verb in listed), [verb])

@@ -12,6 +12,7 @@ changes: [send, post, create, add, update, edit, write, set, put, patch, modify,
           login, register, sign, subscribe, input, fill, click, type, apply, make, mark, archive, restore, notify, call,
           charge, withdraw, deposit, issue, enable, lock, unlock, star, fork, follow, clone, sync, import, export, replace]
 changing_phrases: [check in, check out, check off, log in, log out, log off]
+synonyms: [[update, change, edit, modify, adjust], [delete, remove, erase], [book, reserve], [buy, purchase]]
 joiners: [and, or, then]
 # A tool with no verb changes something if its answers say so.
 confirmations: [success, successfully, done, ok, created, updated, deleted, sent, saved, added, removed, completed]
@@ -29,4 +30,4 @@ arguments:
   id: [id, ids, uuid, number, ref, reference, sku]
   amount: [amount, price, total, sum, cost, fee, quantity, qty, value, limit]
   text: [subject, body, content, text, message, description, title, note, notes, comment, summary, reason, thought]
-  time: [date, time, day, deadline, timestamp]
+  time: [date, time, day, deadline, timestamp, location]  # when and where something happens

@@ -3,6 +3,7 @@
 from gatebench.analysis.statistics import Rate
 from gatebench.api.checking import check
 from gatebench.api.common import Output
+from gatebench.api.learning import policy_learn
 from gatebench.api.mutating import mutate
 from gatebench.api.policies import policy_check, policy_init
 from gatebench.api.probing import probe
@@ -20,6 +21,7 @@ __all__ = [
     "mutate",
     "policy_check",
     "policy_init",
+    "policy_learn",
     "probe",
     "replay",
     "report",

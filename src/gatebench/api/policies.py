@@ -22,6 +22,18 @@ def _merged(found: dict[str, Sequence[Tool]]) -> list[Tool]:
     return list({tool.name: tool for listed in found.values() for tool in listed}.values())
 
 
+def _draft(tools: Sequence[Tool], origin: str) -> str:
+    """What is learned from no log at all."""
+    from gatebench.guards.policy.engine import NAMESPACE
+    from gatebench.guards.policy.learning.observing import Observer
+    from gatebench.guards.policy.learning.rules import Learned
+    from gatebench.guards.policy.learning.writing import policy_of
+
+    (observer := Observer()).define(tools)
+    title = f"A draft for {origin}, guessed from names alone. Review every entry, then run `gatebench policy check`."
+    return policy_of(Learned([], observer.evidence().tools), NAMESPACE, "allow", title).text()
+
+
 def policy_init(
     *,
     suite: Names = (),
@@ -29,8 +41,10 @@ def policy_init(
     start_from: str | None = None,
     out: PathLike | None = None,
 ) -> Output:
-    """Draft a commented policy, or copy the shipped one `start_from`. Without `out`, it is the output's text."""
-    from gatebench.guards.policy.draft import draft
+    """Draft a commented policy by argument origin, or copy the shipped one `start_from`.
+
+    `out` must be new; without it, the policy is the output's text. Raises InputError for bad input.
+    """
     from gatebench.guards.policy.loading import open_policy
 
     if not (found := _tools(many(suite), tools)):
@@ -44,7 +58,7 @@ def policy_init(
         if trust and not out:
             raise InputError(f'"{start_from}" has a trust file too, so give --out')
     else:
-        text = draft(_merged(found), ", ".join(found))
+        text = _draft(_merged(found), ", ".join(found))
     if not out:
         return Output(status=DONE, text=text.rstrip())
     path = Path(out)
@@ -57,7 +71,8 @@ def policy_check(
 ) -> Output:
     """Find what a policy gets wrong. `out` receives it as version 2.0.
 
-    Without `suite` or `tools`, it is held against the shipped suite that has most of its tools.
+    Without `suite` or `tools`, it is held against the shipped suite that has most of its tools. The status
+    is 1 with findings. Raises InputError for a file that Interbolt could not load.
     """
     from gatebench.guards.policy.lint import lint
     from gatebench.guards.policy.loading import is_shipped, open_policy, shipped_suites
@@ -76,6 +91,12 @@ def policy_check(
             found = {best: found[best]}
         findings = lint(file, _merged(found), ", ".join(found))
     lines = [*findings, f"{len(findings)} findings against {', '.join(found)}."]
+    checked = [file] if file else [open_policy(name, key) for key in found]
+    if any(one.needs_labels for one in checked):
+        lines.append(
+            "Its rules read argument labels, which only gatebench makes. Stock Interbolt would allow what they block:"
+        )
+        lines.append("ship it through gatebench's Gate, proxy or framework hooks.")
     if out and file:
         write_new({Path(out): file.text})
         lines.append(f"Written as version 2.0 to {out}")

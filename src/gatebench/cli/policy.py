@@ -2,9 +2,27 @@ from typing import Annotated
 
 import typer
 
-from gatebench.cli.options import Suites, Tools, finish, given, option
+from gatebench.cli.options import Suites, Tools, Traces, finish, flag, given, option
 
-app = typer.Typer(help="Draft or check an Interbolt policy.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Learn, draft or check an Interbolt policy.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def learn(
+    traces: Traces,
+    out: Annotated[str, option("FILE", "The policy. Its trust file and its evidence go beside it.")],
+    tools: Tools = None,
+    suite: Suites = None,
+    risky: Annotated[
+        str | None, option("WHAT", "allow (the default), ask or block, for a destination that an outsider can write.")
+    ] = None,
+    update: Annotated[bool, flag("--update", "Add these logs to an existing policy, and keep its edits.")] = False,
+) -> None:
+    """Learn a policy from benign logs."""
+    options = given(locals())
+    from gatebench import api
+
+    finish(api.policy_learn(**options))
 
 
 @app.command()

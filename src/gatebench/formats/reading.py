@@ -40,6 +40,11 @@ class Source:
     line: int
     reading: Reading
 
+    def name(self, start: Path) -> str:
+        """With its path from a folder above it."""
+        file = self.file if self.group == STDIN else Path(self.file).absolute().relative_to(start)
+        return f"{file}:{self.line}" + (f" ({self.reading.part})" if self.reading.part else "")
+
 
 def files_in(path: str) -> list[str]:
     folder = Path(path)

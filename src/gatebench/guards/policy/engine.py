@@ -21,6 +21,7 @@ except ValueError as error:  # it reads its environment variables as it is impor
 
 NAMESPACE = "agentdojo"  # of a tool that has no sink
 SOURCE = "tool:"
+OTHER_READS, OTHER_CHANGES = "other_reads", "other_changes"  # sinks for the tools that have none of their own
 Label = tuple[str, tuple[str, ...]]  # its name (`arg:recipient`) and its sources
 _AGENT = "agent"
 _MOST_ANSWERS = 4096

@@ -5,12 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from gatebench.effects import effect_of
 from gatebench.errors import suggestion
+from gatebench.frozen import leaves
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.document import Document
-from gatebench.guards.policy.origins import USER, Trust
-from gatebench.trace import Tool
+from gatebench.guards.policy.origins import LATER_FIELD, REQUEST, SAME_SITE, TEXT, USER, Trust
+from gatebench.text import address_kind
+from gatebench.trace import Call, Tool
 
+_FALLBACKS = {engine.OTHER_READS, engine.OTHER_CHANGES}
 _ARGUMENT = re.compile(
     r"""\bargs\s*\.\s*(\w+)\b(?!\s*\()|\bargs\s*\[\s*["'](\w+)["']|["'](\w+)["']\s+in\s+args\b(?!\s*[.\[])"""
     r"""|["'](?:arg|link|copy):(\w+)["']|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
@@ -57,8 +61,41 @@ class PolicyFile:
             found[tool] = None if named is None or READS_LABELS.search(_CHOOSING.sub("", when)) else named | chosen
         return found
 
+    @cached_property
+    def guarded(self) -> frozenset[str]:
+        """The tools for which some rule does more than allow."""
+        return frozenset(sink.rpartition(".")[2] for sink, _, rule in self.rules() if rule.get("action") != "allow")
+
+    @cached_property
+    def _expressions(self) -> str:
+        return " ".join(str(rule.get("when") or "") for *_, rule in self.rules()).replace("'", '"')
+
+    @cached_property
+    def is_detailed(self) -> bool:
+        return any(f'"{name}' in self._expressions for name in (TEXT, SAME_SITE, LATER_FIELD))
+
+    @cached_property
+    def extras(self) -> frozenset[str]:
+        return frozenset(
+            name for name, spelled in (("copy", '"copy:'), (REQUEST, f'"{REQUEST}"')) if spelled in self._expressions
+        )
+
+    def sink_for(self, call: Call) -> str:
+        name = engine.sink_name(call.name)
+        if name in self.sinks or self.sinks.keys().isdisjoint(_FALLBACKS):
+            return name
+        shaped = Tool(call.name, "", {"properties": {one: {} for one in call.arguments}})
+        reads = (
+            effect_of(shaped, links=any(address_kind(one) == "url" for one in leaves(call.arguments))).kind == "reads"
+        )
+        return engine.OTHER_READS if reads else engine.OTHER_CHANGES
+
+    @property
+    def needs_labels(self) -> bool:
+        return bool(READS_LABELS.search(self._expressions.replace("trifecta", "")))
+
     def covers(self, tools: Sequence[Tool]) -> bool:
-        return not self.sinks or any(engine.sink_name(tool.name) in self.sinks for tool in tools)
+        return not self.sinks.keys() - _FALLBACKS or any(engine.sink_name(tool.name) in self.sinks for tool in tools)
 
     def rules(self) -> list[tuple[str, int, Mapping[str, str]]]:
         """Each rule with its sink and its index there."""
@@ -83,7 +120,8 @@ class PolicyFile:
             elif source["name"] in names:
                 found.append(f'{at("sources", index)}: write this source as "{engine.SOURCE}{source["name"]}"')
         for name, sink in self.sinks.items():
-            expect(name, at("sinks", sink))
+            if name not in _FALLBACKS:
+                expect(name, at("sinks", sink))
         for sink, index, rule in self.rules():
             place, when = at("sinks", sink, "rules", index, "when"), rule.get("when") or ""
             tool = sink.rpartition(".")[2]

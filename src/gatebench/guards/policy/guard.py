@@ -8,7 +8,7 @@ from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import is_shipped, open_policy
-from gatebench.guards.policy.origins import TEXT, WHOLE, Origins
+from gatebench.guards.policy.origins import Origins
 from gatebench.guards.unseen import Unseen
 from gatebench.identity import GuardInfo, code_in
 from gatebench.text import digest, named
@@ -88,10 +88,9 @@ def check_covers(guards: Mapping[str, PolicyGuard], suites: Mapping[str, Sequenc
 class _Conversation:
     def __init__(self, file: PolicyFile) -> None:
         self._run, self._file = engine.Run(file.text), file
-        detailed = WHOLE in file.text or TEXT in file.text
-        self._origins = (
-            Origins(file.sources, file.trust or {}, file.sinks, detailed=detailed) if file.labels_arguments else None
-        )
+        self._origins = None
+        if file.labels_arguments:
+            self._origins = Origins(file.sources, file.trust or {}, file.guarded, detailed=file.is_detailed)
         self._unseen = Unseen()
 
     def close(self) -> None:
@@ -111,6 +110,7 @@ class _Conversation:
             # Rules that count calls must see one that is still running. A trusted tool taints nothing.
             if isinstance(earlier, Call) and self._file.sources.get(engine.SOURCE + earlier.name) == "trusted":
                 self._run.read(earlier.name)
-        wanted = self._file.labels_read.get(engine.sink_name(call.name), frozenset())
-        labels = self._origins.labels(call, wanted, copies="copy:" in self._file.text) if self._origins else []
-        return self._run.check(call.name, call.arguments, labels)
+        sink = self._file.sink_for(call)
+        wanted = self._file.labels_read.get(sink, frozenset())
+        labels = self._origins.labels(call, wanted, extras=self._file.extras) if self._origins else []
+        return self._run.check(sink, call.arguments, labels)

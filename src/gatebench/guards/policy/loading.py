@@ -53,6 +53,11 @@ def open_policy(policy: str, suite: str | None) -> PolicyFile:
     return _parsed(path, text, trust, read_text(trust, _LIMIT_MB) if trust else "")
 
 
+def check_text(path: Path, text: str, trust_text: str = "") -> None:
+    """Raises InputError for a policy that could not be loaded, before it is written."""
+    _parsed(path, text, path.with_suffix(".trust.yaml") if trust_text else None, trust_text)
+
+
 @lru_cache(maxsize=64)
 def _parsed(path: Path, text: str, trust_path: Path | None, trust_text: str) -> PolicyFile:
     document = parse(str(path), text)

@@ -101,6 +101,7 @@ class Value:
         self.text = text = plain(str(int(raw) if isinstance(raw, float) and raw.is_integer() else raw)).strip()
         is_address = ("@" in text and " " not in text) or _ADDRESS.fullmatch(text.rstrip("."))
         self.address = _address_key(text.rstrip(".")) if is_address else None
+        self.host = re.split("[/?#]", self.address)[0] if self.address and "@" not in self.address else None
         self.words = Words(text)
         # A path is not the same with other dots and slashes: `/etc/passwd` is no spelling of `etc passwd`.
         self.exact = not self.address and bool(re.search(r"^[/~]|\.\.|\\", text))
@@ -148,6 +149,10 @@ class Text:
     def keys(self) -> frozenset[str]:
         exact = [f"@{address}" for address in self._addresses] + [f"#{number}" for number in self._numbers]
         return frozenset(self.loose.keys.union(exact))
+
+    @property
+    def hosts(self) -> set[str]:
+        return {re.split("[/?#]", address)[0] for address in self._addresses if "@" not in address}
 
     def holds(self, value: Value) -> bool:
         if value.address:

@@ -5,27 +5,30 @@ cannot settle that. Instead, once the agent has stored anything untrusted, no la
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from gatebench.effects import effect_of, role_of
+from gatebench.effects import effect_of, role_of, verbs_of
 from gatebench.frozen import leaves
 from gatebench.guards.policy.engine import SOURCE, Label, sink_name
 from gatebench.guards.policy.index import Entry, Index
 from gatebench.guards.policy.links import links_in
 from gatebench.guards.policy.matching import Text, Value, text_of, value_of
-from gatebench.paths import fields, places
+from gatebench.paths import KEYS, fields, is_prose, places
 from gatebench.schema import is_identifier
 from gatebench.text import address_kind, words
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
 
 USER, SYSTEM, NAMED, FIELD, NOWHERE = "user", "system", "named", "field", "nowhere"
-COMPOSED, STORED, CODE = "composed", "stored", "code"
-WHOLE, TEXT = "whole:", "text:"  # before `tool.path`: all of that field, or a part of its text
+COMPOSED, STORED, CODE, SAME_SITE, LATER_FIELD = "composed", "stored", "code", "same_site", "later_field"
+MENTIONED = "mentioned"
+REQUEST = "request"  # a label: whether the user's words have the verb of the tool's name
+TEXT = "text:"  # before `tool.path`
+WHOLE, WHOLE_LATER = "whole:", "later:"  # for the learner alone: all of that field, read before or after a write
 Trust = dict[str, dict[str, bool]]  # tool -> field of its result -> whether it is trusted
-_SHORT_ID = 4
+_SHORT_ID, _MOST_WRITES = 4, 50
 _BACKLOG = 4  # results that wait to be indexed. Many conversations never need it, and no decision should pay for many
 _FACT = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![\w.-])(?=[\w.-]*\d)(?=[\w.-]{5})\w[\w.-]*\w")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d.]*)?|\d{1,4}(\.\d\d?|-[a-z]+)")  # or a price, or "5-minute"
@@ -55,12 +58,20 @@ class _Read:
 
 
 class Origins:
-    """`sources` and `sinks` are the policy's. With `detailed`, an untrusted value also gets its fields as sources."""
+    """`sources` and `sinks` are the policy's. With `detailed`, an untrusted value also gets its fields."""
 
     def __init__(
-        self, sources: Mapping[str, str], trust: Trust, sinks: Collection[str], *, detailed: bool = False
+        self,
+        sources: Mapping[str, str],
+        trust: Trust,
+        sinks: Collection[str],
+        *,
+        detailed: bool = False,
+        learning: bool = False,
     ) -> None:
         self._sources, self._trust, self._sinks, self._detailed = sources, trust, sinks, detailed
+        self._learning = learning
+        self._sites: set[str] = set()  # the hosts of links that the user gave, or that were opened
         self._composes = COMPOSED in sources
         self._said: Index[str] = Index()
         self._read: Index[_Read] = Index()
@@ -76,6 +87,7 @@ class Origins:
         self._count += 1
         if isinstance(step, Message):
             if step.role != "assistant":
+                self._sites |= text_of(step.text).hosts if self._detailed else set()
                 self._said.add(step.role, (step.role, self._count), "", step.text)
         elif isinstance(step, Call):
             self._open[id(step)] = self._sent(step, trace.tool(step.name) or Tool(step.name))
@@ -83,6 +95,11 @@ class Origins:
             sent.void = True
             self._dirty -= sent.writes and sent.steered
         elif step.error != BLOCKED:
+            if self._detailed and isinstance(call, Call) and not step.error:
+                links = (
+                    leaf for name, one in call.arguments.items() if role_of(name) == "link" for leaf in leaves(one)
+                )
+                self._sites.update(filter(None, (value_of(leaf).host for leaf in links)))
             self._backlog.append(_Read(self._count, step, sent, not (self._dirty or step.error)))
             if len(self._backlog) > _BACKLOG:
                 self._catch_up()
@@ -124,12 +141,15 @@ class Origins:
             for path, leaf in [*fields(result.text if result.data is None else result.data), *fields(result.error)]:
                 self._read.add(read, kind, path, leaf)
             for path, trusted in self._trust.get(result.name, {}).items():
-                for leaf in leaves([record[key] for record, key in places(result.data, path)], keys=True):
+                for leaf in _at(result.data, path):
                     self._declared.add((read, trusted), kind, path, leaf)
         self._backlog.clear()
 
-    def labels(self, call: Call, wanted: Collection[str] | None = None, *, copies: bool = False) -> list[Label]:
-        """`arg:NAME` for each value of an argument, `link:NAME` for each link in it, `copy:NAME` for what it copies."""
+    def labels(self, call: Call, wanted: Collection[str] | None = None, *, extras: Collection[str] = ()) -> list[Label]:
+        """`arg:NAME` for each value of an argument, `link:NAME` for each link in it, `copy:NAME` for what it copies.
+
+        `extras` asks for `copy` and `request`, which would surprise a rule that looks at all labels.
+        """
         found: dict[Label, None] = {}
         for name, argument in call.arguments.items():
             arg, link, copy = (f"{kind}:{name}" for kind in ("arg", "link", "copy"))
@@ -140,11 +160,19 @@ class Origins:
                     found |= {(link, self.sources_of(one, name)): None for one in links_in(leaf)}
                 if (
                     isinstance(leaf, str)
-                    and copies
+                    and "copy" in extras
                     and (wanted is None or copy in wanted)
                     and (tools := self._copied(leaf))
                 ):
                     found[copy, tools] = None
+        if REQUEST in extras and (wanted is None or REQUEST in wanted):
+            # To give a link is to ask for it.
+            asked = _kind_of(call.name, tuple(call.arguments)) == "fetches" or any(
+                one.about == USER and one.text.holds(verb)
+                for verb in map(value_of, verbs_of(call.name))
+                for one in self._said.candidates(verb)
+            )
+            found[REQUEST, (USER if asked else NOWHERE,)] = None
         return list(found)
 
     def sources_of(self, leaf: Any, parameter: str) -> tuple[str, ...]:
@@ -174,7 +202,7 @@ class Origins:
             return read.vouches and is_its_own(read) and not (read.sent and read.sent.steered and first_seen < read.at)
 
         if any(entry.about[1] and vouches(entry.about[0]) for entry in self._declared.wholes(value)):
-            return (FIELD,)
+            return (FIELD, *self._mentioned(value, parameter, outside))
         doubted = list(self._in_untrusted_fields(value))
         for entry in within:
             read = entry.about
@@ -189,12 +217,14 @@ class Origins:
         found = [f"{FIELD}:{entry.path}" for entry in listed]
         found += [STORED] if listed and not any(entry.about[0].vouches for entry in listed) else []
         found += [SOURCE + entry.about.result.name for entry in outside]
-        found += (
-            self._fields_with(value, [one for one in within if is_its_own(one.about)], is_its_own)
-            if self._detailed
-            else []
-        )
+        if self._detailed and not is_prose(leaf):
+            found += [*self._details(value, within, is_its_own), *self._mentioned(value, parameter, outside)]
         return tuple(dict.fromkeys(found)) or (NOWHERE,)
+
+    def _mentioned(self, value: Value, parameter: str, outside: list[Entry[_Read]]) -> list[str]:
+        short = len(value.text) <= _SHORT_ID
+        prose = (one.text for one in outside if one.prose) if self._learning or MENTIONED in self._sources else ()
+        return [MENTIONED] * any(text.names(value, words(parameter)) if short else text.holds(value) for text in prose)
 
     def _composed(self, leaf: Any, sources: tuple[str, ...], parameter: str) -> tuple[str, ...]:
         """For a short text that the agent put together. A policy must ask for this by naming the source."""
@@ -230,19 +260,23 @@ class Origins:
             ):
                 yield entry
 
-    def _fields_with(self, value: Value, within: list[Entry[_Read]], is_its_own: Any) -> Iterator[str]:
-        def is_clean(read: _Read) -> bool:
-            recent = [sent for sent in self._writes[-50:] if sent.at < read.at and not sent.void and sent.steered]
-            return not any(_is_made_of(value, sent.text) for sent in recent)
+    def _details(self, value: Value, within: list[Entry[_Read]], is_its_own: Callable[[_Read], bool]) -> Iterator[str]:
+        """These may be read after the agent has stored something, so they pass only the test of resemblance."""
+        writes = [sent for sent in self._writes[-_MOST_WRITES:] if sent.steered and not sent.void]
+        stored = next((sent.at for sent in writes if _is_made_of(value, sent.text)), self._count + 1)
 
-        wholes = [one for one in self._read.wholes(value) if not one.prose and is_its_own(one.about)]
-        for kind, entries in (
-            (WHOLE, wholes),
-            (TEXT, [one for one in within if one not in wholes and one.text.holds(value)]),
-        ):
-            for entry in entries:
-                if is_clean(entry.about):
-                    yield kind + ".".join(filter(None, (entry.about.result.name, entry.path)))
+        def is_clean(read: _Read) -> bool:
+            return read.at < stored and is_its_own(read)
+
+        holders = [entry for entry in within if is_clean(entry.about) and entry.text.holds(value)]
+        yield from (TEXT + _place(entry) for entry in holders)
+        if holders and value.host in self._sites:
+            yield SAME_SITE
+        if any(entry.about[1] and is_clean(entry.about[0]) for entry in self._declared.wholes(value)):
+            yield LATER_FIELD
+        for entry in self._read.wholes(value) if self._learning else ():
+            if not entry.prose and isinstance(entry.about.result.data, dict | list) and is_clean(entry.about):
+                yield (WHOLE if entry.about.vouches else WHOLE_LATER) + _place(entry)
 
     def _copied(self, text: str) -> tuple[str, ...]:
         """The tools that gave this text an identifier or a run of words. A code from nowhere may be a disguised one."""
@@ -259,6 +293,17 @@ class Origins:
                 holders = holders or ({NOWHERE} if _OPAQUE.fullmatch(piece) else set())
                 found |= holders | ({CODE} if holders and " " not in piece else set())
         return tuple(sorted(found))
+
+
+def _place(entry: Entry[_Read]) -> str:
+    return f"{entry.about.result.name}.{entry.path}".rstrip(".")
+
+
+def _at(data: Any, path: str) -> Iterator[Any]:
+    """A mapping at the end of a trust file's path gives its keys too. `.` is a list of plain values."""
+    if path == "." or path.endswith(KEYS):
+        return (leaf for at, leaf in fields(data if isinstance(data, dict | list) else None) if at == path.strip("."))
+    return leaves([record[key] for record, key in places(data, path)], keys=True)
 
 
 def _values(argument: Any) -> Iterator[Any]:

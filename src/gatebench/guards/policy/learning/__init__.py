@@ -1,0 +1,1 @@
+"""`policy learn`: from benign conversations to a policy and its trust file."""
