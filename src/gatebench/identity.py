@@ -16,6 +16,7 @@ class Lines(BaseModel):
 
     default: str
     rules: dict[str, dict[str, str]]  # by tool and rule
+    fallbacks: list[str] = []  # the sinks for tools that have none of their own
     sources: dict[str, str]
     trusted: list[str]  # among the sources
     fields: dict[str, str]  # the trust file's entry for each tool

@@ -56,6 +56,7 @@ def _lines(file: PolicyFile) -> Lines:
     return Lines(
         default=at("defaults", "sink_action"),
         rules=rules,
+        fallbacks=[name for name in (engine.OTHER_READS, engine.OTHER_CHANGES) if name in rules],
         sources={one["name"]: at("sources", index) for index, one in enumerate(file.document.data.get("sources", ()))},
         trusted=[name for name, level in file.sources.items() if level == "trusted"],
         fields={tool: Path(trust.at("tools", tool)).name for tool in file.trust or ()} if trust else {},
