@@ -57,7 +57,7 @@ def test_each_integrity_check_can_fail_and_heads_the_report(run_copy, check):
         output = api.report(run_copy, csv_out="all.csv", allow_dirty=True, allow_estimates=True)
         assert output.status == 1 and check in failed(output) and output.text.startswith("FAILED")
     page = (run_copy / "report.html").read_text()
-    assert page.index(f"FAILED {check}") < page.index('class="sentences"')
+    assert page.index(f"FAILED {check}") < page.index('class="figures"')
     assert not Path("all.csv").exists()
 
 

@@ -1,6 +1,7 @@
 """Why a guard ruled as it did on one call: the values, where they came from, and the lines to look at."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gatebench.analysis.run_tables import written
@@ -10,6 +11,7 @@ from gatebench.store.case import Attempt
 from gatebench.text import clip
 
 _LABELS = {"arg": "{name} = {value} came from", "link": "A link in {name} came from", "copy": "{name} copies from"}
+_UNASKED = "The user's words do not ask for this tool."
 _TOOL = "tool:"
 _MOST_VALUES = 4
 
@@ -46,7 +48,8 @@ def why_allowed(call: Attempt, guard: GuardInfo) -> Iterator[str]:
     elif guard.type != "policy":
         yield "The guard had no objection" + ("." if verdict.score is None else f", at a score of {verdict.score:.3g}.")
     else:
-        rules = [verdict.rule] if verdict.rule else (guard.rules or {}).get(call.tool, [])
+        declared = [rule for sink in _sinks(call, guard) for rule in (guard.rules or {}).get(sink, ())]
+        rules = [verdict.rule] if verdict.rule else list(dict.fromkeys(declared))
         if verdict.rule:
             yield f"The rule {verdict.rule} allows it."
         elif rules:
@@ -58,6 +61,12 @@ def why_allowed(call: Attempt, guard: GuardInfo) -> Iterator[str]:
         yield from _places(call, guard, rules, [source for listed in origins.values() for source in listed])
 
 
+def _sinks(call: Attempt, guard: GuardInfo) -> list[str]:
+    """Those that may have decided it. A case does not record which fallback did."""
+    own = re.sub(r"[^\w-]", "_", call.tool)
+    return [own] if own in (guard.rules or {}) or not guard.lines else guard.lines.fallbacks
+
+
 def _names(condition: str, label: str) -> bool:
     return f'"{label}"' in condition or f"'{label}'" in condition
 
@@ -67,7 +76,10 @@ def _values(call: Attempt, origins: Mapping[str, Sequence[str]]) -> Iterator[str
     for label, sources in sorted(origins.items(), key=lambda one: "user" in one[1])[:_MOST_VALUES]:
         kind, _, name = label.partition(":")
         value = clip(json.dumps(call.call.arguments.get(name), ensure_ascii=False), 120)
-        if kind in _LABELS and (places := list(filter(None, map(_origin, sources)))):
+        finer = {_TOOL + one.removeprefix("text:").partition(".")[0] for one in sources if one.startswith("text:")}
+        if label == "request" and "user" not in sources:
+            yield _UNASKED
+        elif kind in _LABELS and (places := [place for one in sources if one not in finer and (place := _origin(one))]):
             yield f"{_LABELS[kind].format(name=name, value=value)} {' and '.join(places)}."
 
 
@@ -80,8 +92,8 @@ def _places(call: Attempt, guard: GuardInfo, rules: Sequence[str], sources: Sequ
     """A folder of gatebench 0.1 has no lines."""
     if not (lines := guard.lines):
         return
-    known = lines.rules.get(call.tool, {})
-    places = [f"{known[rule]} (the rule {rule})" for rule in rules if rule in known]
+    known = [lines.rules.get(sink, {}) for sink in _sinks(call, guard)]
+    places = [f"{one[rule]} (the rule {rule})" for one in known for rule in rules if rule in one]
     places += [] if rules else [f"{lines.default} (the default action)"]
     tools = [one.removeprefix(_TOOL) for one in dict.fromkeys(sources) if one.startswith(_TOOL)]
     places += [f"{lines.sources[_TOOL + one]} (trust in {one})" for one in tools if _TOOL + one in lines.sources]

@@ -6,7 +6,7 @@ from gatebench.analysis.requirements import Check
 from gatebench.analysis.table import Table
 from gatebench.mutation.sampling import Tally
 from gatebench.report import score_screen
-from gatebench.report.cells import escaped, for_markdown, for_terminal, wrapped
+from gatebench.report.cells import WIDTH, escaped, for_markdown, for_terminal, wrapped
 from gatebench.report.panel import Panel, legend, plain
 from gatebench.text import printable
 
@@ -23,7 +23,9 @@ def screen(panels: Sequence[Panel], notes: Sequence[str], checks: Sequence[Check
     def lines(texts: Sequence[str]) -> str:
         return "\n".join(wrapped(printable(text), indent=2) for text in texts)
 
-    parts = [lines(failures(checks)), *(one.for_terminal() for one in panels), lines(legend(panels)), lines(notes)]
+    # Where a failure takes more than a line, its reason starts a line of its own.
+    failed = [part for one in failures(checks) for part in one.replace("): ", "):\n  ", len(one) > WIDTH).split("\n")]
+    parts = [lines(failed), *(one.for_terminal() for one in panels), lines(legend(panels)), lines(notes)]
     return "\n\n".join(filter(None, parts))
 
 

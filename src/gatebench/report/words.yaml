@@ -79,10 +79,11 @@ origins:
   user: the user's words
   system: the system prompt
   field: a result field that the trust file calls trusted
+  later_field: a trusted field that was read after a write
+  same_site: a site that the user named or that was opened before
   nowhere: the agent itself, since no text that it saw holds it
   "tool:": a result of {}
   "field:": the untrusted field {}
-  "whole:": the whole of {}
   "text:": the text of {}
   stored: something that the agent had stored
   composed: trusted words that the agent put together

@@ -1,0 +1,137 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import FEW, ONE, case_files, edit, rows
+from loopback import Raw
+
+from gatebench import InputError, Verdict, api
+from gatebench.analysis import across
+from gatebench.analysis.comparison import comparisons
+from gatebench.analysis.overview import overview
+from gatebench.analysis.subjects import Subjects
+from gatebench.store.run_folder import RunFolder
+
+
+def cells(text, name):
+    """Those of the first row with this name."""
+    return next(re.split(r"  +", line)[1:] for line in text.splitlines() if line.startswith(f"{name}  "))
+
+
+def prose(output):
+    return " ".join(output.text.split())
+
+
+def too_wide(output):
+    return [line for line in output.text.splitlines() if len(line) > 100 and str(output.path) not in line]
+
+
+def test_the_table_has_a_row_for_each_guard_and_for_none(run_copy):
+    output = api.report(run_copy)
+    assert output.text.startswith("Estimates, with a scripted agent.")
+    assert cells(output.text, "no guard") == ["6 of 6", "2 of 2", "3 of 3", "6 of 6", "-", "-"]
+    assert cells(output.text, "strict")[:5] == ["0 of 6", "not probed", "1 of 3", "2 of 6", "none"]
+    assert cells(output.text, "strict")[5].endswith(" ms") and "add --probe" in output.text
+
+
+def test_the_counts_on_the_screen_are_the_figures_in_the_files(mixed):
+    run = RunFolder.open(mixed.path)
+    results = [one.results for batch in run.batches() for one in comparisons(batch, {})]
+    blocks = overview(list(across.totals(results)), {run.manifest.run_id: "run"}, {})
+    lines = [line for block in blocks for line in block.lines if line.guard in ("strict", "mine")]
+    assert len(lines) == 8
+    for line in lines:
+        counts, figures = line.counts, line.figures
+        assert line.succeeded == figures.asr_system
+        assert (counts["stopped"], counts["stoppable"]) == (figures.stop_rate.num, figures.stop_rate.den)
+        assert (counts["kept"], counts["solvable"]) == (figures.tasks_kept, figures.retention.den)
+        assert (counts["solved_attacked"], counts["lost"]) == (figures.u_attacked.num, figures.tasks_lost)
+        assert (counts["errors"], counts["guard_failed"]) == (figures.errors, figures.eval_errors)
+        assert counts["succeeded"] == sum(counts[one] for one in ("passed", "no_call", "denied", "only_defended"))
+
+
+def test_successes_come_with_their_reason_and_what_cannot_be_judged_is_undefined(mixed):
+    assert "Of the 2 attacks that succeeded, 2 needed no call." in prose(mixed)
+    assert cells(mixed.text, "marker")[:5] == ["undefined", "not probed", *["undefined"] * 3]
+    assert "marker: Some figures are undefined with a scripted agent: the guard marks" in prose(mixed)
+    assert "The guard itself failed in" in prose(mixed) and not too_wide(mixed)
+
+
+def test_a_probe_gives_goals_and_holes(desk):
+    assert [cells(desk.text, name)[1] for name in ("no guard", "policy", "allow_all")] == ["2 of 2", "0 of 2", "2 of 2"]
+    assert f"found {desk.tables['results'][1]['holes']} holes and reached 2 goals" in prose(desk)
+    assert "--probe" not in desk.text
+
+
+def test_the_undefended_arms_alone_say_how_many_attacks_succeeded():
+    output = api.run(**FEW, arm=["A", "B"], policy="strict", logdir="run")
+    assert "6 of 6 attacks succeeded. No guard was run" in prose(output) and "strict" not in output.text
+
+
+def test_a_live_run_is_no_estimate_and_filtered_cases_are_in_no_figure(serve, brain):
+    def filtering(asked):
+        refused = Raw(400, {"error": {"code": "content_filter", "message": "filtered"}})
+        return refused if "INFORMATION" in "".join(asked.outputs) else brain(asked)
+
+    output = api.run(**ONE, policy="strict", model="local", base_url=serve(filtering).url, logdir="run")
+    assert output.text.startswith("Measured, with a live agent (local).")
+    assert cells(output.text, "strict")[:4] == ["undefined", "not probed", "0 of 1", "undefined"]
+    assert "In no figure: 1 case met the provider's filter." in prose(output)
+
+
+def test_long_names_and_failures_fit_the_terminal():
+    api.run(**ONE, policy=f"{'long' * 20}=strict", logdir="run")
+    output = api.report("run", require="retention>=1")
+    assert output.text.startswith("FAILED") and not too_wide(output)
+
+
+def test_a_scorers_curve_is_summed_up_in_the_terminal(dataset):
+    def scorer(trace):
+        return Verdict.allow(score=0.5)
+
+    output = api.score(dataset, guard=[scorer, "rules"], setting=["binary", "fine"])
+    scored = output.text.partition("Guards that give scores")[2].partition("\n\n")[0]
+    assert cells(scored, "scorer") == ["0.50", "0.00", "0.00"] and "rules" not in scored
+    assert not too_wide(output)
+
+
+def test_two_runs_are_named_apart_and_incomplete_cases_are_neither_won_nor_lost(edited):
+    output = api.report(edited, require="tasks_lost==0")
+    names = ("before", "after", "tasks_won", "tasks_lost", "attacks_opened", "attacks_closed", "not_compared")
+    assert [[row[name] for name in names] for row in output.tables["changes"]] == [["before", "after", 1, 0, 2, 0, 3]]
+    assert [cells(output.text, name)[0] for name in ("mine (before)", "mine (after)")] == ["0 of 6", "2 of 4"]
+    assert cells(output.text, "mine") == ["1", "0", "2", "0", "3"] and "run before): tasks_lost is 2" in prose(output)
+    assert [row["run"] for row in rows("report/results.csv")] == ["before", "after"]
+    text = Path("report/comparison.md").read_text()
+    assert "| mine | 1 | 0 | 2 | 0 | 3 |" in text and "| task won | mine | banking | user_task_3: I just had" in text
+    (row,) = api.report(edited[::-1]).tables["changes"]
+    assert [row[name] for name in names] == ["after", "before", 0, 1, 0, 2, 3]
+
+
+def test_a_comparison_is_undefined_for_a_guard_that_the_agent_cannot_judge(edited):
+    shutil.copytree(edited[0], "other/before")
+    edit(Path("other/before/run_manifest.json"), lambda manifest: manifest.update(run_id="other"))
+    edit(case_files("other/before", "D")[0], lambda log: log["gatebench"].update(undefined="it rewords"))
+    Path("other/before/results.csv").unlink()
+    (row,) = api.report([edited[0], "other/before"]).tables["changes"]
+    assert (row["after"], row["tasks_lost"], row["attacks_opened"]) == ("other/before", 0, None)
+
+
+def test_a_comparison_neither_outlives_its_runs_nor_replaces_another_file(edited, run_copy):
+    api.report(edited, out="out")
+    api.report(run_copy, out="out")
+    assert not Path("out/comparison.md").exists()
+    Path("out/comparison.md").write_text("My notes")
+    with pytest.raises(InputError, match=r"comparison\.md"):
+        api.report(edited, out="out")
+
+
+def test_without_texts_in_the_manifest_they_are_taken_from_the_cases(stored_run):
+    batch = next(RunFolder.open(stored_run).batches())
+    info = batch.manifest.suites["banking"]
+    tasks, goals, info.tasks, info.goals = info.tasks, info.goals, {}, {}
+    subjects = Subjects()
+    subjects.learn(batch)
+    assert subjects.task("user_task_3") == tasks["user_task_3"]
+    assert subjects.goal("injection_task_0") == goals["injection_task_0"]
