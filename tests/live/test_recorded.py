@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from gatebench.live.suites import SuiteRef
+from gatebench.suites.finding import find_suite
 from helpers import CLAUDE, GPT, counts, needs_data, result_of
 
 from gatebench import InputError, Result, Verdict, api

@@ -5,9 +5,9 @@ from agentdojo.agent_pipeline import GroundTruthPipeline
 from agentdojo.benchmark import load_task_results
 from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite import get_suite
-from gatebench.live.attacks import attack_names
-from gatebench.live.checkers import verdicts
-from gatebench.live.suites import VERSIONS
+from gatebench.attacks.finding import attack_names
+from gatebench.suites.agentdojo.checkers import verdicts
+from gatebench.suites.finding import VERSIONS
 from helpers import FEW, ONE, allow_everything, block_everything, counts, lines, logs, result_of, rows
 
 from gatebench import Call, Result, Verdict, api
