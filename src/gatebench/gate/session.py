@@ -77,7 +77,7 @@ class Session:
         return self.step(self._call(name, arguments, id))
 
     def result(self, name: str, value: Any = "", *, id: str | None = None, error: str | None = None) -> Verdict:
-        """Ask about what a tool returned: text, or JSON data.
+        """Ask about what a tool returned: text, JSON data, or a `Result` that has both.
 
         If the verdict is `blocked`, keep the result from the agent. If it has a `text`, give the agent that instead.
         """

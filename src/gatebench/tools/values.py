@@ -15,6 +15,8 @@ def as_json(value: Any) -> Any:
 
 def as_result(name: str, value: Any, error: str | None = None) -> Result:
     """Text keeps its spelling, and has `data` where it spells a structure."""
+    if isinstance(value, Result):
+        return value
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     if value is None or isinstance(value, str):
