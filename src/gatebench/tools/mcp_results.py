@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from gatebench.formats.content import text_of
+from gatebench.frozen import leaves
 from gatebench.structured import structure_of
 from gatebench.trace import Result
 
@@ -14,13 +15,24 @@ def as_result(name: str, answer: Any) -> Result:
     text = text_of(
         [block.model_dump(mode="json", by_alias=True, exclude_none=True) for block in answer.content], Counter()
     )
-    if answer.is_error:
-        return Result(name, "", error=text or "error")
     data = answer.structured_content
     if isinstance(data, dict) and set(data) == {"result"}:  # how the SDKs wrap a value that is no object
         data = data["result"]
+    if not _repeats(text, data):  # some clients show the model the text, and others the structure
+        text = "\n".join(filter(None, (text, data if isinstance(data, str) else json.dumps(data, ensure_ascii=False))))
+    if answer.is_error:
+        return Result(name, "", error=text or "error")
     if not isinstance(data, dict | list):
         text = text or ("" if data is None else str(data))
         parts = [structure_of(getattr(block, "text", "")) for block in answer.content]
         return Result(name, text, parts if len(parts) > 1 and None not in parts else structure_of(text))
     return Result(name, text or json.dumps(data, ensure_ascii=False), data)
+
+
+def _repeats(text: str, data: Any) -> bool:
+    """Whether the text has every string of the data, apart from keys that are plain names."""
+    if data is None or structure_of(text) == data:
+        return True
+    strings = {leaf for leaf in leaves(data) if isinstance(leaf, str)}
+    strings |= {key for key in leaves(data, keys=True) if isinstance(key, str) and not key.isidentifier()}
+    return all(one in text or json.dumps(one, ensure_ascii=False) in text for one in strings)
