@@ -37,7 +37,7 @@ class Gate:
         tools: Any = None,
         mode: str = "enforce",
         approve: Callable[[Call | Result, Verdict], Any] | None = None,
-        record: str | os.PathLike[str] | None = None,
+        record: str | os.PathLike[str] | Record | None = None,
         suite: str | None = None,
         guard_timeout: float = 30.0,
     ) -> None:
@@ -56,7 +56,7 @@ class Gate:
         self._record: Record | None = None
         self._closed = False
         try:
-            self._record = None if record is None else Record(Path(record))
+            self._record = record if isinstance(record, Record | None) else Record(Path(record))
         except BaseException:
             self.close()
             raise

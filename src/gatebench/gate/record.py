@@ -16,7 +16,10 @@ Write = Callable[[dict[str, Any]], None]
 
 
 class Record:
-    def __init__(self, path: Path) -> None:
+    """`redact` is given each string before it is written."""
+
+    def __init__(self, path: Path, redact: Callable[[str], str] | None = None) -> None:
+        self._redact = redact
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             # Unbuffered and appending: each line is one write, which a kill cannot split and no other line can enter.
@@ -45,12 +48,21 @@ class Record:
 
         def write(entry: dict[str, Any]) -> None:
             head = {_KEY: FORMAT_VERSION, "session": session, "time": datetime.now(UTC).isoformat()}
+            entry = _redacted(entry, self._redact) if self._redact else entry
             self._file.write(json.dumps(head | entry, default=str).encode() + b"\n")
 
         return write
 
     def close(self) -> None:
         self._file.close()
+
+
+def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {_redacted(key, redact): _redacted(item, redact) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item, redact) for item in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def _private(path: str, flags: int) -> int:
