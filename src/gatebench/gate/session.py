@@ -19,6 +19,7 @@ from gatebench.tools.finding import find_tools
 from gatebench.tools.values import as_json, as_result
 from gatebench.trace import (
     ALLOW,
+    BLOCKED,
     GUARD_FAILED,
     Call,
     Context,
@@ -139,7 +140,7 @@ class Session:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    # The commands hold their steps as objects already, and use the next three.
+    # The commands and hooks hold their steps as objects already, and use the next four.
 
     def hear(self, step: Step) -> None:
         """Add a step without asking about it."""
@@ -148,6 +149,17 @@ class Session:
                 self._add(step)
                 if self._write:
                     self._write(step_json(step))
+
+    def recall(self, call: Call, result: Result) -> None:
+        """Add a call that was answered elsewhere, as in an earlier turn. Only a guard that remembers is asked."""
+        with self._lock:
+            for step in (call, result):
+                if not self._guard.remembers or (step is result and result.error == BLOCKED):
+                    self._add(step)
+                elif (verdict := self.review(step)).failed and step is result:
+                    self._broken = verdict  # the agent has read what the guard has not
+                if self._write:
+                    self._write(step_json(step) | {"id": call.id})
 
     def review(self, step: Step) -> Verdict:
         """Ask about a step that has already happened, so that the verdict changes nothing."""
