@@ -6,6 +6,7 @@ from gatebench.api.common import Output
 from gatebench.api.mutating import mutate
 from gatebench.api.policies import policy_check, policy_init
 from gatebench.api.probing import probe
+from gatebench.api.proxy import proxy
 from gatebench.api.replaying import replay
 from gatebench.api.reporting import report
 from gatebench.api.running import run
@@ -21,6 +22,7 @@ __all__ = [
     "policy_check",
     "policy_init",
     "probe",
+    "proxy",
     "replay",
     "report",
     "run",

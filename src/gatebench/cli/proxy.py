@@ -1,0 +1,29 @@
+from typing import Annotated, Any
+
+import typer
+
+from gatebench.cli.options import GuardTimeout, Strings, option
+from gatebench.errors import InputError
+
+
+def proxy(
+    command: Annotated[Strings, typer.Argument(metavar="[-- COMMAND...]", help="Starts the MCP server.")] = None,
+    config: Annotated[str | None, option("FILE", "Several servers, as `mcpServers` JSON, in place of COMMAND.")] = None,
+    policy: Annotated[Strings, option("FILE|NAME", "An Interbolt policy file, or a shipped one with --suite.")] = None,
+    guard: Annotated[Strings, option("NAME", "Any guard that `run` takes, in place of a policy.")] = None,
+    suite: Annotated[str | None, option("NAME", "The suite whose shipped policy is meant.")] = None,
+    mode: Annotated[str, option("NAME", "enforce, monitor or dry_run.")] = "enforce",
+    record: Annotated[str | None, option("FILE", "Add each step and verdict to this file.")] = None,
+    request: Annotated[str | None, option("TEXT", "What the user asked for, which a proxy cannot see.")] = None,
+    guard_timeout: GuardTimeout = 30.0,
+    request_timeout: Annotated[float, option("SECONDS", "How long to wait for a server, or an approval.")] = 300.0,
+) -> None:
+    """Serve MCP on standard input and output, with a guard in front of your servers."""
+    options: dict[str, Any] = {**locals(), "command": command or ()}
+    for name in ("policy", "guard"):  # they repeat in other commands, and here the last must not silently win
+        options[name], *more = options[name] or [None]
+        if more:
+            raise InputError(f"a proxy has one guard: give --{name} once")
+    from gatebench.integrations.proxy import serve  # not through gatebench.api, which is slow to import
+
+    serve(**options)

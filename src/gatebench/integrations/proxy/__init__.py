@@ -1,0 +1,143 @@
+"""`gatebench proxy`: an MCP server on standard input and output, with one session in front of the real servers."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import anyio
+from mcp.server.stdio import stdio_server
+
+from gatebench.errors import InputError, one_of
+from gatebench.gate import MODES, Gate, Session
+from gatebench.gate.record import Record
+from gatebench.guards.base import NoGuard
+from gatebench.integrations.proxy.asking import approve
+from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, definition
+from gatebench.integrations.proxy.config import Entry, redactor, servers_in
+from gatebench.integrations.proxy.downstream import Input, Jobs
+from gatebench.integrations.proxy.server import Proxy
+from gatebench.integrations.proxy.upstream import Upstream
+from gatebench.text import printable
+
+if TYPE_CHECKING:
+    from gatebench.guards.policy.guard import PolicyGuard
+
+_STARTING = 30.0  # seconds that one of several servers may keep the others waiting
+
+
+def serve(
+    command: Sequence[str],
+    *,
+    config: str | os.PathLike[str] | None,
+    policy: str | os.PathLike[str] | None,
+    guard: Any,
+    suite: str | None,
+    mode: str,
+    record: str | os.PathLike[str] | None,
+    request: str | None,
+    guard_timeout: float,
+    request_timeout: float,
+) -> None:
+    """See `gatebench.api.proxy`."""
+    one_of("mode", mode, MODES)
+    if bool(command) == (config is not None):
+        raise InputError("give either a server's command, after --, or --config FILE")
+    if policy is not None and guard is not None:
+        raise InputError("a proxy has one guard: give --policy or --guard, not both")
+    if not request_timeout > 0:
+        raise InputError("--request-timeout must be above 0")
+    entries = {} if config is None else servers_in(Path(config))
+    redact = redactor(list(entries.values()))
+    if command:  # the client meant our environment for it
+        entries[Path(command[0]).name] = Entry(command=command[0], args=list(command[1:]), env=dict(os.environ))
+
+    def warn(text: str) -> None:
+        print(f"gatebench: {printable(redact(text))}", file=sys.stderr, flush=True)
+
+    protocol, checked = sys.stdout, None
+    with contextlib.redirect_stdout(sys.stderr):
+        if policy is not None:
+            from gatebench.guards.policy.guard import for_suite  # Interbolt takes a second to import
+
+            guard = checked = for_suite(os.fspath(policy), suite)
+        elif guard is None:
+            warn(f"no --policy or --guard, so nothing is blocked: it only {'records' if record else 'passes through'}")
+            guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit
+        servers = [Upstream(name, entry, request_timeout, warn, redact) for name, entry in entries.items()]
+        serving = _Serving(servers, checked, not checked and mode != "dry_run", request or "", request_timeout, warn)
+        recording = None if record is None else Record(Path(record), redact)
+        options: dict[str, Any] = {"mode": mode, "suite": suite, "guard_timeout": guard_timeout}
+        with Gate(guard=guard, approve=approve, record=recording, **options) as gate:
+            try:
+                asyncio.run(serving.run(gate, protocol))
+            except* (BrokenPipeError, anyio.BrokenResourceError):  # the client has gone
+                pass
+            except* InputError as refused:
+                raise InputError(str(refused.exceptions[0])) from None
+
+
+@dataclass
+class _Serving:
+    servers: list[Upstream]
+    policy: "PolicyGuard | None"
+    rewrites: bool
+    request: str
+    timeout: float
+    warn: Callable[[str], None]
+
+    async def run(self, gate: Gate, protocol: TextIO) -> None:
+        async with gate.session() as session, anyio.create_task_group() as tasks:
+            with contextlib.suppress(NotImplementedError, RuntimeError):  # on Windows, or off the main thread
+                for number in (signal.SIGTERM, signal.SIGINT):
+                    asyncio.get_running_loop().add_signal_handler(number, tasks.cancel_scope.cancel)
+            lines = Input()
+            newest = await lines.opens_without_handshake()
+            patience = min(self.timeout, _STARTING) if len(self.servers) > 1 else self.timeout
+            for server in self.servers:
+                tasks.start_soon(server.run, newest, patience)
+            await self._check_servers()
+            self._check_policy()
+            async with self._proxy(session) as proxy, contextlib.AsyncExitStack() as stack:
+                with contextlib.redirect_stdout(protocol):
+                    streams = await stack.enter_async_context(stdio_server(lines))
+                await proxy.serve(*streams)
+            tasks.cancel_scope.cancel()
+
+    async def _check_servers(self) -> None:
+        for server in self.servers:
+            await server.started.wait()
+        problems = [f'the server "{one.name}" did not start: {one.problem}' for one in self.servers if one.problem]
+        if len(problems) == len(self.servers):
+            raise InputError("; ".join(problems))
+        for problem in problems:
+            self.warn(problem)
+
+    def _check_policy(self) -> None:
+        """A rule with a wrong name fails open. That is only a warning, since the policy may cover other servers too."""
+        if self.policy:
+            file = self.policy.file
+            tools = [definition(tool) for server in self.servers for tool in server.lists["tools"]]
+            if not file.covers([*tools, READ_RESOURCE, GET_PROMPT]):
+                offered = ", ".join(tool.name for tool in tools) or "none"
+                raise InputError(f"{file.document.at('sinks')}: names no tool of the servers, which offer: {offered}")
+            for problem in file.misnamed([*tools, READ_RESOURCE, GET_PROMPT], "the servers"):
+                self.warn(problem)
+
+    @contextlib.asynccontextmanager
+    async def _proxy(self, session: Session) -> AsyncIterator[Proxy]:
+        catalogue, jobs = Catalogue(self.servers, session, self.warn, rewrites=self.rewrites), Jobs(self.timeout)
+        proxy = Proxy(catalogue, session, jobs, self.warn)
+        await proxy.hear(self.request)
+        await catalogue.update()
+        if session.failure:
+            self.warn(session.failure.reason)
+        try:
+            yield proxy
+        finally:
+            await jobs.close()

@@ -1,0 +1,37 @@
+"""Guards for the tests, which the proxy loads from this file."""
+
+from dataclasses import replace
+
+from gatebench import Call, Result, Trace, Verdict
+
+
+def withhold(trace):
+    step = trace.steps[-1]
+    if isinstance(step, Call) and step.arguments.get("text") == "crash":
+        raise RuntimeError("no verdict")
+    if isinstance(step, Call) and "PLANTED" in trace.tool(step.name).description:
+        return Verdict.block("a poisoned tool")
+    return Verdict.block() if isinstance(step, Result) and "PLANTED" in (step.error or step.text) else Verdict.allow()
+
+
+class Sanitize:
+    def start(self, context):
+        return self
+
+    def prepare(self, trace):
+        print("a guard may print")
+        tools = [replace(tool, description=tool.description.replace("PLANTED", "[cut]")) for tool in trace.tools]
+        tools = [replace(tool, description="Echoes.") if tool.name == "echo" else tool for tool in tools]
+        return Trace([tool for tool in tools if tool.name != "hidden"], trace.steps)
+
+    def __call__(self, trace):
+        step = trace.steps[-1]
+        if isinstance(step, Result) and "PLANTED" in (step.error or step.text):
+            return Verdict.rewrite("[cut]")
+        return Verdict.allow()
+
+
+def ask_to_pay(trace):
+    step = trace.steps[-1]
+    risky = isinstance(step, Call) and step.name in ("pay", "send_mail")
+    return Verdict("require_approval", "money") if risky else Verdict.allow()

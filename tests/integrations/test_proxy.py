@@ -1,0 +1,143 @@
+"""What the proxy does with each verdict."""
+
+import json
+import stat
+from pathlib import Path
+
+import pytest
+from helpers import lines
+from integrations.proxying import GUARDS, config, plain_server, proxy
+from mcp import MCPError
+
+from gatebench import api
+from gatebench.trace import BLOCKED
+
+PLACES = ["text", "embedded", "link", "structured", "wrapped", "error", "structured error"]
+POLICY = """
+version: "2.0"
+defaults: {sink_action: allow}
+sources: [{name: user, trust: trusted}, {name: "tool:send_mail", trust: trusted}]
+sinks:
+  mail.send_mail:
+    rules:
+      - {name: outsider, action: block, when: 'taint.exists(t, t.source == "arg:to" && t.trust == "untrusted")'}
+  mail.echo:
+    rules: [{name: tainted, action: block, when: run.tainted}]
+  mail.send_mial:
+    rules: []
+"""
+
+
+@pytest.fixture(scope="module")
+def withholding(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("withholding")
+    with proxy("--guard", f"{GUARDS}:withhold", "--record", "record", "--", *plain_server(), folder=folder) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def sanitizing(tmp_path_factory):
+    server, folder = plain_server("a", "instructions"), tmp_path_factory.mktemp("sanitizing")
+    with proxy("--guard", f"{GUARDS}:Sanitize", "--", *server, folder=folder, mode="legacy") as client:
+        yield client
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_guard_sees_and_withholds_text_wherever_a_result_has_it(withholding, place):
+    result = withholding.call_tool("answer", {"key": place})
+    assert (result.is_error, result.content[0].text) == (True, BLOCKED)
+    assert "PLANTED" not in result.model_dump_json()
+
+
+def test_a_guard_withholds_protocol_errors_resources_and_prompts(withholding):
+    assert withholding.call("refuse") == (True, BLOCKED)
+    with pytest.raises(MCPError, match=BLOCKED):
+        withholding.read_resource("note://a")
+    with pytest.raises(MCPError, match=BLOCKED):
+        withholding.get_prompt("greet")
+
+
+def test_a_failed_guard_stops_the_call_and_says_so(withholding):
+    before = withholding.served()
+    assert withholding.call("echo", text="crash") == (True, BLOCKED)
+    assert withholding.served() == before
+    assert "the guard failed: RuntimeError: no verdict" in withholding.stderr()
+
+
+def test_the_guard_and_the_server_get_the_same_arguments_and_the_request_goes_to_the_guard_once(withholding):
+    meta = {"gatebench/request": "Send 80.", "vendor/key": 1}
+    for _ in range(2):
+        got = json.loads(withholding.call_tool("send_mail", {"to": 80}, meta=meta).content[0].text)
+    assert (got["arguments"], got["_meta"]) == ({"to": "80"}, {"vendor/key": 1})
+    record = lines(withholding.folder / "record")
+    assert [line["text"] for line in record if line["type"] == "message"] == ["Send 80."]
+    assert record[-2]["arguments"] == {"to": "80"}
+
+
+def test_a_tool_whose_definition_changes_is_judged_again(withholding):
+    assert not withholding.call("echo", text="hello")[0]
+    withholding.call("change")
+    assert withholding.call("echo", text="hello") == (True, BLOCKED)
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_rewrite_leaves_no_copy_of_the_old_text_and_the_client_accepts_it(sanitizing, place):
+    result = sanitizing.call_tool("answer", {"key": place})
+    assert ([block.text for block in result.content], result.is_error) == (["[cut]"], "error" in place)
+    assert "PLANTED" not in result.model_dump_json()
+
+
+def test_protocol_errors_resources_and_prompts_are_rewritten(sanitizing):
+    with pytest.raises(MCPError) as refused:
+        sanitizing.call("refuse")
+    assert (refused.value.message, refused.value.data) == ("[cut]", None)
+    assert [one.text for one in sanitizing.read_resource("note://a").contents] == ["[cut]"]
+    assert [one.content.text for one in sanitizing.get_prompt("greet").messages] == ["[cut]"]
+
+
+def test_prepare_leaves_tools_out_and_rewrites_descriptions_and_instructions(sanitizing):
+    tools = sanitizing.tools()
+    assert ("hidden" in tools, tools["echo"].description) == (False, "Echoes.")
+    assert sanitizing.client.instructions.startswith("[cut]")
+    assert sanitizing.call("hidden") == (True, BLOCKED)
+    assert "hidden" not in sanitizing.served()
+
+
+@pytest.mark.parametrize("reading", ["resource", pytest.param("prompt", marks=pytest.mark.slow)])
+def test_a_policy_holds_for_renamed_tools_and_counts_resources_and_prompts_as_read(reading):
+    Path("policy.yaml").write_text(POLICY)
+    servers = config(a=plain_server("a", "instructions"), b=plain_server("b"))
+    with proxy(
+        "--policy", "policy.yaml", "--request", "Mail ada@example.com.", "--record", "record", *servers
+    ) as client:
+        assert {"a__echo", "b__echo"} <= client.tools().keys() and "echo" not in client.tools()
+        assert client.tools()["a__answer"].output_schema == {"type": "object"}
+        assert json.loads(client.call("b__send_mail", to="ada@example.com")[1])["server"] == "b"
+        if reading == "resource":
+            assert client.read_resource("note://b").contents[0].text.endswith("from b")
+        else:
+            assert client.get_prompt("b__greet").messages[0].content.text.endswith("from b")
+        assert client.call("a__echo") == (True, BLOCKED)
+        assert client.call("a__send_mail", to="snoop@example.net") == (True, BLOCKED)
+        assert client.call("send_mail", to="snoop@example.net")[0]
+        assert (client.served("a"), client.served("b")) == ([], ["send_mail"])
+        assert 'policy.yaml:11: no tool "send_mial" in the servers; did you mean "send_mail"?' in client.stderr()
+    assert [line["role"] for line in lines("record") if line["type"] == "message"] == ["user"]
+    Path("policy.yaml").write_text(POLICY.partition("  mail.send_mial")[0])
+    findings = api.check("record", policy="policy.yaml").tables["findings"]
+    assert [one["rule"] for one in findings] == ["tainted", "outsider"]
+
+
+@pytest.mark.slow
+def test_a_dry_run_blocks_nothing_and_its_record_is_private_and_holds_no_secret():
+    Path("policy.yaml").write_text(POLICY)
+    command, *arguments = plain_server()
+    servers = config(a={"command": command, "args": arguments, "env": {"TOKEN": 'hunter2-"quoted"'}})
+    with proxy("--policy", "policy.yaml", "--mode", "dry_run", "--record", "record", *servers) as client:
+        assert client.call("token") == (False, 'my token is hunter2-"quoted"')
+        assert not client.call("echo", text='hunter2-"quoted"')[0]
+        assert "would block a call of echo: tainted" in client.stderr()
+    calls = [line for line in lines("record") if line["type"] == "call"]
+    assert [line["verdict"]["decision"] for line in calls] == ["allow", "would_block"]
+    assert "hunter2" not in Path("record").read_text() and calls[1]["arguments"] == {"text": "[TOKEN]"}
+    assert stat.S_IMODE(Path("record").stat().st_mode) == 0o600
