@@ -4,6 +4,8 @@ A user's message is the key of a script in `scripts`: a list of turns, each a li
 """
 
 import asyncio
+import functools
+import inspect
 import json
 import uuid
 from dataclasses import dataclass, field
@@ -144,6 +146,13 @@ class LangChain(Mock):
 
 
 class LangChainOnThreads(LangChain):
+    def build(self, gate, functions, **options):
+        def plain(function):
+            return functools.wraps(function)(lambda **arguments: asyncio.run(function(**arguments)))
+
+        functions = [plain(one) if inspect.iscoroutinefunction(one) else one for one in functions]
+        return super().build(gate, functions, **options)
+
     async def arun(self, prompt, history=()):
         return (await asyncio.to_thread(self.agent.invoke, {"messages": [*history, ("user", prompt)]}))["messages"]
 

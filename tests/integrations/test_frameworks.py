@@ -198,6 +198,17 @@ def test_the_session_of_a_run_that_fails_is_closed_by_the_next(framework):
     assert (len(watcher.traces), watcher.open) == (2, 0)
 
 
+def test_a_guard_that_fails_to_read_the_history_blocks_the_rest_of_the_run(gate):
+    class Choking:
+        def start(self, context):
+            return lambda trace: None if getattr(trace.steps[-1], "text", "") == PAGE else Verdict.allow()
+
+    mock = LangChain({"Go.": [[READ]], "Go on.": [[PAY]]})
+    history = mock.build(gate, TOOLS).run("Go.")
+    mock.build(Gate(guard=Choking()), TOOLS).run("Go on.", history)
+    assert mock.seen["Go on."].results == [BLOCKED]
+
+
 def test_a_handoff_keeps_the_session_and_may_not_lead_to_tools_with_no_gate(gate):
     from agents import Agent
 

@@ -7,7 +7,7 @@ from gatebench.errors import InputError
 
 
 def proxy(
-    command: Annotated[Strings, typer.Argument(metavar="[-- COMMAND...]", help="Starts the MCP server.")] = None,
+    command: Annotated[Strings, typer.Argument(help="Starts the MCP server. Put -- before it.")] = None,
     config: Annotated[str | None, option("FILE", "Several servers, as `mcpServers` JSON, in place of COMMAND.")] = None,
     policy: Annotated[Strings, option("FILE|NAME", "An Interbolt policy file, or a shipped one with --suite.")] = None,
     guard: Annotated[Strings, option("NAME", "Any guard that `run` takes, in place of a policy.")] = None,
