@@ -7,6 +7,7 @@ from gatebench.api.learning import policy_learn
 from gatebench.api.mutating import mutate
 from gatebench.api.policies import policy_check, policy_init
 from gatebench.api.probing import probe
+from gatebench.api.proxy import proxy
 from gatebench.api.replaying import replay
 from gatebench.api.reporting import report
 from gatebench.api.running import run
@@ -23,6 +24,7 @@ __all__ = [
     "policy_init",
     "policy_learn",
     "probe",
+    "proxy",
     "replay",
     "report",
     "run",
