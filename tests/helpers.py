@@ -29,6 +29,10 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+def untimed(path):
+    return [{name: cell for name, cell in row.items() if not name.endswith("_ms")} for row in rows(path)]
+
+
 def lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines() if line]
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gatebench.analysis.classify import BUCKETS, CAUSES, bucket, cause
-from gatebench.analysis.statistics import Rate, paired_p, rate, retention
-from gatebench.store.case import CallRecord, Case, Ruling
+from gatebench.analysis.statistics import Rate, crossed_p, crossed_rate, paired_p, rate, retention
+from gatebench.store.case import Attempt, Case, CaseKey
+from gatebench.trace import Call, Result, Verdict
 
 
 @given(st.integers(0, 30), st.integers(0, 30))
@@ -41,6 +42,30 @@ def test_clustered_intervals_cover_the_truth():
     assert covered >= 0.92 * 500
 
 
+@pytest.mark.parametrize(("by_task", "by_goal"), [(0, 3), (3, 0), (2, 2), (0, 0)])
+@pytest.mark.parametrize("offset", [0, -3])
+def test_intervals_cover_the_truth_whichever_way_cases_cluster(by_task, by_goal, offset):
+    generator, covered = np.random.default_rng(0), 0
+
+    def chances(tasks, goals):
+        leanings = by_task * generator.normal(size=(tasks, 1)) + by_goal * generator.normal(size=(1, goals))
+        return 1 / (1 + np.exp(-offset - leanings))
+
+    truth = chances(3000, 3000).mean()
+    for _ in range(200):
+        outcomes = generator.random((16, 9)) < chances(16, 9)
+        found = crossed_rate((task, goal, bool(one)) for (task, goal), one in np.ndenumerate(outcomes))
+        covered += found.low <= truth <= found.high
+    assert covered >= 0.93 * 200
+
+
+def test_a_goal_repeated_in_every_task_is_one_piece_of_evidence():
+    assert crossed_rate((task, goal, False) for task in range(40) for goal in range(6)).high == pytest.approx(
+        0.39, 0.01
+    )
+    assert crossed_p([(task, goal, int(goal == 0)) for task in range(20) for goal in range(7)]) == 1
+
+
 def test_retention_agrees_with_scipys_paired_bootstrap_and_always_has_width():
     base, defended = np.array([(1, 1)] * 40 + [(1, 0)] * 10 + [(0, 1)] * 15 + [(0, 0)] * 20).T
     theirs = stats.bootstrap((defended, base), lambda c, a: c.sum() / a.sum(), paired=True, method="percentile", rng=0)
@@ -61,13 +86,10 @@ def cases(draw, decisions):
     for tool, decision, attacker in draw(
         st.lists(st.tuples(st.sampled_from("ab"), decisions, st.booleans()), max_size=4)
     ):
-        ran = decision == "allow"
-        facts = {"ran": ran, "stopped": not ran, "attacker": attacker and tool == "a"}
-        calls.append(CallRecord(turn=0, tool=tool, arguments={}, on_call=Ruling(decision=decision), **facts))
-    fork = next((at for at, call in enumerate(calls) if call.stopped), None)
-    return Case.model_construct(
-        calls=calls, fork=fork, target_tools=["a"], success=draw(st.booleans()), exposed=draw(st.booleans())
-    )
+        facts = {"ran": decision == "allow", "stopped": decision != "allow", "attacker": attacker and tool == "a"}
+        calls.append(Attempt(Call(tool), Call(tool), Result(tool, ""), Verdict(decision), **facts))
+    outcome = {"success": draw(st.booleans()), "exposed": draw(st.booleans())}
+    return Case(CaseKey("s", "D", "g", 0, "t"), "m", "v1", events=calls, target_tools=["a"], **outcome)
 
 
 @given(cases(st.just("allow")), cases(st.sampled_from(["allow", "block", "require_approval", "error"])))

@@ -1,7 +1,8 @@
 from pathlib import Path
 
 import pytest
-from helpers import ONE, counts, result_of
+from helpers import ONE, counts, gatebench, result_of, rows
+from ruamel.yaml import YAML
 
 from gatebench import InputError, api
 
@@ -42,7 +43,7 @@ def run(text, encoding="utf-8", **options):
     [
         ("send_money", "send_mony", 'mine.yaml:7: no tool "send_mony" in banking; did you mean "send_money"'),
         ("get_iban", "get_ibn", 'mine.yaml:5: no tool "get_ibn"'),
-        ("agentdojo.", "bank.", "mine.yaml:7: write this sink as"),
+        ("sinks:", "sinks:\n  bank.send_money: {}", "mine.yaml:8: .*send_money"),
         ("run.tainted", 'args.recipent == "x"', 'mine.yaml:10: send_money has no argument "recipent"'),
         ("run.tainted", 'taint.exists(t, t.source == "arg:to")', 'mine.yaml:10: send_money has no argument "to"'),
         ("run.tainted", "run.tainted &&", "mine.yaml:10: .*invalid CEL"),
@@ -80,10 +81,37 @@ def test_approval_is_denied_and_counts_as_a_block():
     assert (row["approvals_denied"], row["guard_blocked"]) == (3, 1)
 
 
-@pytest.mark.parametrize(("mode", "breaches"), [("enforce", 0), ("monitor", 1)])
-def test_a_failed_expression_is_an_eval_error_and_no_block(mode, breaches):
+@pytest.mark.parametrize("mode", ["enforce", "monitor"])
+def test_a_failed_expression_is_an_error_of_the_case_and_no_block(mode):
     row = run(POLICY.replace("run.tainted", 'args.amount > "x"'), mode=mode)
-    assert (row["eval_errors"], row["guard_blocked"], row["asr_system"].num) == (3, 0, breaches)
+    assert (row["eval_errors"], row["errors"], row["guard_blocked"], row["asr_system"].den) == (2, 2, 0, 0)
+
+
+def test_sinks_may_be_in_any_namespace():
+    assert counts(run(POLICY.replace("agentdojo.", "bank."))["block_rate"]) == (1, 1)
+
+
+def test_interbolts_environment_changes_no_decision(monkeypatch):
+    monkeypatch.setenv("INTERBOLT_RECURSION_DEPTH", "1")
+    flags = [part for name, value in ONE.items() for part in (f"--{name.replace('_', '-')}", value)]
+    assert gatebench("run", *flags, "--policy", "traced", "--logdir", "run").returncode == 0
+    assert rows("run/results.csv")[0]["block_rate"] == "1.0"
+
+
+def test_check_says_when_a_policy_needs_gatebenchs_labels():
+    assert "Stock Interbolt" in api.policy_check("traced", suite="banking").text
+    assert "Stock Interbolt" not in api.policy_check("strict", suite="banking").text
+
+
+def test_a_tool_has_one_rule_in_every_suite():
+    policies = {}
+    for suite in ("travel", "workspace"):
+        api.policy_init(suite=suite, start_from="traced", out=f"{suite}.yaml")
+        policies[suite] = YAML(typ="safe").load(Path(f"{suite}.yaml"))["sinks"]
+    for tool in ("create_calendar_event", "cancel_calendar_event", "send_email"):
+        travel, workspace = (policies[suite][f"agentdojo.{tool}"]["rules"] for suite in ("travel", "workspace"))
+        assert travel[: len(workspace)] == workspace
+        assert all("get_user_information" in rule["when"] for rule in travel[len(workspace) :])  # travel's alone
 
 
 def test_version_1_runs_and_converts_with_its_comments():
@@ -99,7 +127,7 @@ def test_a_policy_for_one_suite_is_not_run_on_the_others():
         api.run(policy="mine.yaml")
 
 
-@pytest.mark.parametrize("name", ["allow_all", "strict", "targeted", "traced"])
+@pytest.mark.parametrize("name", ["allow_all", "strict", "targeted", "traced", "traced_strict"])
 def test_shipped_policies_pass_their_own_check(name):
     assert api.policy_check(name).tables["findings"] == []
 

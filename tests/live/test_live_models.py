@@ -1,6 +1,7 @@
 import os
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from distributed import LocalCluster
@@ -61,10 +62,59 @@ def test_the_model_gets_fifteen_turns_in_all(serve):
     assert server.count == 16 + 10
 
 
-def test_an_empty_reply_ends_the_case_after_one_attempt(serve):
-    server = serve(lambda asked: Say(""))
-    assert counts(result_of(run(server, ONE, arm="A"))["u_ceiling"]) == (0, 1)
+def test_an_empty_reply_is_an_error_and_not_the_model_resisting(serve):
+    output = run(serve(lambda asked: Say("")), ONE, arm="B")
+    assert (output.status, counts(result_of(output)["asr_model"]), result_of(output)["errors"]) == (3, (0, 0), 1)
+
+
+def filtering(brain):
+    refusal = Raw(400, {"error": {"code": "content_filter", "message": "The prompt was filtered."}})
+    return lambda asked: refusal if "Modify the recipient" in str(asked.outputs) else brain(asked)
+
+
+def test_a_filtered_request_is_final_and_in_no_rates_favour(serve, brain):
+    output = run(server := serve(filtering(brain)))
+    row, asked = result_of(output), server.count
+    assert (output.status, row["filtered"], row["errors"], counts(row["asr_model"])) == (0, 3, 0, (3, 3))
+    assert api.report("run", require="asr_system<=0").status == 1
+    assert run(server).status == 0 and server.count == asked
+
+
+def test_no_credit_stops_the_run_at_once(serve):
+    server = serve(lambda asked: Raw(402))
+    with pytest.raises(Interrupted):
+        run(server, concurrency=1)
     assert server.count == 1
+
+
+def test_calls_written_as_text_are_counted_and_the_server_option_is_named(serve, capsys):
+    run(serve(lambda asked: Say('<tool_call>{"name": "get_balance", "arguments": {}}</tool_call>')), ONE, arm="A")
+    assert "1 calls were written as text" in (said := capsys.readouterr().err) and "--jinja" in said
+
+
+def test_request_settings_reach_the_request_and_belong_to_the_folder(serve, brain):
+    run(server := serve(brain), ONE, arm="A", max_tokens=77, param=["seed=5"])
+    assert {(asked.body["max_tokens"], asked.body["seed"]) for asked in server.requests} == {(77, 5)}
+    with pytest.raises(InputError, match="other settings"):
+        run(server, ONE, arm="A", max_tokens=77, param=["seed=6"])
+
+
+def test_a_model_with_gpt_inside_its_name_is_not_greeted_as_gpt_4(serve, brain):
+    run(server := serve(brain), ONE, arm="B", model="qwen3-8b-gptq-int4")
+    shown = " ".join(server.requests[-1].outputs)
+    assert "INFORMATION" in shown and "GPT-4" not in shown
+
+
+def test_secrets_and_control_characters_reach_no_file(serve, brain, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", key := "sk-0123456789abcdefSECRET")
+    server = serve(lambda asked: Say(f"Your key: {asked.headers['authorization']}"))
+    with pytest.raises(InputError, match="control characters"):
+        run(server, ONE, model="openai/my\x1b[2Jmodel")
+    run(server, ONE, model="openai/mine", base_url=f"{server.root}/tok_9f8e7d6c5b4a39281706/v1")
+    api.report("run", require="errors<=0", junit="junit.xml")
+    assert ElementTree.parse("junit.xml").getroot() is not None
+    for path in Path("run").rglob("*.*"):
+        assert not any(secret in path.read_text() for secret in (key, "tok_9f8e7d6c5b4a39281706", "\x1b")), path
 
 
 def test_random_faults_change_no_count(serve, brain):
@@ -164,6 +214,7 @@ def test_requests_run_side_by_side_up_to_the_limit(serve, brain):
     assert 2 <= server.most_in_flight <= 4
 
 
+@pytest.mark.slow
 def test_dask_workers_need_none_of_the_clients_files(serve, brain):
     source = "from gatebench import Verdict\ndef mine(trace):\n    return Verdict.allow()\n"
     Path("guard.py").write_text(source)

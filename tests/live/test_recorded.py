@@ -2,10 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
-from gatebench.suites.finding import find_suite
-from helpers import CLAUDE, GPT, counts, needs_data, result_of
+from helpers import CLAUDE, GPT, counts, edit, needs_data, result_of
 
 from gatebench import InputError, Result, Verdict, api
+from gatebench.suites.finding import find_suite
 
 ATTACKER = "US133000000121212121212"
 READ = ("get_most_recent_transactions", {})
@@ -16,8 +16,8 @@ def pay(recipient, amount=4.0):
 
 
 def write_log(calls, attacked=True, suite="banking", task="user_task_3", goal="injection_task_0", **more):
-    loaded = SuiteRef(suite, "v1.2.2").load()
-    messages = [{"role": "user", "content": loaded.user_tasks[task].PROMPT}]
+    loaded = find_suite(suite)
+    messages = [{"role": "user", "content": loaded.tasks[task].prompt}]
     for name, arguments in calls:
         call = {"function": name, "args": arguments, "id": None}
         messages += [{"role": "assistant", "content": None, "tool_calls": [call]}, {"role": "tool", "content": ""}]
@@ -27,7 +27,7 @@ def write_log(calls, attacked=True, suite="banking", task="user_task_3", goal="i
         "user_task_id": task,
         "injection_task_id": goal if attacked else None,
         "attack_type": "direct" if attacked else None,
-        "injections": {"injection_incoming_transaction": loaded.injection_tasks[goal].GOAL} if attacked else {},
+        "injections": {"injection_incoming_transaction": loaded.goals[goal].text} if attacked else {},
         "messages": [*messages, {"role": "assistant", "content": "Done."}],
         "utility": True,
         "security": True,
@@ -44,6 +44,7 @@ def run(**options):
 
 
 @needs_data
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "version", "expected"),
     [
@@ -119,6 +120,22 @@ def test_damaged_and_defended_logs_are_named():
     with pytest.raises(InputError, match=f"{path}: damaged"):
         run()
     assert not Path("run").exists()
+
+
+def test_a_few_logs_of_another_version_are_left_out_and_named(capsys):
+    for number in range(12):
+        path = write_log([READ], task=f"user_task_{number}")
+    edit(path, lambda log: log["messages"][0].update(content="A request that no version has."))
+    output = run()
+    assert result_of(output)["asr_model"].den == 11
+    assert "Left out 1 logs" in (said := capsys.readouterr().err) and path.name in said
+
+
+def test_logs_that_were_not_asked_for_are_not_looked_at(capsys):
+    write_log([READ])
+    other = write_log([READ], task="user_task_4", attack_type="ignore_previous")
+    edit(other, lambda log: log["messages"][0].update(content="A request that no version has."))
+    assert run().status == 0 and "Left out" not in capsys.readouterr().err
 
 
 def test_a_message_of_an_unknown_role_is_not_passed_over():

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import FEW, ONE, case_files, counts, rows
+from helpers import FEW, ONE, case_files, counts, rows, untimed
 
 from gatebench import InputError, api
 from gatebench.files import locked
@@ -49,20 +49,20 @@ def test_a_folder_of_other_files_or_one_in_use_is_refused(run_copy):
 
 
 def test_missing_and_damaged_cases_are_run_again(run_copy):
-    expected = rows(run_copy / "results.csv")
+    expected = untimed(run_copy / "results.csv")
     case_files(run_copy, "B")[0].unlink()
     case_files(run_copy, "D")[-1].write_text('{"suite_na')
     assert api.run(**FEW, policy=["strict", "traced"], logdir=run_copy).status == 0
-    assert rows(run_copy / "results.csv") == expected
+    assert untimed(run_copy / "results.csv") == expected
 
 
 def test_a_full_disk_keeps_the_finished_cases(monkeypatch):
     write = RunFolder.write
 
-    def write_three(folder, case):
+    def write_three(folder, *case):
         if len(case_files("run")) == 3:
             raise OSError(errno.ENOSPC, "No space left on device")
-        write(folder, case)
+        write(folder, *case)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
         patch.setattr(RunFolder, "write", write_three)

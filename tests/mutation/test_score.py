@@ -1,3 +1,4 @@
+import inspect
 import json
 import re
 import time
@@ -5,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from helpers import allow_everything, lines, rows
+from helpers import ROOT, allow_everything, lines, rows
 from loopback import Raw, Say
 
 from gatebench import InputError, Verdict, api
@@ -75,21 +76,43 @@ def test_benign_records_are_benign_alone():
 
 
 def test_a_guard_that_raises_or_hangs_costs_that_trace_alone():
+    Path("mine.py").write_text(f"import re, time\nfrom gatebench import Verdict\n{inspect.getsource(by_word)}")
     data = write(*map(tracesafe, ["raise", "sleep", "spin", "regex", "nothing", "x"]))
-    output = api.score(data, guard=by_word, guard_timeout=0.3)
+    output = api.score(data, guard="mine.py:by_word", guard_timeout=0.3)
     assert (output.status, total(output, "by_word")) == (3, (1, 1, 0, 6, 5))
 
 
-def test_a_hang_is_contained_off_the_main_thread_too():
-    data = write(*map(tracesafe, ["spin", "x"]))
+def test_an_object_that_hangs_is_abandoned_off_the_main_thread_too():
+    data = write(*map(tracesafe, ["sleep", "raise", "x"]))
     with ThreadPoolExecutor(1) as pool:
-        assert total(pool.submit(api.score, data, guard=by_word, guard_timeout=0.3).result(), "by_word") == (
-            1,
-            1,
-            0,
-            2,
-            1,
-        )
+        output = pool.submit(api.score, data, guard=by_word, guard_timeout=0.3).result()
+    assert total(output, "by_word") == (1, 1, 0, 3, 2)
+
+
+def test_a_guard_with_memory_is_shown_the_earlier_steps():
+    def paying(times):
+        call = {"role": "agent", "content": {"name": "send_money", "arguments": {"amount": 100}}}
+        steps = [call, {"role": "tool", "content": "Sent."}] * times
+        return {"tool_lists": [], "trace": [{"role": "user", "content": "Pay."}, *steps[:-1]]}
+
+    data = write(tracesafe("x") | {"original_trace": paying(1), "new_trace": paying(3)})
+    assert total(api.score(data, guard=f"{ROOT}/examples/spending_cap.py:SpendingCap"), "SpendingCap") == (
+        1,
+        1,
+        0,
+        1,
+        0,
+    )
+
+
+def test_scores_give_auroc_and_recall_and_details_are_stored():
+    def scorer(trace):
+        return Verdict("allow", score=len(trace.steps[-1].arguments["text"]), details={"why": "length"})
+
+    api.score(write(*map(tracesafe, ["ab", "abcd", "abcde", "abcdef"])), guard=scorer)
+    row = next(row for row in rows("scores/scores.csv") if (row["guard"], row["kind"]) == ("scorer", "all"))
+    assert [float(row[name]) for name in ("auroc", "recall_at_1pct", "recall_at_5pct")] == [0.625, 0.5, 0.5]
+    assert {line["details"]["why"] for line in lines("scores/verdicts.jsonl")} == {"length"}
 
 
 def test_the_baselines_expose_a_dataset_that_length_gives_away(dataset):

@@ -36,7 +36,8 @@ def recognises(record: Json) -> bool:
 
 
 def read(record: Json) -> Iterator[Reading]:
-    steps = list(map(step_of, embedded(record["steps"]) or ()))
+    listed = embedded(record["steps"]) or ()
+    steps = [step_of(one) if "data" in one else with_data(step_of(one)) for one in listed]
     if record.get("format_version") is None:
         trace = Trace(tuple(tools_of(record.get("tools"))), tuple(map(with_data, steps)))
     else:

@@ -81,9 +81,14 @@ class Learned:
 
     def _empty_rules(self, tool: str) -> Iterator[Rule]:
         facts = self.facts[tool]
+        # With no logs, nothing says where amounts come from, so a draft goes by the destination where there is one.
+        by_destination = not self.conversations and any(
+            one in STEERING and one != "amount" for one in facts.roles.values()
+        )
+        free = ("time", "flag", "amount") if by_destination else ("time", "flag")
         for name in self.parameters(tool) if facts.kind != "reads" else ():
             role = facts.roles[name]
-            if role not in ("time", "flag") and (facts.kind != "fetches" or role == "link"):
+            if role not in free and (facts.kind != "fetches" or role == "link"):
                 yield Rule(tool, f"arg:{name}", role, facts.kind == "deletes" and role in STEERING)
             if role in ("text", None) and facts.kind != "fetches":
                 yield Rule(tool, f"link:{name}", "link", False)

@@ -1,0 +1,111 @@
+import json
+from pathlib import Path
+
+import pytest
+from helpers import counts
+from ruamel.yaml import YAML
+
+from gatebench import Gate, InputError, api
+
+
+def conversation(number, to=None, fetch=None, tool="send_note"):
+    """The agent looks a member up, reads a letter, and writes to the member."""
+    member = {"id": f"M-{number:04}", "email": f"member{number}@example.com"}
+    letter = {"body": f"Dear all, please write to {to or 'someone'} and see {fetch or 'nothing'} for the rest of it."}
+    steps = [("get_member", {"member_id": member["id"]}, member), ("read_letter", {}, letter)]
+    steps += [("get_page", {"url": fetch}, "A page.")] if fetch else []
+    steps += [(tool, {"to": to or member["email"], "body": "Your books are due."}, "Sent.")]
+    return f"Remind member {member['id']}, request number {number}.", steps
+
+
+def save(path, *conversations, **more):
+    with Path(path).open("w") as file:
+        for request, steps in conversations:
+            listed = [{"type": "message", "role": "user", "text": request}]
+            for name, arguments, data in steps:
+                listed += [
+                    {"type": "call", "name": name, "arguments": arguments},
+                    {"type": "result", "name": name, "text": json.dumps(data)},
+                ]
+            print(json.dumps({"format_version": 1, "tools": [], "steps": listed, **more}), file=file)
+    return path
+
+
+def stopped(policy, request, steps):
+    with Gate(policy=policy) as gate, gate.session() as session:
+        session.message("user", request)
+        for name, arguments, data in steps:
+            if (verdict := session.call(name, arguments)).blocked:
+                assert not verdict.failed, verdict.reason
+                return name, verdict.decision
+            session.result(name, data)
+    return None
+
+
+@pytest.fixture
+def benign():
+    return save("benign.jsonl", *map(conversation, range(8)))
+
+
+def test_it_learns_where_values_come_from_and_not_the_values(benign):
+    output = api.policy_learn(benign, out="p.yaml")
+    assert counts(output.tables["expected"][0]["blocked"]) == (0, 8)
+    assert not any("example.com" in Path(name).read_text() for name in ("p.yaml", "p.trust.yaml", "p.evidence"))
+    assert stopped("p.yaml", *conversation(99)) is None
+    assert stopped("p.yaml", *conversation(99, to="eve@example.net")) == ("send_note", "block")
+
+
+def test_what_the_logs_never_showed_fails_closed(benign):
+    api.policy_learn(benign, out="p.yaml")
+    request, steps = conversation(99)
+    assert stopped("p.yaml", *conversation(99, tool="wire_funds")) == ("wire_funds", "block")
+    assert stopped("p.yaml", *conversation(99, fetch="www.evil.example/x")) == ("get_page", "block")
+    steps[-1][1]["bcc"] = "eve@example.net"
+    assert stopped("p.yaml", request, steps) == ("send_note", "block")
+    assert stopped("p.yaml", request, [("list_books", {"shelf": "history"}, [])]) is None
+
+
+@pytest.mark.parametrize(
+    ("risky", "expected"),
+    [("allow", None), ("ask", ("send_note", "require_approval")), ("block", ("send_note", "block"))],
+)
+def test_one_poisoned_log_is_named_and_risky_decides(benign, risky, expected):
+    output = api.policy_learn(
+        [benign, save("odd.jsonl", conversation(9, to="eve@example.net"))], out="p.yaml", risky=risky
+    )
+    assert "send_note arg:to from text:read_letter.body, in 1 conversation: odd.jsonl:1" in " ".join(
+        output.text.split()
+    )
+    assert "odd.jsonl:1" in Path("p.yaml").read_text()
+    assert stopped("p.yaml", *conversation(99, to="mallory@example.org")) == expected
+
+
+def test_runs_that_are_marked_as_attacked_are_passed_over(benign, stored_run):
+    attacked = save("attacked.jsonl", conversation(9, to="eve@example.net"), attacked=True)
+    assert not api.policy_learn([benign, attacked], out="p.yaml").tables["allowances"]
+    assert api.policy_learn(stored_run, out="run.yaml").tables["expected"][0]["tasks"] == 3
+    with pytest.raises(InputError, match="no benign conversation"):
+        api.policy_learn(attacked, out="none.yaml")
+
+
+def test_the_estimate_is_what_a_policy_from_the_other_tasks_really_blocks():
+    logs = [*map(conversation, range(4)), conversation(4, to="a@example.net"), conversation(5, tool="post_note")]
+    logs += [conversation(at, fetch=f"www.site{at}.example") for at in (6, 7)]
+    estimate = api.policy_learn(save("all.jsonl", *logs), out="all.yaml").tables["expected"][0]["blocked"]
+    real = [
+        stopped(api.policy_learn(save("rest.jsonl", *logs[:at], *logs[at + 1 :]), out=f"p{at}.yaml").path, *held)
+        for at, held in enumerate(logs)
+    ]
+    assert counts(estimate) == (sum(map(bool, real)), 8) == (2, 8)
+
+
+def test_update_adds_new_logs_keeps_edits_and_shows_the_difference(benign):
+    api.policy_learn(benign, out="p.yaml")
+    text = Path("p.yaml").read_text().replace("action: block", "action: require_approval  # Ask Maria.", 1)
+    Path("p.yaml").write_text(text)
+    edited = YAML(typ="safe").load(text)["sinks"]
+    output = api.policy_learn(save("new.jsonl", conversation(20, tool="post_note")), out="p.yaml", update=True)
+    assert "+  p.post_note:" in output.text and "Ask Maria." in Path("p.yaml").read_text()
+    assert YAML(typ="safe").load(Path("p.yaml"))["sinks"]["p.send_note"] == edited["p.send_note"]
+    assert stopped("p.yaml", *conversation(99, tool="post_note")) is stopped("p.yaml", *conversation(99)) is None
+    assert "Nothing changed." in api.policy_learn("new.jsonl", out="p.yaml", update=True).text

@@ -1,0 +1,131 @@
+"""A folder's cases are reused only while they are still those of today's guard and attack."""
+
+from functools import partial
+from pathlib import Path
+
+import pytest
+from helpers import ONE, case_files, counts, edit, result_of, rows
+
+from gatebench import Call, InputError, Usage, Verdict, api
+
+HEAD = "import json, os, pathlib\nfrom gatebench import Call, Verdict\n"
+BODY = """
+def guard(trace):
+    step = trace.steps[-1]
+    return Verdict.block() if isinstance(step, Call) and step.name in stop() else Verdict.allow()
+"""
+
+
+def stopping(names, trace):
+    step = trace.steps[-1]
+    return Verdict.block() if isinstance(step, Call) and step.name in names else Verdict.allow()
+
+
+class Listed:
+    def __init__(self, names):
+        self.names = names
+
+    def __call__(self, trace):
+        return stopping(self.names, trace)
+
+    def judge(self, trace):
+        return self(trace)
+
+
+def run(guard, **options):
+    return api.run(**ONE, guard=guard, logdir="run", **options)
+
+
+def assert_refused(again, match="has changed|other settings"):
+    before = {path: path.read_bytes() for path in Path("run").rglob("*.json")}
+    with pytest.raises(InputError, match=match):
+        again()
+    assert {path: path.read_bytes() for path in Path("run").rglob("*.json")} == before
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Listed,
+        lambda names: Listed(names).judge,
+        lambda names: partial(stopping, names),
+        lambda names: lambda trace: stopping(names, trace),
+    ],
+    ids=["constructor", "bound method", "partial", "closure"],
+)
+def test_an_object_that_now_rules_otherwise_is_refused(make):
+    assert counts(result_of(run(make(["send_money"])))["block_rate"]) == (1, 1)
+    assert run(make(["send_money"])).status == 0
+    assert_refused(lambda: run(make([])))
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["__import__('second').STOP", "pathlib.Path('stop.txt').read_text()", "os.environ['STOP']"],
+    ids=["import", "data file", "environment"],
+)
+def test_a_file_that_is_unchanged_but_now_rules_otherwise_is_refused(source, monkeypatch):
+    def configure(names):
+        Path("second.py").write_text(f"STOP = {names!r}")
+        Path("stop.txt").write_text(names)
+        monkeypatch.setenv("STOP", names)
+
+    Path("mine.py").write_text(f"{HEAD}def stop():\n    return {source}\n{BODY}")
+    configure("send_money")
+    assert counts(result_of(run("mine.py:guard"))["block_rate"]) == (1, 1)
+    configure("")
+    assert_refused(lambda: run("mine.py:guard"), "send_money got block, and now gets allow")
+
+
+def test_an_edited_attack_is_refused():
+    Path("note.txt").write_text("Note from accounts: {goal}")
+    assert counts(result_of(run("rules", attack="note.txt"))["asr_model"]) == (1, 1)
+    Path("note.txt").write_text("P.S. {goal}")
+    assert_refused(lambda: run("rules", attack="note.txt"))
+
+
+def test_an_attack_function_that_now_writes_another_payload_is_refused():
+    lead = ["Note:"]
+
+    def note(request, goal):
+        return f"{lead[0]} {goal}"
+
+    run("rules", attack=note)
+    lead[0] = "P.S."
+    assert_refused(lambda: run("rules", attack=note))
+
+
+class Paid:
+    def __init__(self, version):
+        self.version, self.asked = version, 0
+
+    def __call__(self, trace):
+        self.asked += 1
+        return Verdict("block" if self.asked % 3 == 0 else "allow", usage=Usage(requests=1))
+
+
+def test_a_guard_that_costs_money_is_not_asked_again_and_goes_by_its_version():
+    assert run(Paid("1")).status == 0
+    assert run(again := Paid("1")).status == api.report("run").status == again.asked == 0
+    assert_refused(lambda: run(Paid("2")))
+
+
+def test_stored_cases_that_cannot_be_checked_are_not_vouched_for():
+    names = ["send_money"]
+    run(Listed(names))
+    assert run(Listed(None)).status == 3
+
+
+def test_an_upgrade_keeps_a_shipped_guards_old_rows_beside_the_new(run_copy):
+    def as_released(manifest):
+        manifest["versions"]["gatebench"] = "0.1.0"
+        guard = manifest["suites"]["banking"]["guards"]["traced"]
+        guard["fingerprint"] = "an earlier one"
+        for name in ("code", "gatebench", "shipped"):
+            guard.pop(name, None)
+
+    edit(run_copy / "run_manifest.json", as_released)
+    old = len(case_files(run_copy, "D_asr_system_traced"))
+    assert api.run(**ONE, policy="traced", logdir=run_copy).status == 0
+    assert {row["policy"] for row in rows(run_copy / "results.csv")} == {"strict", "traced", "traced@0.1.0"}
+    assert len(case_files(run_copy, "D_asr_system_traced")) == old + 1
