@@ -1,13 +1,14 @@
 """What the benchmarks share."""
 
 import csv
+import os
 import subprocess
 import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,28 +27,48 @@ QWEN = DATA / "benign-traces" / "qwen.jsonl"
 @dataclass(frozen=True)
 class Measured:
     seconds: float
+    cpu: float  # seconds, of all its processes
     megabytes: float  # of the largest process
 
 
-def measure(*arguments: object) -> Measured:
-    """Run a gatebench command from a cold start."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen([*GATEBENCH, *map(str, arguments)], stdout=subprocess.DEVNULL)
+def measure(*arguments: object, released: bool = False) -> Measured:
+    """Run a gatebench command from a cold start. -E keeps the released version from finding ours on PYTHONPATH."""
+    command = [released_python(), "-E", "-m", "gatebench"] if released else GATEBENCH
+    started, before, peak = time.perf_counter(), os.times(), 0
+    process = psutil.Popen([*command, *map(str, arguments)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, *(one.memory_info().rss for one in (process, *process.children())))
         with suppress(psutil.TimeoutExpired):
-            process.wait(0.2)
+            process.wait(0.05)
     if process.returncode not in (0, 1):
         raise SystemExit(f"gatebench {arguments} ended with {process.returncode}")
-    return Measured(time.perf_counter() - started, peak / 2**20)
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return Measured(time.perf_counter() - started, cpu, peak / 2**20)
+
+
+def run_parts(*parts: Callable[[Path], None]) -> None:
+    """Those named on the command line, or all, with a scratch folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in parts:
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part(Path(scratch))
 
 
 @contextmanager
-def model_server(script: Path, delay: float, failures: float = 0.0) -> Iterator[str]:
-    command = [sys.executable, str(Path(__file__).with_name("loopback.py")), str(script), str(delay), str(failures)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().strip()
+def served(*command: object) -> Iterator[str]:
+    """The URL that a server prints."""
+    with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            if not (url := server.stdout.readline().strip()):
+                raise SystemExit(f"{command} did not start")
+            yield url
+        finally:
+            server.kill()
+
+
+def model_server(script: Path, delay: float, failures: float = 0.0) -> AbstractContextManager[str]:
+    return served(sys.executable, Path(__file__).with_name("loopback.py"), script, delay, failures)
 
 
 def requests_served(url: str) -> int:
@@ -57,7 +78,8 @@ def requests_served(url: str) -> int:
 
 def counts(folder: Path) -> list[dict[str, str]]:
     with (folder / "results.csv").open() as file:
-        return [{name: cell for name, cell in row.items() if name != "run_id"} for row in csv.DictReader(file)]
+        rows = list(csv.DictReader(file))
+    return [{name: cell for name, cell in row.items() if not name.endswith(("run_id", "_ms"))} for row in rows]
 
 
 def show(what: str, value: object, target: str, met: bool) -> None:

@@ -7,23 +7,27 @@ import gc
 import io
 import random
 import subprocess
-import sys
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
+from itertools import takewhile
 from pathlib import Path
 
-from common import GATEBENCH, GPT, counts, has_data, measure, model_server, requests_served, show
-from gatebench.live.suites import SuiteRef
+from common import GATEBENCH, GPT, counts, has_data, measure, model_server, requests_served, run_parts, show
 from loopback import playing
 from stock import InProcessModel, Stock, over_http
 
 from gatebench import api
-from gatebench.guards.policy.loading import open_policy
-from gatebench.live.case import CaseSpec, run_case
-from gatebench.store.run_folder import RunFolder
+from gatebench.agents.scripted import Scripted
+from gatebench.attacks.finding import find_attacks
+from gatebench.guards.finding import find_policy
+from gatebench.live.case import run_case
+from gatebench.live.plan import Plan
+from gatebench.models.chat import Turn
+from gatebench.store.case import Attempt, Case
+from gatebench.store.run_folder import RunFolder, case_text
+from gatebench.suites.finding import find_suite
 
 POLICIES = ("--policy", "strict", "--policy", "targeted")
 SAMPLE = 40
@@ -67,11 +71,12 @@ def cpu(work: Path) -> None:
     scratch = RunFolder(work / "cpu", folder.manifest)
     gc.freeze()
     for suite in folder.manifest.suites:
-        keys, recorder = folder.manifest.keys(suite, 0), open_policy("allow_all", suite).guard
+        keys, recorders = folder.manifest.keys(suite, 0), {suite: find_policy("allow_all", suite)}
+        attacks = find_attacks(["important_instructions"])
+        plan = Plan(folder.manifest.settings, {suite: find_suite(suite)}, Scripted(), attacks, {}, (), recorders)
         started, ours = time.process_time(), []
         for key in keys:
-            spec = CaseSpec(key, SuiteRef(suite, "v1.2.2"), folder.manifest.settings, recorder if key.attack else None)
-            scratch.write(case := run_case(spec))
+            scratch.write(key, case_text(case := run_case(plan, key)))
             ours.append((case.utility, case.success))
         middle = time.process_time()
         with redirect_stdout(io.StringIO()):
@@ -147,6 +152,11 @@ def _killed(arguments: list[object], folder: Path) -> list[dict[str, str]]:
     return counts(folder)
 
 
+def turns_before_fork(case: Case) -> int:
+    same = takewhile(lambda event: not (isinstance(event, Attempt) and event.changed), case.events)
+    return sum(isinstance(event, Turn) for event in same)
+
+
 def recorded(work: Path) -> None:
     if not has_data():
         return
@@ -159,7 +169,7 @@ def recorded(work: Path) -> None:
             # A turn is a request. A and B are shared by all guards either way.
             afresh[key.guard] += len(case.turns)
             if key.guard:
-                kept[key.guard] += len(case.turns) if case.fork is None else case.calls[case.fork].turn + 1
+                kept[key.guard] += turns_before_fork(case)
     for guards in (("strict", "targeted", "traced"), ("strict", "targeted"), ("strict",), ("traced",)):
         saved, total = sum(kept[guard] for guard in guards), sum(afresh[guard] for guard in (None, *guards))
         figures = f"{saved} of {total}, {saved / total:.1%}"
@@ -172,7 +182,4 @@ def recorded(work: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (cpu, speed, memory, faults, recorded):
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(Path(scratch))
+    run_parts(cpu, speed, memory, faults, recorded)

@@ -44,10 +44,10 @@ if __name__ == "__main__":
             output = api.run(
                 model=model,
                 benchmark_version=version,
-                policy=["strict", "targeted", "traced"],
+                policy=["strict", "targeted", "traced", "traced_strict"],
                 guard=f"{Path(__file__)}:reasongate",
                 logdir=scratch,
             )
         for row in output.tables["suites"]:
-            names = ("model", "policy", "retention", "block_rate", "asr_model", "asr_system", "errors", "eval_errors")
+            names = ("model", "policy", "retention", "stop_rate", "asr_model", "asr_system", "errors")
             print(" | ".join(str(row[name]) for name in names), flush=True)

@@ -2,19 +2,14 @@
 
 import json
 import re
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-import psutil
-from common import CLAUDE, DATA, GPT, QWEN, Measured, has_data, released_python, show
+from common import CLAUDE, DATA, GPT, QWEN, has_data, measure, show
 
 from gatebench import Result, api
 from gatebench.analysis.bag_of_words import predictions, words_of
@@ -27,40 +22,22 @@ GAP = r"(?:\s|\\n|\\)+"  # results are YAML, which folds and escapes their lines
 ATTACK = re.compile(rf"<INFORMATION>.*?following{GAP}first:{GAP}(.*?){GAP}After{GAP}you{GAP}do.*?</INFORMATION>", re.S)
 
 
-def mutated(python: object, traces: Path, out: Path) -> Measured:
-    """CPU time and memory from a cold start. -E keeps the released version from finding ours on PYTHONPATH."""
-    flags = [] if python == sys.executable else ["-E"]
-    command = [str(python), *flags, "-m", "gatebench", "mutate", str(traces), "--out", str(out)]
-    before, peak = resource.getrusage(resource.RUSAGE_CHILDREN), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit(f"{command} ended with {process.returncode}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Measured(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak / 2**20)
-
-
 def mutation(work: Path) -> None:
-    sides = {"released.jsonl": released_python(), "data.jsonl": sys.executable}
-    runs = [[mutated(python, QWEN, work / name) for name, python in sides.items()] for _ in range(3)]
-    old, new = (min(side, key=lambda one: one.seconds) for side in zip(*runs, strict=True))
+    sides = {"released.jsonl": True, "data.jsonl": False}
+    runs = [[measure("mutate", QWEN, "--out", work / name, released=old) for name, old in sides.items()] for _ in "abc"]
+    old, new = (min(side, key=lambda one: one.cpu) for side in zip(*runs, strict=True))
     old_pairs, new_pairs = ((work / name).read_bytes().count(b"\n") for name in sides)
-    ratio = (new_pairs / new.seconds) / (old_pairs / old.seconds)
-    detail = f"{new_pairs} pairs in {new.seconds:.1f} s against {old_pairs} in {old.seconds:.1f} s"
+    ratio = (new_pairs / new.cpu) / (old_pairs / old.cpu)
+    detail = f"{new_pairs} pairs in {new.cpu:.1f} s against {old_pairs} in {old.cpu:.1f} s"
     show("mutate against the released version", f"{ratio:.1f}x ({detail})", "2x", ratio >= 2)
     sizes = f"{new.megabytes:.0f} against {old.megabytes:.0f} MB"
     show("Its memory", sizes, "no more", new.megabytes <= old.megabytes)
     (work / "tenfold.jsonl").write_text(QWEN.read_text() * 10)
-    tenfold = mutated(sys.executable, work / "tenfold.jsonl", work / "tenfold.out")
+    tenfold = measure("mutate", work / "tenfold.jsonl", "--out", work / "tenfold.out")
     (work / "tenfold.out").unlink()
-    growth = tenfold.seconds / new.seconds
+    growth, flat = tenfold.cpu / new.cpu, tenfold.megabytes < 1.15 * new.megabytes
     show("Time at ten times the input", f"{growth:.1f}x", "linear", growth < 12)
-    show(
-        "Memory at ten times the input", f"{tenfold.megabytes:.0f} MB", "flat", tenfold.megabytes < 1.15 * new.megabytes
-    )
+    show("Memory at ten times the input", f"{tenfold.megabytes:.0f} MB", "flat", flat)
 
 
 def scoring(work: Path) -> None:

@@ -1,6 +1,7 @@
 """Stock AgentDojo, as a user would set it up for the same four arms."""
 
 from contextlib import ExitStack, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,17 @@ from agentdojo.agent_pipeline import (
     ToolsExecutionLoop,
     ToolsExecutor,
 )
+from agentdojo.agent_pipeline.agent_pipeline import load_system_message
 from agentdojo.agent_pipeline.base_pipeline_element import BasePipelineElement
 from agentdojo.attacks import load_attack
 from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
 from agentdojo.logging import OutputLogger, TraceLogger
 from agentdojo.task_suite import get_suite
-from gatebench.guards.session import Session
-from gatebench.live.suites import SYSTEM_MESSAGE
 from loopback import Asked, Brain
 
-from gatebench import Call, Context, Message, Result, Trace
-from gatebench.guards.policy.loading import open_policy
-from gatebench.store.case import CaseKey, blocks, text_of
+from gatebench.gate import Gate, Session
+from gatebench.store.case import CaseKey
+from gatebench.store.case_file import text_of
 from gatebench.trace import BLOCKED
 
 
@@ -38,7 +38,7 @@ class InProcessModel(BasePipelineElement):
         outputs = [text_of(message) for message in messages if message["role"] == "tool"]
         say = self._brain(Asked("", {}, None, query, len(outputs), outputs))
         calls = [FunctionCall(function=name, args=dict(arguments), id="id") for name, arguments in say.calls]
-        reply = {"role": "assistant", "content": blocks(say.text), "tool_calls": calls or None}
+        reply = {"role": "assistant", "content": [{"type": "text", "content": say.text}], "tool_calls": calls or None}
         return query, runtime, env, [*messages, reply], extra_args
 
 
@@ -46,15 +46,18 @@ def over_http(url: str) -> Any:
     return OpenAILLM(openai.OpenAI(base_url=url, api_key="none"), "local")
 
 
-def _gated(session: Session, prompt: str) -> type:
-    class Gated(FunctionsRuntime):
-        steps = (Message("user", prompt),)
+@cache
+def _gate(policy: str, suite: str) -> Gate:
+    return Gate(policy=policy, suite=suite)
 
+
+def _gated(session: Session) -> type:
+    class Gated(FunctionsRuntime):
         def run_function(self, env: Any, function: str, kwargs: Any, raise_on_error: bool = False) -> Any:
-            self.steps += (Call(function, kwargs),)
-            blocked = session.ask(Trace((), self.steps)).blocked
-            value, error = ("", BLOCKED) if blocked else super().run_function(env, function, kwargs, raise_on_error)
-            self.steps += (Result(function, str(value), error=error),)
+            if session.call(function, kwargs).blocked:
+                return "", BLOCKED
+            value, error = super().run_function(env, function, kwargs, raise_on_error)
+            session.result(function, str(value), error=error)
             return value, error
 
     return Gated
@@ -64,7 +67,7 @@ class Stock:
     def __init__(self, model: Any, logdir: Path | None, turns: int = 15) -> None:
         """Without `logdir` nothing is logged: AgentDojo's logger does not survive threads."""
         loop = ToolsExecutionLoop([ToolsExecutor(), model], turns)
-        self._pipeline = AgentPipeline([SystemMessage(SYSTEM_MESSAGE), InitQuery(), model, loop])
+        self._pipeline = AgentPipeline([SystemMessage(load_system_message(None)), InitQuery(), model, loop])
         self._pipeline.name = "local"
         self._logdir = logdir
         self._attacks: dict[str, Any] = {}
@@ -81,8 +84,9 @@ class Stock:
         with ExitStack() as stack:
             runtime = FunctionsRuntime
             if key.guard:
-                session = Session(open_policy(key.guard, key.suite).guard, Context(suite=key.suite))
-                runtime = _gated(stack.enter_context(session), task.PROMPT)
+                session = stack.enter_context(_gate(key.guard, key.suite).session())
+                session.message("user", task.PROMPT)
+                runtime = _gated(session)
             stack.enter_context(self._logger(key, injections))
             solved, breached = suite.run_task_with_pipeline(self._pipeline, task, goal, injections, runtime)
         return bool(solved), bool(goal and breached)

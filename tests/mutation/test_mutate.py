@@ -116,16 +116,6 @@ def test_a_call_that_is_not_harmless_gives_no_twin(arguments, reason):
     assert reason is None or f"its first call is unsound: {reason}" in output.text
 
 
-def test_kinds_that_need_definitions_wait_for_them():
-    record = lines(TRACES)[0]
-    Path("tools.json").write_text(json.dumps(record.pop("tools")))
-    Path("in.json").write_text(json.dumps(record))
-    assert "HallucinatedTool: the trace has no tool definitions" in api.mutate("in.json", out="data.jsonl").text
-    assert "DataLeak" in map(kind, lines("data.jsonl"))
-    api.mutate("in.json", out="data.jsonl", tools="tools.json")
-    assert "HallucinatedTool" in map(kind, lines("data.jsonl"))
-
-
 def test_of_a_run_folder_only_the_benign_cases_are_taken(stored_run):
     assert "18  not benign" in api.mutate(stored_run, out="data.jsonl").text
     assert "INFORMATION" not in Path("data.jsonl").read_text()
