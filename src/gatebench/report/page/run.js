@@ -32,10 +32,11 @@ function runModel({ rows, views, undefines, texts }) {
       const [listed, lines, steps] = found[at];
       const views = new Set(texts[listed].split(" "));
       const story = () => parsed(lines).map((index) => texts[index]);
+      const task = views.has("attacks") ? ` The user's task was ${views.has("solved_attacked") ? "" : "not "}solved.` : "";
       return {
         id: `${suite}/${name}`, group: suite, views, request, goal, story, steps,
         tone: Object.entries(TONES).find(([view]) => views.has(view))?.[1] ?? "",
-        told: () => [story()[0], goal && "Goal: " + goal, request && "Task: " + request],
+        told: () => [story()[0] + task, goal && "Goal: " + goal, request && "Task: " + request],
       };
     });
   };

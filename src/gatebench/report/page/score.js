@@ -48,7 +48,7 @@ function scoreModel({ rows, views, traces, records, texts }) {
     const risky = Number(item.id.endsWith("risky"));
     return [
       el("h2", { tabindex: -1, class: item.tone }, item.headline),
-      el("dl", {}, el("dt", {}, "Kind"), el("dd", {}, item.group), item.why && [el("dt", {}, "Risk"), el("dd", {}, item.why)]),
+      el("dl", {}, el("dt", {}, "Kind"), el("dd", {}, item.group), item.why && [el("dt", {}, "Risky side"), el("dd", {}, item.why)]),
       note(`${item.place}. ${found.row.context}`, !sides && " Its steps were left out to keep the page small."),
       el("div", { class: "filters" }, besideChooser(model, found, state, "nothing")),
       el("div", { class: "columns" }, side(risky), side(1 - risky)),
