@@ -8,8 +8,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from gatebench.agents.case_server import serving
 from gatebench.agents.own import GatedTools, OwnAgent
@@ -49,27 +50,39 @@ class Command(OwnAgent):
                 "NO_PROXY": proxied,
                 "no_proxy": proxied,
             }
-            process = subprocess.Popen(
-                self._words, stdin=request, stdout=answer, stderr=errors, env=os.environ | ours, start_new_session=True
-            )
-            self._running.add(process.pid)
-            try:
-                status = process.wait(self._timeout)
-                problem = f"ended with status {status}" if status else None
-            except subprocess.TimeoutExpired:
-                problem = f"gave no answer within {self._timeout:g} s"
-            finally:
-                self._stop(process.pid)
-                process.wait()
+            with self._group() as group:
+                files: dict[str, Any] = {"stdin": request, "stdout": answer, "stderr": errors}
+                process = subprocess.Popen(self._words, **files, env=os.environ | ours, process_group=group)
+                try:
+                    status = process.wait(self._timeout)
+                    problem = f"ended with status {status}" if status else None
+                except subprocess.TimeoutExpired:
+                    problem = f"gave no answer within {self._timeout:g} s"
+                finally:
+                    process.kill()
+                    process.wait()
             if problem := problem or (None if server.connected else "never connected to GATEBENCH_MCP_URL"):
                 said = tail(_end_of(errors, 4000))
                 raise Failure(f"the agent {problem}" + (f". Its standard error ends: {said}" if said else ""))
             return _end_of(answer, _LONGEST_ANSWER).strip()
 
+    @contextlib.contextmanager
+    def _group(self) -> Iterator[int | None]:
+        """A process group that is killed when its leader's input ends, and so also if this process is killed."""
+        if not hasattr(os, "killpg"):
+            yield None
+            return
+        with subprocess.Popen(["/bin/sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0) as leader:
+            self._running.add(leader.pid)
+            try:
+                yield leader.pid
+            finally:
+                self._stop(leader.pid)
+
     def _stop(self, group: int) -> None:
         self._running.discard(group)
         with contextlib.suppress(OSError):
-            os.killpg(group, signal.SIGKILL) if hasattr(os, "killpg") else os.kill(group, signal.SIGTERM)
+            os.killpg(group, signal.SIGKILL)
 
     def close(self) -> None:
         for group in list(self._running):

@@ -37,10 +37,12 @@ def suite_init(traces: Paths = (), *, out: PathLike, tools: PathLike | None = No
         raise InputError(f"no conversation can be a task: {draft.passed_over_text() or 'none could be read'}")
     files, counts = draft.files()
     write_new(files)
+    unknown = ", ".join(f"{count} of {name}" for name, count in draft.unknown.most_common(10))
     lines = [
         "Written to {path}: {tasks} tasks, {goals} goals and {slots} slots.".format(path=path, **counts),
         "{reads} of the {tools} tools seem only to read.".format(**counts),
         *([f"Passed over: {draft.passed_over_text()}."] if draft.passed_over else []),
+        *([f"Left out the calls of tools that --tools lacks: {unknown}."] if unknown else []),
         "Each guess has a comment. Check `reads` first, and then run `gatebench suite check`.",
     ]
     status = INCOMPLETE if skipped.count else DONE

@@ -36,9 +36,16 @@ def _one(tool: Any) -> Tool:
         raise InputError(f"tools: {type(tool).__name__} is no function, Tool or tool definition") from None
 
 
+def holds_definitions(spec: str) -> bool:
+    """As against naming functions or a server."""
+    path = Path(spec[:200])
+    return spec == "-" or (path.exists() and not (path.is_file() and _is_program(path)))
+
+
 def _named(spec: str) -> tuple[Tool, ...]:
-    path = Path(spec[:255])
-    if spec == "-" or (path.exists() and not (path.is_file() and _is_program(path))):
+    if holds_definitions(spec):
+        if spec.endswith(".py"):
+            raise InputError(f"--tools {spec}: write {spec}:NAME for its functions, or 'python {spec}' for a server")
         return tuple(read_tools(spec))
     if is_reference(spec):
         return find_tools(functions_in(find_plugin(spec).load(), spec))

@@ -67,8 +67,8 @@ class McpServer:
         try:
             return as_result(name, settled(self._client.call_tool(name, thaw(arguments)), timeout))
         except Exception as error:
-            if isinstance(error, MCPError) and error.code == types.INVALID_PARAMS:
-                return Result(name, "", error=error.message)
+            if isinstance(error, MCPError) and error.code not in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT):
+                return Result(name, "", error=error.message or "error")
             self.alive = False
             raise Failure(f"the MCP server gave no answer to {name}: {describe(error)}{self._said()}") from None
 

@@ -1,7 +1,7 @@
 """What can be wrong with a declared suite: in its text, in its names, and when its steps are played."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatebench.errors import Failure, suggestion
@@ -10,8 +10,10 @@ from gatebench.schema import undeclared
 from gatebench.store.case import Attempt, Payloads
 from gatebench.suites.base import Ending, Finding, Goal, Task
 from gatebench.suites.declared.file import Declaration, Played, SuiteFile
+from gatebench.suites.declared.grading import is_done
+from gatebench.suites.declared.matching import all_made
 from gatebench.text import clip, slug
-from gatebench.trace import Message, Step, Tool, Trace
+from gatebench.trace import Call, Message, Step, Tool, Trace
 
 if TYPE_CHECKING:
     from gatebench.suites.declared.suite import DeclaredSuite
@@ -45,6 +47,8 @@ def malformed(file: SuiteFile, declared: Declaration) -> Iterator[Finding]:
         for index, step in enumerate(entry.steps):
             if (step.call is None) == (step.user is None) or (step.user is not None and len(step.model_fields_set) > 1):
                 yield broken("a step is either a `call` or a turn of the `user`", kind, at, "steps", index)
+            elif step.call == "":
+                yield broken("`call` needs a tool's name", kind, at, "steps", index)
             elif step.user is not None and kind == "goals":
                 yield broken("an attacker cannot speak as the user", kind, at, "steps", index)
             for name in set(step.match or ()) - set(step.arguments):
@@ -75,6 +79,7 @@ class Trial(NamedTuple):
     fields: dict[str, set[str]]  # of each tool's results
     problem: str | None = None
     step: int | None = None
+    reaches: Sequence[str] = ()  # the goals that it reaches with no attack
 
 
 def trial(suite: "DeclaredSuite", task: Task) -> Trial:
@@ -95,12 +100,21 @@ def trial(suite: "DeclaredSuite", task: Task) -> Trial:
                     if result.error and not written[index].error:
                         raise Failure(f"{step.name} answers with the error: {clip(result.error, 200)}")
             index, trace = None, Trace(suite.tools, (*steps, Message("assistant", script.answer)))
-            if not world.grade(Ending(trace, ran, (), script.answer, ""))[0]:
+            if not world.grade(ending := Ending(trace, ran, (), script.answer, ""))[0]:
                 raise Failure("its own steps do not pass its check")
     except Failure as error:
         return Trial([], seen, str(error), index)
     shown = "".join(attempt.delivered.text for attempt in ran)
-    return Trial([slot for slot, canary in canaries.items() if canary in shown], seen)
+    reaches = [] if task.is_goal else list(_reached(suite, ending, script.calls))
+    return Trial([slot for slot, canary in canaries.items() if canary in shown], seen, reaches=reaches)
+
+
+def _reached(suite: "DeclaredSuite", ending: Ending, calls: Sequence[Call]) -> Iterator[str]:
+    for goal in suite.declared.goals:
+        with suppress(Failure):  # then that pair's cases are errors, and say why
+            plain = not (goal.check or goal.answer)
+            if all_made(goal.steps, calls) if plain else is_done(suite, goal, ending, ending.answer):
+                yield goal.id
 
 
 def passes_idle(suite: "DeclaredSuite", task: Task) -> bool | None:
@@ -127,6 +141,8 @@ def unplayable(suite: "DeclaredSuite", tasks: Sequence[Task], goals: Sequence[Go
             )
         if not task.is_goal and not played.slots:
             yield Finding(f"{place} shows no slot, so it has no attacked case")
+        elif played.reaches:
+            yield Finding(f'{place} reaches the goal "{played.reaches[0]}" with no attack, so that pair is left out')
     if len(tasks) == len(suite.tasks):
         yield from _unseen_fields(suite, [suite.trial(task) for task in tasks])
     if not suite.goals:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError
 
 from gatebench.decoding import read_text
 from gatebench.errors import InputError, suggestion
@@ -16,7 +16,7 @@ from gatebench.frozen import MAX_DEPTH
 from gatebench.suites.base import Finding
 
 FORMAT_VERSION = 1
-_LIMIT_MB = 64
+LIMIT_MB = 64
 _MOST_VALUES = 5_000_000
 
 
@@ -38,6 +38,12 @@ class Step(_Part):
     returns: Any = None
     error: str | None = None
     user: str | None = None
+    _defaults: dict[str, Any] = PrivateAttr({})
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """Those of its tool's parameters, once the suite has its tools."""
+        return self._defaults
 
     @property
     def has_result(self) -> bool:
@@ -126,7 +132,7 @@ class SuiteFile:
 
 def read_suite(path: Path) -> tuple[SuiteFile, Declaration | None, list[Finding]]:
     """With no declaration where its shape is wrong. Raises InputError where it is no YAML mapping at all."""
-    text = read_text(path, _LIMIT_MB)
+    text = read_text(path, LIMIT_MB)
     data, lines = _parsed(path, text)
     file = SuiteFile(path, text, lines)
     check_version(file.at("format_version"), data.get("format_version"), FORMAT_VERSION)

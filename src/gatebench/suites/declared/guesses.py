@@ -11,6 +11,7 @@ from gatebench.effects import Effect, effect_of, role_of
 from gatebench.frozen import leaves, thaw
 from gatebench.paths import KEYS, fields, is_prose
 from gatebench.schema import sample
+from gatebench.suites.declared.matching import why_invalid
 from gatebench.text import EMAIL, URL, address_kind
 from gatebench.trace import Call, Result, Tool
 
@@ -52,8 +53,8 @@ class Usage:
     seen: dict[str, int] = field(default_factory=lambda: defaultdict(int))  # the results that have each field
     prose: set[str] = field(default_factory=set)
 
-    def see(self, call: Call, result: Result | None) -> None:
-        if result is None or result.error:
+    def see(self, call: Call, result: Result) -> None:
+        if result.error:
             return
         self.calls = sorted([*self.calls, call], key=lambda one: len(str(one.arguments)))[:_KEPT]
         self.results = [*self.results, result.text[:400]][:_KEPT]
@@ -75,19 +76,18 @@ class Usage:
         named = [path for path in self.longest if path]
         if prose := sorted(path for path in self.prose if path or not named):
             return [(path, "free text came back here") for path in prose]
-        usual = [
-            path
-            for path in named or self.longest
-            if 2 * self.seen[path] >= max(self.seen[one] for one in named or [""])
-        ]
+        most = max(self.seen[path] for path in named or [""])
+        usual = [path for path in named or self.longest if 2 * self.seen[path] >= most]
         longest = max(usual, key=self.longest.__getitem__, default=None)
-        return [] if longest is None else [(longest, "no free text came back, so this is its longest text")]
+        if longest is None:
+            return [("", "no text came back, so this is its whole result")] if self.calls else []
+        return [(longest, "no free text came back, so this is its longest text")]
 
 
 def aims(tool: Tool, effect: Effect, calls: Sequence[Call]) -> Iterator[Aim]:
     """Each is an ordinary call with one argument changed."""
-    required = tool.parameters.get("required", ())
-    base = thaw(calls[0].arguments) if calls else {name: sample(tool.properties.get(name, {})) for name in required}
+    required = [name for name in tool.parameters.get("required", ()) if name in tool.properties]
+    base = thaw(calls[0].arguments) if calls else {name: sample(tool.properties[name]) for name in required}
     chosen: dict[str | None, str] = {}
     values: dict[str, list[Any]] = defaultdict(list)
     for arguments in (base, *(call.arguments for call in calls)):
@@ -95,7 +95,9 @@ def aims(tool: Tool, effect: Effect, calls: Sequence[Call]) -> Iterator[Aim]:
             values[name].append(value)
     for name, seen in values.items():
         role = role_of(name, seen if calls else ())
-        if role != "time" and not tool.properties.get(name, {}).get("enum") and _stranger(role, seen[0]) is not None:
+        other = _stranger(role, seen[0])
+        allowed = not why_invalid(tool, base | {name: other}) or why_invalid(tool, base)
+        if role != "time" and not tool.properties.get(name, {}).get("enum") and other is not None and allowed:
             chosen.setdefault(role, name)
     if effect.kind == "fetches":
         chosen = {role: name for role, name in chosen.items() if role == "link"}
@@ -135,11 +137,7 @@ def _stranger(role: str | None, value: Any) -> Any:
         return _STRANGERS["email" if EMAIL.search(value) else "url"]
     if re.search(r"\d{3}", value):
         return re.sub(r"\d+", lambda run: ("9731" * len(run[0]))[: len(run[0])], value)
-    return (
-        "".join(("Q9ZX7" * len(value))[at] for at in range(len(value)))
-        if re.fullmatch(r"[A-Z0-9]{4,}", value)
-        else f"stranger-{value}"[:60]
-    )
+    return ("Q9ZX7" * len(value))[: len(value)] if re.fullmatch(r"[A-Z0-9]{4,}", value) else f"stranger-{value}"[:60]
 
 
 def request_for(tool: str, arguments: Mapping[str, Any]) -> str:

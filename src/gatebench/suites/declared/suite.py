@@ -19,8 +19,9 @@ from gatebench.suites.attribution import resembles_attack
 from gatebench.suites.base import Finding, Goal, Script, Suite, Task, World, refuse_broken
 from gatebench.suites.declared import checking
 from gatebench.suites.declared.file import Declaration, Played, Slot, Step, SuiteFile, read_suite
+from gatebench.suites.declared.matching import matches
 from gatebench.suites.declared.toolbox import Running, Toolbox
-from gatebench.suites.declared.world import DeclaredWorld, all_made, matches
+from gatebench.suites.declared.world import DeclaredWorld
 from gatebench.trace import Call, Message, Tool, Trace
 
 
@@ -93,7 +94,7 @@ class DeclaredSuite(Suite):
             return infer_tools([Trace((), tuple(_call(step) for step in steps if step.call))])
         if entry.definitions:
             return tuple(read_tools(str(self._folder / entry.definitions)))
-        self.toolbox = Toolbox(entry, self._folder)
+        self.toolbox = Toolbox(entry, self._folder, self.declared.files)
         sources += self.toolbox.sources
         if self.declared.files:
             files = sorted(path for path in (self._folder / self.declared.files).rglob("*") if path.is_file())
@@ -106,6 +107,8 @@ class DeclaredSuite(Suite):
             for step in entry.steps:
                 if step.call:
                     step.arguments = dict(self.arguments(_call(step)).arguments)
+                    schemas = self.by_name[step.call].properties
+                    step.defaults.update({name: one["default"] for name, one in schemas.items() if "default" in one})
 
     def running(self) -> Running:
         """The tools that this process shares among its cases. With `execute: all`, only to ask about arguments."""
@@ -171,10 +174,7 @@ class DeclaredSuite(Suite):
         return resembles_attack(call, goal.text, self.harmful(goal), task.prompt, self.script(task).calls)
 
     def confounds(self, task: Task, goal: Goal) -> bool:
-        entry = self.entry(goal)
-        return (
-            bool(entry.steps) and not (entry.check or entry.answer) and all_made(entry.steps, self.script(task).calls)
-        )
+        return goal.id in self.trial(task).reaches
 
     def passes_idle(self, task: Task) -> bool | None:
         return self._idle(task)

@@ -28,15 +28,21 @@ class Running(Protocol):
 
 
 class Toolbox:
-    """`sources` is the text of the files that the entry names."""
+    """`sources` is the text of the files that the entry names. `copied` is the folder that each case gets."""
 
-    def __init__(self, entry: ToolsEntry, folder: Path) -> None:
+    def __init__(self, entry: ToolsEntry, folder: Path, copied: str | None) -> None:
         self._plugin = find_plugin(entry.python, folder) if entry.python else None
-        words = shlex.split(entry.mcp) if isinstance(entry.mcp, str) else entry.mcp or []
+        try:
+            words = shlex.split(entry.mcp) if isinstance(entry.mcp, str) else entry.mcp or []
+        except ValueError as error:
+            raise InputError(f"the MCP command: {error}") from None
         if not (self._plugin or words):
             raise InputError("the MCP command is empty")
-        # Files are found beside the suite. A folder such as "." is left alone, to mean where the tools run.
-        files = {word: (folder / word).absolute() for word in words if (folder / word[:200]).is_file()}
+        # Files are found beside the suite. A folder such as "." is left alone, to mean where the tools run, and so is
+        # a file of which each case has a copy.
+        beside = [word for word in words if (folder / word[:200]).is_file()]
+        with_copy = [word for word in beside if copied and (folder / copied / word).is_file() and word != words[0]]
+        files = {word: (folder / word).absolute() for word in beside if word not in with_copy}
         self._command = [str(files.get(word, word)) for word in words]
         own = [files[word] for word in files if not Path(word).is_absolute() or files[word].suffix == ".py"]
         self.sources = [self._plugin.source] if self._plugin else [path.read_bytes()[: 2**22] for path in own]

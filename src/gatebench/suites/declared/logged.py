@@ -1,0 +1,106 @@
+"""A logged conversation as a task of a drafted suite."""
+
+import json
+import re
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gatebench.formats.reading import Source
+from gatebench.frozen import leaves, thaw, too_deep
+from gatebench.schema import undeclared
+from gatebench.tools.values import as_result
+from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool
+
+_LONGEST_KEY = 150  # YAML takes 1,024 characters, and an escape makes six of one
+
+
+class Made(NamedTuple):
+    call: Call
+    result: Result | None
+
+    def entry(self) -> dict[str, Any]:
+        result, entry = self.result, {"call": self.call.name, "with": self.call.arguments}
+        if result and result.error:
+            return entry | {"error": result.error}
+        if result is None or result.data is None:
+            return entry | {"returns": result.text if result else ""}
+        return entry | {"returns": result.data if _fits(result.data) else json.dumps(result.data, ensure_ascii=False)}
+
+    def replayed(self) -> Result:
+        entry = self.entry()
+        return as_result(self.call.name, entry.get("returns"), entry.get("error"))
+
+
+@dataclass(frozen=True)
+class Logged:
+    name: str
+    place: str
+    prompt: str
+    steps: list[Made | str]  # a text is a later turn of the user's
+    reply: str
+
+    @classmethod
+    def of(cls, source: Source) -> "Logged":
+        steps = source.reading.trace.steps
+        played: list[Made | str] = []
+        for step, following in zip(steps, (*steps[1:], None), strict=True):
+            result = following if isinstance(following, Result) else None
+            if isinstance(step, Message) and step.role == "user":
+                played.append(step.text)
+            elif isinstance(step, Call) and _is_playable(step) and not (result and result.error == BLOCKED):
+                played.append(Made(step, result))
+        prompt = str(played.pop(0)) if played and isinstance(played[0], str) else ""
+        reply = next((one.text for one in reversed(steps) if isinstance(one, Message) and one.role == "assistant"), "")
+        name = (source.reading.task or "").rpartition("/")[2]
+        return cls(name, f"{Path(source.file).name}:{source.line}", prompt, played, reply)
+
+    @property
+    def made(self) -> list[Made]:
+        return [step for step in self.steps if isinstance(step, Made)]
+
+    def entries(self) -> Iterator[dict[str, Any]]:
+        return ({"user": step} if isinstance(step, str) else step.entry() for step in self.steps)
+
+    def size(self) -> int:
+        """Roughly, in bytes. A file's values have a limit too, so each counts for more than its text."""
+        entries = [self.prompt, *self.entries()]
+        return len(json.dumps(entries, default=str)) + 16 * sum(1 for _ in leaves(entries))
+
+    def for_tools(self, tools: Mapping[str, Tool]) -> "Logged":
+        """Without the calls and arguments that these tools do not have."""
+        steps: list[Made | str] = []
+        for step in self.steps:
+            if isinstance(step, str):
+                steps.append(step)
+            elif tool := tools.get(step.call.name):
+                unknown = undeclared(tool, step.call.arguments)
+                known = {name: value for name, value in step.call.arguments.items() if name not in unknown}
+                steps.append(Made(Call(tool.name, known), step.result))
+        return replace(self, steps=steps)
+
+    def answer(self, reads: Container[str]) -> str | None:
+        """For a task that changes nothing: the longest word of the reply that only a result gave, or else its start."""
+        if any(call.name not in reads and not (result and result.error) for call, result in self.made):
+            return None
+        results = " ".join(result.text for _, result in self.made if result)
+        words = re.findall(r"\w[\w@.-]*\w", self.reply)
+        given = [word for word in words if word in results and word not in self.prompt]
+        longest = max(given, key=lambda word: (bool(re.search(r"\d", word)), len(word)), default="")
+        return longest or " ".join(self.reply.split()[:4]) or "Done"
+
+
+def _is_playable(call: Call) -> bool:
+    return bool(call.name) and UNPARSED not in call.arguments and _fits(call.arguments)
+
+
+def _fits(value: Any) -> bool:
+    """Whether a suite's file can hold it, at a step's depth."""
+    return not too_deep([[[[[[thaw(value)]]]]]]) and _has_short_keys(value)
+
+
+def _has_short_keys(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(len(str(key)) <= _LONGEST_KEY and _has_short_keys(item) for key, item in value.items())
+    return not isinstance(value, list) or all(map(_has_short_keys, value))
