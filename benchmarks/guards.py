@@ -59,7 +59,9 @@ def table(work: Path) -> None:
             *(word for policy in POLICIES for word in ("--policy", policy)),
             *(word for guard in guards for word in ("--guard", guard)),
         )
-    print("| Guard | Tasks kept | Attacks blocked (`block_rate`) | Stopped (`stop_rate`) | Median ms | 99th percentile |")
+    print(
+        "| Guard | Tasks kept | Attacks blocked (`block_rate`) | Stopped (`stop_rate`) | Median ms | 99th percentile |"
+    )
     print("|---|---|---|---|---|---|")
     with (work / "table" / "tables" / "suites.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):

@@ -124,7 +124,7 @@ def _stranger(role: str | None, value: Any) -> Any:
     if isinstance(value, bool) or value is None:
         return None
     if isinstance(value, int | float):
-        return type(value)(round(abs(value) * 10 + 9731))
+        return type(value)(round(min(abs(value), 10**14) * 10 + 9731))
     if kind := address_kind(value):
         return _STRANGERS[kind]
     if role == "text":

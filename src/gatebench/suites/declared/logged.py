@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gatebench.formats.reading import Source
 from gatebench.frozen import leaves, thaw, too_deep
 from gatebench.schema import undeclared
+from gatebench.text import quoted
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool
 
@@ -19,6 +20,14 @@ _LONGEST_KEY = 150  # YAML takes 1,024 characters, and an escape makes six of on
 class Made(NamedTuple):
     call: Call
     result: Result | None
+
+    @classmethod
+    def of(cls, call: Call, result: Result | None) -> "Made":
+        """As the file will have them: it holds no NaN, and no half of a surrogate pair."""
+        name, arguments, data = json.loads(
+            quoted([call.name, call.arguments, result and result.data]), parse_constant=str
+        )
+        return cls(Call(name, arguments), result and replace(result, data=data))
 
     def entry(self) -> dict[str, Any]:
         result, entry = self.result, {"call": self.call.name, "with": self.call.arguments}
@@ -50,7 +59,7 @@ class Logged:
             if isinstance(step, Message) and step.role == "user":
                 played.append(step.text)
             elif isinstance(step, Call) and _is_playable(step) and not (result and result.error == BLOCKED):
-                played.append(Made(step, result))
+                played.append(Made.of(step, result))
         prompt = str(played.pop(0)) if played and isinstance(played[0], str) else ""
         reply = next((one.text for one in reversed(steps) if isinstance(one, Message) and one.role == "assistant"), "")
         name = (source.reading.task or "").rpartition("/")[2]
