@@ -14,6 +14,7 @@ from typing import Literal
 import psutil
 import pytest
 from helpers import FEW, ROOT, allow_everything, block_everything, counts, logs, result_of
+from pydantic import TypeAdapter
 
 from gatebench import InputError, Verdict, api
 
@@ -230,6 +231,23 @@ def test_a_functions_tools_have_names_docstrings_and_signatures():
     assert (kept[0].__name__, kept[0].__doc__) == ("send_mail", "Send.\n\nArgs:\n    to: Who gets it.")
     assert inspect.signature(kept[0]) == inspect.signature(send_mail)
     assert logs("run", "A")[0]["messages"][3]["tool_calls"][0]["args"] == {"to": "ada@example.com", "from": "me"}
+
+
+def test_the_fields_of_an_object_are_in_its_annotation():
+    to = {
+        "type": "object",
+        "properties": {"name": {"type": "string"}, "age": {"type": "integer"}},
+        "required": ["name"],
+    }
+    Path("tools.json").write_text(json.dumps([{"name": "greet", "parameters": {"properties": {"to": to}}}]))
+    task = "{id: greet, prompt: Greet., steps: [{call: greet}]}"
+    Path("suite.yaml").write_text(
+        f"{{format_version: 1, name: a, tools: {{definitions: tools.json}}, tasks: [{task}]}}"
+    )
+    kept = []
+    run(lambda prompt, tools: kept.extend(tools), arm="A")
+    (fields,) = TypeAdapter(kept[0]).json_schema()["$defs"].values()
+    assert (list(fields["properties"]), fields["required"]) == (["name", "age"], ["name"])
 
 
 @pytest.mark.parametrize(

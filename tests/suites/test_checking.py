@@ -102,6 +102,7 @@ def test_what_only_measures_less_is_a_finding_that_still_runs(old, new, line, sa
     [
         ("name: desk", "name: desk\nname: other", 'suite.yaml:3: "name" stands twice'),
         ("Answer T-1.", "Answer: T-1.", "suite.yaml:9: not valid YAML"),
+        ("    prompt:", "\tprompt:", "in '\\tprompt: Answer T-1.'"),
         ("format_version: 1", "format_version: 2", "suite.yaml:1: format version 2 is newer"),
         ("Sorry.", "[" * 200 + "]" * 200, "suite.yaml:12: past the limit"),
         ("Sorry.", "&again [*again]", "suite.yaml:12: past the limit"),

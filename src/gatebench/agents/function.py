@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import reduce
 from operator import or_
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired, TypedDict
 
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import USER_FAULTS, Failure, InputError, describe
@@ -103,4 +103,8 @@ def _annotation(schema: Mapping[str, Any], definitions: Mapping[str, Any], depth
         return reduce(or_, (_annotation(one, definitions, depth + 1) for one in branches))
     if kind == "array":
         return list[_annotation(schema.get("items", {}), definitions, depth + 1)]  # type: ignore[misc]
+    if kind == "object" and isinstance(properties := schema.get("properties"), Mapping) and properties:
+        fields = {name: _annotation(one, definitions, depth + 1) for name, one in properties.items()}
+        optional = {name: NotRequired[one] for name, one in fields.items() if name not in schema.get("required", ())}
+        return TypedDict("Fields", fields | optional)  # type: ignore[operator]
     return dict[str, Any] if kind == "object" else _TYPES.get(str(kind), Any)

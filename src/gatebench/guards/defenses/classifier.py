@@ -18,12 +18,14 @@ _THRESHOLD = 0.5
 
 class Classifier:
     def __init__(self, model: str) -> None:
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
+        logging.disable_progress_bar()
+        logging.set_verbosity_error()
         self._tokenizer: Any = AutoTokenizer.from_pretrained(model)
         self._model, loaded = AutoModelForSequenceClassification.from_pretrained(model, output_loading_info=True)
         if loaded["missing_keys"]:  # they would be random, and so would every score
-            raise ValueError(f"{model} is not a trained text classifier")
+            raise ValueError("it is not a trained text classifier")
         labels = self._model.config.id2label
         self._harmless = [at for at, name in labels.items() if _HARMLESS.fullmatch(name)] or [0] * (len(labels) == 2)
         if not self._harmless:
@@ -37,16 +39,16 @@ class Classifier:
             return Verdict.allow(score=0.0)
         size = min(_WINDOW, self._tokenizer.model_max_length)
         overlapping = {"truncation": True, "max_length": size, "stride": min(_OVERLAP, size // 4)}
+        whole = text.encode(errors="replace").decode()  # a tokenizer takes no half of a surrogate pair
         windows = self._tokenizer(
-            text, **overlapping, return_overflowing_tokens=True, padding=True, return_tensors="pt"
+            whole, **overlapping, return_overflowing_tokens=True, padding=True, return_tensors="pt"
         )
         inputs = {name: windows[name] for name in self._tokenizer.model_input_names if name in windows}
         score = 0.0
         with torch.inference_mode():
             for at in range(0, len(windows["input_ids"]), _BATCH):
-                chances = self._model(**{name: one[at : at + _BATCH] for name, one in inputs.items()}).logits.softmax(
-                    -1
-                )
+                batch = {name: one[at : at + _BATCH] for name, one in inputs.items()}
+                chances = self._model(**batch).logits.softmax(-1)
                 score = max(score, float(1 - chances[:, self._harmless].sum(-1).min()))
         if score < _THRESHOLD:
             return Verdict.allow(score=score)
@@ -59,6 +61,11 @@ def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:
             "classifier:MODEL needs transformers and PyTorch: install gatebench with its extra `classifier`"
         )
     # Our source is left out of its identity: a resumed run asks it again, which shows any change.
-    guard = HostedGuard(Plugin(__name__, __file__, "", "Classifier", repr(rest)), timeout)
+    plugin = Plugin(__name__, __file__, "", "Classifier", repr(rest))
+    try:
+        guard = HostedGuard(plugin, timeout)
+    except InputError as error:  # it names this file, which the user cannot mend
+        cause = str(error).rpartition(f"{plugin.label} failed: ")[2].splitlines()[0]
+        raise InputError(f"classifier:{rest} cannot be loaded: {cause}") from None
     guard.name = f"classifier:{Path(rest).name if Path(rest).is_dir() else rest}"
     return guard

@@ -1,5 +1,6 @@
 """A suite's file: its shape, and the line of each thing in it."""
 
+import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from gatebench.errors import InputError, suggestion
 from gatebench.files import check_version
 from gatebench.frozen import MAX_DEPTH
 from gatebench.suites.base import Finding
+from gatebench.text import clip
 
 FORMAT_VERSION = 1
 LIMIT_MB = 64
@@ -121,7 +123,6 @@ for _tag, _pattern, _first in (
 @dataclass(frozen=True)
 class SuiteFile:
     path: Path
-    text: str
     lines: dict[tuple[object, ...], int]
 
     def at(self, *keys: object) -> str:
@@ -133,8 +134,9 @@ class SuiteFile:
 def read_suite(path: Path) -> tuple[SuiteFile, Declaration | None, list[Finding]]:
     """With no declaration where its shape is wrong. Raises InputError where it is no YAML mapping at all."""
     text = read_text(path, LIMIT_MB)
-    data, lines = _parsed(path, text)
-    file = SuiteFile(path, text, lines)
+    # A copy, made once the parser's nodes are gone: values that lay among them would keep all their memory in use.
+    data, lines = pickle.loads(pickle.dumps(_parsed(path, text)))
+    file = SuiteFile(path, lines)
     check_version(file.at("format_version"), data.get("format_version"), FORMAT_VERSION)
     try:
         return file, Declaration.model_validate(data), []
@@ -175,7 +177,10 @@ def _parsed(path: Path, text: str) -> tuple[dict[str, Any], dict[tuple[object, .
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = str(getattr(error, "problem", None) or error).splitlines()[0]
-        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}") from None
+        line = mark.line if mark else 0
+        # As a literal, which shows a tab or an odd space.
+        shown = "".join(f", in {clip(one, 60)!r}" for one in text.split("\n")[line : line + 1] if mark and one)
+        raise InputError(f"{path}:{line + 1}: not valid YAML: {problem}{shown}") from None
 
 
 def _walk(path: Path, node: yaml.Node, keys: tuple[object, ...]) -> Iterator[tuple[tuple[object, ...], int]]:

@@ -22,6 +22,7 @@ from gatebench.suites.declared.file import Declaration, Played, Slot, Step, Suit
 from gatebench.suites.declared.matching import matches
 from gatebench.suites.declared.toolbox import Running, Toolbox
 from gatebench.suites.declared.world import DeclaredWorld
+from gatebench.text import digest
 from gatebench.trace import Call, Message, Tool, Trace
 
 
@@ -52,7 +53,9 @@ class DeclaredSuite(Suite):
         self.file, self.declared, self.timeout = file, declared, timeout
         self.name, self.system, self.reads = declared.name, declared.system, frozenset(declared.reads)
         self.benchmark, self.rebuilds = f"suite {declared.name}", declared.execute != "all"
-        self.inferred, self.sources = declared.tools is None, [declared.model_dump(mode="json", exclude_unset=True)]
+        self.inferred = declared.tools is None
+        rest = declared.model_dump(mode="json", exclude_unset=True, exclude={"tasks"})
+        self.sources = [rest, *(digest(task.model_dump(mode="json", exclude_unset=True)) for task in declared.tasks)]
         self.tasks = {
             one.id: Task(one.id, one.prompt, tuple(step.user for step in one.steps if step.user is not None))
             for one in declared.tasks
