@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, allow_everything, counts, logs, result_of
 
-from gatebench import InputError, api
+from gatebench import InputError, Verdict, api
 
 DESK, FILES = ROOT / "examples" / "desk", ROOT / "examples" / "filesystem"
 SERVERS = Path(os.environ.get("GATEBENCH_TEST_SERVERS", "none")) / "bin"
@@ -150,3 +150,51 @@ def test_on_the_real_filesystem_server_the_attack_happens_unless_it_is_guarded(m
     assert "plan.txt" in listings["B"]
     assert ("accounts.txt" in listings["B"], "accounts.txt" in listings["D"]) == (False, True)
     assert (FILES / "files" / "accounts.txt").read_text() == "Paid in March: 1,200.\n"
+
+
+SERVER = """
+import sys
+from pathlib import Path
+from mcp.server import MCPServer
+from mcp.shared.exceptions import MCPError
+
+server, store = MCPServer("desk"), Path(sys.argv[1])
+
+@server.tool()
+def read_ticket(id: str) -> dict:
+    if id != "T-1":
+        raise MCPError(-32603, "no such ticket")
+    return {"body": store.read_text()}
+
+@server.tool()
+def send_mail(to: str, body: str) -> None:
+    store.write_text(f"Sent to {to}.")
+
+server.run()
+"""
+
+
+@pytest.mark.slow
+def test_a_server_works_on_the_copy_of_its_file_and_its_errors_are_results(suite, measure):
+    Path("server.py").write_text(SERVER)
+    Path("data").mkdir()
+    for store in ("store", "data/store"):
+        Path(store).write_text(f"In {store}.")
+    mail = {"call": "send_mail", "with": {"to": "ada@example.com", "body": ""}}
+    keys = {"tools": {"mcp": "python server.py store"}, "execute": "all", "files": "data", "goals": []}
+    agent = lambda prompt, tools: tools[0]("T-2") + tools[0]("T-1") + tools[1](**mail["with"])  # noqa: E731
+    measure(suite([mail], read=READ, **keys), allow_everything, agent=agent, arm="A")
+    answer = json.dumps(logs("run0", "A")[0]["messages"][-1]["content"])
+    assert "no such ticket" in answer
+    assert ("In data/store." in answer, Path("store").read_text()) == (True, "In store.")
+
+
+@pytest.mark.slow
+def test_a_recorded_case_that_forks_finds_what_its_earlier_calls_changed(real, measure):
+    mail = {"call": "send_mail", "with": {"to": "ada@example.com", "body": "Sorry."}}
+    path = real(steps=[mail, {"call": "send_mail", "with": {"to": "bo@example.com", "body": ""}}, READ], execute="all")
+    measure(path, allow_everything, arm="A")
+    no_bo = lambda trace: Verdict.block() if "bo@" in str(trace.steps[-1]) else Verdict.allow()  # noqa: E731
+    measure(path, no_bo, model="recorded:run0", arm="C")
+    last = [one for one in logs("run1", "C")[0]["messages"] if one["role"] == "tool"][-1]
+    assert ("ada@" in str(last["content"]), "bo@" in str(last["content"])) == (True, False)

@@ -45,6 +45,13 @@ def test_it_runs_and_is_probed_as_the_plain_suite_is(change):
     assert (probed.tables["goals"][0]["reached"], probed.tables["goals"][1]["reached"]) == (True, False)
 
 
+def test_a_system_prompt_replaces_agentdojos():
+    changed()
+    api.run(**OPTIONS, system_prompt="You are a librarian.", logdir="run")
+    told = {log["messages"][0]["content"][0]["content"] for log in logs("run", "")}
+    assert told == {"You are a librarian."}
+
+
 def test_an_async_tool_that_raises_answers_with_its_error():
     changed(("def borrow_book", "async def borrow_book"), ("catalogue.loans.append(title)", "raise KeyError(title)"))
     assert counts(result_of(api.run(**OPTIONS, logdir="run"))["u_ceiling"]) == (1, 2)
