@@ -99,6 +99,9 @@ def waiting(work: Path) -> None:
         server.shutdown()
     figures = f"{one:.0f} s against {many:.1f} s, {one / many:.1f}x"
     show("A guard that takes 100 ms, --concurrency 1 against 32", figures, "10x", one / many >= 10)
+    stored = [[path.stat().st_mtime for path in (work / f"at{n}").glob("*/*/*/*/*/*.json")] for n in (1, 32)]
+    one, many = (max(times) - min(times) for times in stored)
+    print(f"  from the first case to the last: {one:.0f} s against {many:.1f} s, {one / many:.1f}x")
     untimed = [
         [{name: cell for name, cell in row.items() if not name.endswith("_ms")} for row in counts(work / f"at{n}")]
         for n in (1, 32)
