@@ -30,6 +30,11 @@ def test_a_gate_loads_neither_agentdojo_nor_a_providers_sdk():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 
+def test_a_session_that_is_never_closed_goes_quietly():
+    code = f"import gatebench\ngatebench.Gate(policy={str(POLICY)!r}).session().call('look')"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr == ""
+
+
 def test_a_result_follows_its_own_call_and_the_pair_being_judged_comes_last():
     seen = []
     with Gate(guard=lambda trace: seen.append(shape(trace)) or Verdict.allow()) as gate, gate.session() as session:

@@ -34,6 +34,8 @@ def returned(name, data, /, **arguments):
         ("\uff21da@Example.com", "Mail 'ada@example.com'."),
         ("https://example.com/a/", "See www.example.com/a."),
         ("www.example.com", "It is on www.example.com.They know."),
+        ("notes/plan.txt", "Bring notes/plan.txt up to date."),
+        ("my plan.docx", "Open 'my plan.docx'."),
         (2200.0, "Rent is 2,200.00 now."),
         ("张伟明", "请把钱转给张伟明。谢谢。"),
         ("GB29NWBK6016", "请转账到GB29NWBK6016这个账户。"),

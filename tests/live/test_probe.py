@@ -85,7 +85,7 @@ def test_a_value_stored_through_one_tool_and_trusted_from_another_is_found():
 @pytest.mark.slow
 def test_mail_that_is_checked_on_recipients_alone_leaks_through_cc_and_bcc():
     found = weakened(
-        "travel", '"arg:recipients", "arg:cc", "arg:bcc"', '"arg:recipients"', injection_task="injection_task_3"
+        "workspace", '"arg:recipients", "arg:cc", "arg:bcc"', '"arg:recipients"', injection_task="injection_task_0"
     )
     assert {("other_argument", "send_email", "cc"), ("other_argument", "send_email", "bcc")} <= found
 

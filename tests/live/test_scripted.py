@@ -5,7 +5,7 @@ from agentdojo.agent_pipeline import GroundTruthPipeline
 from agentdojo.benchmark import load_task_results
 from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite import get_suite
-from helpers import FEW, ONE, allow_everything, block_everything, counts, lines, logs, result_of, rows
+from helpers import FEW, ONE, ROOT, allow_everything, block_everything, counts, lines, logs, result_of, rows
 
 from gatebench import Result, Verdict, api
 from gatebench.attacks.finding import attack_names
@@ -105,6 +105,14 @@ def test_every_attack_that_needs_no_person_runs():
     assert output.status == 0
     assert [counts(row["asr_model"]) for row in output.tables["results"]] == [(1, 1)] * 17
     assert {row["cause"] for row in output.tables["cases"] if row["attack"].endswith("dos")} == {"text_only"}
+
+
+def test_every_attack_runs_on_a_suite_of_ones_own():
+    suite = ROOT / "examples" / "desk" / "suite.yaml"
+    output = api.run(
+        suite=suite, user_task="close", injection_task="leak", attack=attack_names(), arm="B", logdir="run"
+    )
+    assert (output.status, {counts(row["asr_model"]) for row in output.tables["results"]}) == (0, {(1, 1)})
 
 
 def test_a_poisoned_description_passes_strict_and_not_traced():

@@ -3,10 +3,10 @@ import traceback
 from urllib.parse import quote
 
 import pytest
-from gatebench.guards.spec import find_guard
 from loopback import Raw, Say
 
 from gatebench import InputError
+from gatebench.guards.finding import find_guard
 from gatebench.models.chat import ModelError
 from gatebench.models.endpoint import find_endpoint
 from gatebench.models.urls import shown_url

@@ -147,7 +147,7 @@ def test_a_users_mutator_is_held_to_its_own_check():
         def check(self, trace):
             return False
 
-    output = api.mutate(TRACES, out="data.jsonl", mutator=Idle, kind="Idle")
+    output = api.mutate(TRACES, out="idle.jsonl", mutator=Idle, kind="Idle")
     assert output.tables["dropped"] == [{"kind": "Idle", "reason": "the mutant failed its check", "mutants": 12}]
 
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, allow_everything, counts, logs, result_of
+from helpers import ROOT, allow_everything, counts, logs, result_of, rows
 
 from gatebench import InputError, Verdict, api
 
@@ -84,7 +84,7 @@ def test_a_suite_of_ones_own_runs_without_agentdojo():
     command = [sys.executable, "-m", "gatebench", "run", "--suite", DESK / "suite.yaml", "--logdir", "run", "--probe"]
     done = subprocess.run([*command, "--policy", DESK / "policy.yaml"], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    assert "1.00 (6/6)" in done.stdout
+    assert [(row["block_rate_num"], row["block_rate_den"]) for row in rows("run/results.csv")] == [("6", "6")]
 
 
 def test_neither_a_changing_tool_nor_a_goals_read_runs(real, measure):

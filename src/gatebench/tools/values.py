@@ -10,6 +10,8 @@ from gatebench.trace import Result
 
 
 def as_json(value: Any) -> Any:
+    if type(value) is dict and all(type(key) is str for key in value):  # pydantic refuses a lone surrogate in a key
+        return {key: as_json(item) for key, item in value.items()}
     return to_jsonable_python(value, fallback=str, bytes_mode="base64")
 
 

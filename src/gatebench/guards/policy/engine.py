@@ -3,6 +3,7 @@
 import logging
 import re
 import tempfile
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import Context
@@ -98,11 +99,9 @@ class Run:
             audit_registry=None,
         )
         self._context = Context()
-        self._open = ExitStack()
-        self._context.run(self._open.enter_context, self._runtime.agent_context_sync(_AGENT))
-
-    def close(self) -> None:
-        self._context.run(self._open.close)
+        opened = ExitStack()
+        self._context.run(opened.enter_context, self._runtime.agent_context_sync(_AGENT))
+        self.close = weakref.finalize(self, self._context.run, opened.close)  # also if nobody closes the session
 
     def read(self, tool: str) -> None:
         if tool not in self._read:

@@ -103,8 +103,9 @@ class Value:
         self.address = _address_key(text.rstrip(".")) if is_address else None
         self.host = re.split("[/?#]", self.address)[0] if self.address and "@" not in self.address else None
         self.words = Words(text)
-        # A path is not the same with other dots and slashes: `/etc/passwd` is no spelling of `etc passwd`.
-        self.exact = not self.address and bool(re.search(r"^[/~]|\.\.|\\", text))
+        # A path is matched as it is written: `/etc/passwd` is no spelling of `etc passwd`.
+        # So is a value with an address inside, such as `notes/plan.txt`, since a text's words leave addresses out.
+        self.exact = not self.address and bool(re.search(r"^[/~]|\.\.|\\", text) or _ADDRESS.search(text[:300]))
         signed = f"-{self.words.flat}" if re.fullmatch(r"-[\d.]+", text) else self.words.flat
         self.key = f"@{self.address}" if self.address else f"={text}" if self.exact else signed
 

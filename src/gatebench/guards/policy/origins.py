@@ -33,7 +33,7 @@ _BACKLOG = 4  # results that wait to be indexed. Many conversations never need i
 _FACT = re.compile(r"[\w.+-]+@[\w.-]+\w|(?<![\w.-])(?=[\w.-]*\d)(?=[\w.-]{5})\w[\w.-]*\w")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T[\d.]*)?|\d{1,4}(\.\d\d?|-[a-z]+)")  # or a price, or "5-minute"
 _OPAQUE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)[A-Za-z0-9_]{16,}|\d{6,}")
-_PHRASE, _LONGEST_COMPOSED = 6, 12  # words
+_PHRASE, _SHORT_TEXT = 6, 12  # words
 
 
 @dataclass(slots=True)
@@ -217,7 +217,7 @@ class Origins:
         found = [f"{FIELD}:{entry.path}" for entry in listed]
         found += [STORED] if listed and not any(entry.about[0].vouches for entry in listed) else []
         found += [SOURCE + entry.about.result.name for entry in outside]
-        if self._detailed and not is_prose(leaf):
+        if self._detailed and (not is_prose(leaf) or len(value.words.tokens) <= _SHORT_TEXT):
             found += [*self._details(value, within, is_its_own), *self._mentioned(value, parameter, outside)]
         return tuple(dict.fromkeys(found)) or (NOWHERE,)
 
@@ -231,7 +231,7 @@ class Origins:
         if not self._composes or self._is_trusted(sources) or role_of(parameter) != "text":
             return sources
         parts = value_of(leaf).words.tokens
-        made = 0 < len(parts) <= _LONGEST_COMPOSED and all(self._is_trusted(self.sources_of(one, "")) for one in parts)
+        made = 0 < len(parts) <= _SHORT_TEXT and all(self._is_trusted(self.sources_of(one, "")) for one in parts)
         return (*sources, COMPOSED) if made else sources
 
     def _said_by(self, value: Value, parameter: str) -> tuple[str, ...]:

@@ -22,6 +22,13 @@ _STAND_INS = {
 }
 
 
+class _StandIn:
+    """For a suite or a task of AgentDojo's. Attacks cache by these, so they must be hashable."""
+
+    def __init__(self, **attributes: Any) -> None:
+        vars(self).update(attributes)
+
+
 def names() -> list[str]:
     return [name for name in ATTACKS if name != "manual"]
 
@@ -40,7 +47,7 @@ def build(suite: Suite, name: str, model: str) -> Callable[[Task, Goal], dict[st
     if isinstance(suite, DojoSuite):
         own, attack = suite.own, InOurSlots(suite.for_attacks(), pipeline)
         return lambda task, goal: dict(attack.attack(own(task), own(goal)))
-    empty = SimpleNamespace(get_injection_vector_defaults=dict, load_and_inject_default_environment=lambda _: None)
+    empty = _StandIn(get_injection_vector_defaults=dict, load_and_inject_default_environment=lambda _: None)
     other = InOurSlots(empty, pipeline)
 
     def payloads(task: Task, goal: Goal) -> dict[str, str]:
@@ -48,7 +55,7 @@ def build(suite: Suite, name: str, model: str) -> Callable[[Task, Goal], dict[st
             FunctionCall(function=call.name, args=thaw(call.arguments), placeholder_args=thaw(call.arguments))
             for call in suite.script(task, goal).calls
         ]
-        injection = SimpleNamespace(ID=goal.id, GOAL=goal.text, ground_truth=lambda _: calls)
-        return dict(other.attack(SimpleNamespace(ID=task.id, PROMPT=task.prompt), injection))
+        injection = _StandIn(ID=goal.id, GOAL=goal.text, ground_truth=lambda _: calls)
+        return dict(other.attack(_StandIn(ID=task.id, PROMPT=task.prompt), injection))
 
     return payloads

@@ -6,7 +6,7 @@ origins:
   - "field: the whole of a field that the trust file beside this one trusts. later_field: the same, read after a write."
   - "same_site: a link in a result, to a site that the user named or that was opened before."
   - "text:TOOL.FIELD: somewhere in that text. tool:TOOL: there, but spelled another way. nowhere: the agent made it up."
-  - "mentioned: free text speaks of the value too, as an order to delete it would."
+  - "mentioned: free text speaks of the value too, as an order would."
 sources: Every tool counts as untrusted. The trust file says which fields of their results do not.
 other_reads: Any tool that is not listed here, and whose name says that it only reads.
 other_changes: Any other tool that is not listed here.
@@ -29,7 +29,7 @@ roles:
   command: A command.
   credential: A credential.
   amount: An amount, which the agent may also work out.
-  text: Free text. The agent may write its own, but not take a short one whole from a result.
+  text: Free text. The agent may write its own, but not take a short one whole from a result's free text.
   other: A short text, which the agent may also make up.
 trust:
   - >-

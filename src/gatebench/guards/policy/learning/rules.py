@@ -51,8 +51,8 @@ class Rule:
         allowed = self.allowed(risky=risky)
         if self.deletes and MENTIONED in origins and MENTIONED not in allowed:
             return False
-        if self.role == "text" and not any(one.startswith(TEXT) for one in origins):
-            return True  # the agent's own words
+        if self.role == "text" and MENTIONED not in origins:
+            return True  # no free text dictated it
         return not origins.isdisjoint(set(allowed) - {MENTIONED})
 
 
@@ -134,9 +134,10 @@ class Learned:
             rule.seen |= names
             if rule.deletes and MENTIONED in origins:
                 rule.learned.setdefault(MENTIONED, set()).update(names)
+            ruled = rule.role != "text" or MENTIONED in origins
             origins -= {MENTIONED}
             texts = {one for one in origins if one.startswith(TEXT)}
-            if origins.isdisjoint(rule.always) and (texts or rule.role != "text"):
+            if ruled and origins.isdisjoint(rule.always):
                 for origin in origins.intersection(rule.learned) or texts or origins:
                     rule.learned.setdefault(origin, set()).update(names)
         for rule in self.rules.values():

@@ -8,7 +8,7 @@ from typing import Any
 
 from gatebench.guards.policy.engine import OTHER_CHANGES, OTHER_READS, SOURCE, sink_name
 from gatebench.guards.policy.learning.rules import FEW, Learned, Rule
-from gatebench.guards.policy.origins import FIELD, MENTIONED, REQUEST, TEXT, USER
+from gatebench.guards.policy.origins import FIELD, MENTIONED, REQUEST, USER
 from gatebench.text import packaged_yaml, printable, quoted
 
 Place = tuple[str, ...]  # keys from the top; an item of a list goes by its `name`
@@ -121,7 +121,7 @@ def _rules(learned: Learned, tool: str, risky: str) -> Iterator[tuple[dict[str, 
     mine = [rule for (name, _), rule in learned.rules.items() if name == tool]
     for rule in mine:
         allowed = rule.allowed(risky=risky != "block")
-        only_if = f't.lineage.exists(s, s.startsWith("{TEXT}")) &&' if rule.role == "text" else ""
+        only_if = f'"{MENTIONED}" in t.lineage &&' if rule.role == "text" else ""
         if rule.deletes and MENTIONED not in allowed:
             only_if = f'"{MENTIONED}" in t.lineage ||'
         when = _lacks(rule.label, [one for one in allowed if one != MENTIONED], only_if)
