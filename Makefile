@@ -2,17 +2,22 @@
 PYTHON ?= $(firstword $(foreach name,python3.12 python3.13 python3,$(shell $(name) -c 'import sys; sys.version_info >= (3, 12) and print(sys.executable)' 2>/dev/null)))
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 SOURCE := pyproject.toml constraints.txt $(shell find src -not -path '*/__pycache__*') $(wildcard .git/logs/HEAD)
 
-.PHONY: demo install test lint bench pins
+.PHONY: demo install test test-slow lint bench pins
 
 demo: install
-	$(BIN)/gatebench run --suite banking
+	$(BIN)/gatebench run --suite banking --policy strict --policy traced --guard rules --probe --logdir runs/demo
 
 install: .venv/installed
 
 test: .venv/tools
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/tools
+	.ci/servers .venv/servers
+	GATEBENCH_TEST_SERVERS=$(CURDIR)/.venv/servers $(PYTEST) -m slow
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -21,7 +26,8 @@ lint: .venv/tools
 	PYTHONPATH=src $(BIN)/lint-imports --no-cache
 
 bench: .venv/tools
-	for name in live static peer; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in released live static peer guards attacker learning suites decisions proxy; do \
+		$(BIN)/python benchmarks/$$name.py || exit; done
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate \
