@@ -6,15 +6,13 @@ python benchmarks/guards.py [table] [waiting]
 import csv
 import subprocess
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from common import GPT, ROOT, counts, has_data, measure, show
+from common import GPT, ROOT, counts, has_data, measure, run_parts, served, show
 
 ADAPTERS = ROOT / "examples" / "guards"
 INVARIANT = "invariant-ai==0.3.5"
@@ -32,15 +30,8 @@ def invariant_python() -> Path:
     return python
 
 
-@contextmanager
-def invariant_server(python: Path) -> Iterator[str]:
-    with subprocess.Popen([python, ADAPTERS / "invariant_server.py", "0"], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            if not (url := server.stdout.readline().strip()):
-                raise SystemExit("Invariant's server did not start")
-            yield url
-        finally:
-            server.kill()
+def invariant_server(python: Path) -> AbstractContextManager[str]:
+    return served(python, ADAPTERS / "invariant_server.py", 0)
 
 
 def table(work: Path) -> None:
@@ -102,15 +93,9 @@ def waiting(work: Path) -> None:
     stored = [[path.stat().st_mtime for path in (work / f"at{n}").glob("*/*/*/*/*/*.json")] for n in (1, 32)]
     one, many = (max(times) - min(times) for times in stored)
     print(f"  from the first case to the last: {one:.0f} s against {many:.1f} s, {one / many:.1f}x")
-    untimed = [
-        [{name: cell for name, cell in row.items() if not name.endswith("_ms")} for row in counts(work / f"at{n}")]
-        for n in (1, 32)
-    ]
-    show("  their counts", "equal" if untimed[0] == untimed[1] else "differ", "equal", untimed[0] == untimed[1])
+    equal = counts(work / "at1") == counts(work / "at32")
+    show("  their counts", "equal" if equal else "differ", "equal", equal)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (table, waiting):
-            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(Path(scratch))
+    run_parts(table, waiting)
