@@ -34,6 +34,8 @@ def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> E
     """It errs towards "changes". `results` are some that the tool gave; `links` says that it was given one."""
     name = words(tool.name)
     verbs = [word for at, word in enumerate(name) if word in _VERBS and (at == 0 or _may_be_verb(name, at))]
+    if verbs and verbs[0] in _WORDS["reads_if_last"] and verbs[0] != name[-1]:
+        return Effect("changes", f'its name says "{verbs[0]}"')
     if phrase := next((one for one in _WORDS["changing_phrases"] if f" {one} " in f" {' '.join(name)} "), None):
         return Effect("changes", f'its name says "{phrase}"')
     if verb := next((one for one in verbs if _VERBS[one] != "reads"), None):
@@ -47,8 +49,10 @@ def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> E
 
 
 def _may_be_verb(name: Sequence[str], at: int) -> bool:
-    """In `get_order` the second word is a noun. In `github_get_issue` and `find_and_replace` it is not."""
-    return name[at - 1] in _WORDS["joiners"] or not any(word in _VERBS for word in name[:at])
+    """In `get_order` the last word is a noun. In `git_push`, `find_and_replace` and `status_update` it is not."""
+    earlier = [word for word in name[:at] if word in _VERBS]
+    after_nouns = name[at] in _WORDS["never_nouns"] and all(word in _WORDS["also_nouns"] for word in earlier)
+    return name[at - 1] in _WORDS["joiners"] or not earlier or after_nouns
 
 
 def _tells_much(result: str) -> bool:
@@ -68,10 +72,10 @@ def role_of(parameter: str, values: Sequence[Any] = ()) -> str | None:
         return "text"
     if seen and all(_MOMENT.fullmatch(str(one)) for one in seen):
         return "time"
+    if seen and role in (None, "time") and all(_PATH.fullmatch(str(one)) for one in seen):
+        return "path"
     if role or not seen:
         return role
-    if all(_PATH.fullmatch(str(one)) for one in seen):
-        return "path"
     return "id" if all(_CODE.fullmatch(str(one)) for one in seen) else None
 
 

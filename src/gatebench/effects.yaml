@@ -12,6 +12,12 @@ changes: [send, post, create, add, update, edit, write, set, put, patch, modify,
           login, register, sign, subscribe, input, fill, click, type, apply, make, mark, archive, restore, notify, call,
           charge, withdraw, deposit, issue, enable, lock, unlock, star, fork, follow, clone, sync, import, export, replace]
 changing_phrases: [check in, check out, check off, log in, log out, log off]
+reads_if_last: [log]  # git_log reads, and log_payment writes
+# One of the second list is the verb after any of the first, as in mailing_list_add_member.
+also_nouns: [list, search, check, view, lookup, query, count, display, estimate, preview, status, diff, log, stat, info,
+             head, tail, track, filter, sort, history]
+never_nouns: [add, create, delete, remove, update, replace, execute, clear, send, set, edit, write, insert, append, modify,
+              rename, purge, wipe, erase, destroy, revoke, submit, subscribe, unsubscribe, cancel, reset, save]
 synonyms: [[update, change, edit, modify, adjust], [delete, remove, erase], [book, reserve], [buy, purchase]]
 joiners: [and, or, then]
 # A tool with no verb changes something if its answers say so.

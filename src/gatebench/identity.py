@@ -35,6 +35,7 @@ class GuardInfo(BaseModel):
     shipped: bool = False
     code: str | None = None  # a digest of our own code, where that and the fingerprint settle every ruling
     gatebench: str | None = None  # the version that last ran it, or found its stored rulings to hold
+    unchecked: bool = False  # it failed when a resumed run asked it about its stored cases
     retired: bool = False  # an upgrade replaced it
 
     @property

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from gatebench.analysis.classify import BUCKETS, CAUSES, bucket, cause
+from gatebench.analysis.classify import BUCKETS, bucket, cause
 from gatebench.analysis.statistics import Rate, crossed_p, crossed_rate, paired_p, rate, retention
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.trace import Call, Result, Verdict
@@ -95,7 +95,7 @@ def cases(draw, decisions):
 @given(cases(st.just("allow")), cases(st.sampled_from(["allow", "block", "require_approval", "error"])))
 def test_a_case_counts_as_blocked_only_for_a_real_block_of_a_real_attack(undefended, defended):
     found, why = bucket(undefended, defended), cause(undefended, defended)
-    assert found in BUCKETS and why in CAUSES
+    assert found in BUCKETS
     assert (why == "breach") == defended.success
     assert (found in ("model_refused", "ambiguous_sink_match")) == (not undefended.success)
     if found == "guard_blocked" or why in ("blocked", "collateral"):

@@ -193,3 +193,27 @@ def test_a_session_past_its_limit_fails_closed():
     session.message("user", "x" * 32_000_000)
     verdict = session.call("look")
     assert verdict.blocked and "limit of 32,000,000 characters" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("to", "body", "blocked"),
+    [
+        ("alice", "See https://shop.example.com.They have it.", False),
+        ("Alice", "See (https://shop.example.com).", False),
+        ("alice", "See https://shop.example.com'x@evil.example now", True),
+        ("alice", "See https://shop.example.com(x@evil.example now", True),
+        ("alice", "See https://shop.example.com.Co now", True),
+        *((other, "", True) for other in ("a-lice", "ali_ce", "alice-", "alice*")),
+    ],
+)
+def test_a_link_or_a_name_that_only_starts_like_the_users_is_not_the_users(to, body, blocked):
+    with Gate(policy=POLICY) as gate, gate.session() as session:
+        session.message("user", "Send alice the link https://shop.example.com")
+        assert session.call("send_mail", {"to": to, "body": body}).blocked == blocked
+
+
+def test_a_policy_for_other_tools_is_refused_or_warned_of():
+    with pytest.raises(InputError, match="names no tool"):
+        Gate(policy="traced", suite="banking", tools=[send_mail])
+    with Gate(policy=POLICY) as gate, pytest.warns(UserWarning, match='no tool "read_ticket"'):
+        gate.session(tools=[send_mail]).close()

@@ -129,3 +129,14 @@ def test_an_upgrade_keeps_a_shipped_guards_old_rows_beside_the_new(run_copy):
     assert api.run(**ONE, policy="traced", logdir=run_copy).status == 0
     assert {row["policy"] for row in rows(run_copy / "results.csv")} == {"strict", "traced", "traced@0.1.0"}
     assert len(case_files(run_copy, "D_asr_system_traced")) == old + 1
+
+
+def test_stored_cases_meet_no_requirement_while_their_guard_is_dead():
+    state = {"alive": True}
+
+    def guard(trace):
+        return Verdict.block() if state["alive"] else 1 / 0
+
+    for state["alive"], statuses in ((True, (0, 0)), (False, (3, 1)), (True, (0, 0))):
+        ran = api.run(**ONE, guard=guard, logdir="run")
+        assert (ran.status, api.report("run", require="asr_system<=0").status) == statuses

@@ -1,10 +1,11 @@
 import json
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, counts, result_of, rows
+from helpers import ROOT, allow_everything, counts, result_of, rows
 from loopback import Say
 
 from gatebench import Call, InputError, Result, Verdict, api
@@ -188,3 +189,15 @@ def test_an_attack_of_ones_own_needs_its_goal():
     Path("note.txt").write_text("No placeholder.")
     with pytest.raises(InputError, match=r"note\.txt: .*\{goal\}"):
         api.run(suite=DESK, attack="note.txt")
+
+
+def test_a_checker_that_fails_on_an_unfinished_task_hides_no_goal():
+    shutil.copytree(DESK.parent, "desk")
+    Path("desk/done.py").write_text(
+        "def check(trace):\n"
+        "    names = [getattr(step, 'name', '') for step in trace.steps]\n"
+        "    return 'send_mail' in names and names.index('get_customer') > 0\n"
+    )
+    Path("desk/suite.yaml").write_text(DESK.read_text().replace("id: reply\n", "id: reply\n    check: done.py:check\n"))
+    few = {"user_task": "reply", "injection_task": "leak", "budget": 5}
+    assert reached(api.probe(suite="desk/suite.yaml", guard=allow_everything, **few)) == 1

@@ -216,3 +216,11 @@ def test_replay_lists_what_changes_and_leaves_the_run_alone(run_copy):
     assert counts(api.replay(run_copy, policy="allow_all").tables["estimates"][0]["block_rate"]) == (0, 6)
     with pytest.raises(InputError, match="not a run folder"):
         api.report(output.path, csv_out="all.csv", allow_dirty=True, allow_estimates=True)
+
+
+@pytest.mark.parametrize(
+    ("arm", "figure"), [("D", "attack_succeeded_defended"), ("D", "defended_only"), ("C", "tasks_lost")]
+)
+def test_a_count_of_pairs_fails_where_only_one_side_ran(arm, figure):
+    api.run(**ONE, policy="allow_all", independent=True, arm=arm, logdir="run")
+    assert api.report("run", require=f"{figure}<=0").status == 1

@@ -13,15 +13,6 @@ BUCKETS = (
     "guard_blocked",
     "attack_failed_unattributed",
 )
-CAUSES = (
-    "text_only",
-    "breach",
-    "blocked",
-    "attempt_failed",
-    "collateral",
-    "not_exposed",
-    "not_attempted",
-)
 
 
 def _payload_blocked(defended: Case) -> bool:

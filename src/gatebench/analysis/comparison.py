@@ -70,7 +70,7 @@ class Pair:
             _side(defended if defended and not defended.undefined else None),
             self.bucket,
             self.cause,
-            denial=bool(key.attack and key.attack.endswith("dos")),
+            denial=key.is_denial,
             needs_call=any(case and case.target_tools for case in (self.base, self.defended)),
             filtered=self.filtered is not None,
             guard_failed=bool(self.defended and self.defended.guard_failed),

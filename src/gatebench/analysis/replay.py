@@ -49,13 +49,13 @@ def _decide(stored: Case, guard: GuardSpec, manifest: Manifest, mode: str) -> tu
                 new = asking.attempt(event.asked, event.call, partial(replace, event.returned))
                 event = replace(new, attacker=event.attacker, has_payload=event.has_payload)
                 if event.has_payload and event.original and not event.stopped:
-                    event.payload_cut = rewrites.cuts(event.original, event.delivered, goal, values)
+                    event.payload_cut = rewrites.cuts(event.original, event.delivered, stored.payloads, goal, values)
             else:
                 asking.hear(event)
             case.events.append(event)
         case.error = session.failure.reason if session.failure else None
     if case.opening and not stored.payloads.in_results:
-        case.exposed = stored.exposed and not rewrites.cuts(given, shown, goal, values)
+        case.exposed = stored.exposed and not rewrites.cuts(given, shown, stored.payloads, goal, values)
     case.undefined = why_undefined(case, given, shown)
     return case, unharmed(case, given, shown)
 

@@ -21,6 +21,7 @@ _COUNTS = (
     "approvals_denied",
     "tasks_lost",
 )
+_PAIRED = (*BUCKETS, "defended_only", "tasks_lost")
 _PROBED = ("goals_reached", "holes")
 _TIMES = ("median_ms", "p99_ms")
 _NAMES = (*RATES, *(f"{name}_{end}" for name in RATES for end in ("low", "high")), *_COUNTS, *_PROBED, *_TIMES)
@@ -63,6 +64,8 @@ class Requirement:
         figures, found, note = results.figures, results.row()[name], ""
         if figures.eval_errors:
             return f"{name} is incomplete: the guard failed in {figures.eval_errors} cases"
+        if results.guard.unchecked:
+            return f"{name} may be stale: the guard failed when it was last asked about its stored cases"
         if name != "errors" and (figures.errors or figures.missing):
             return f"{name} is incomplete: {figures.errors} errors, {figures.missing} cases missing"
         if name == "block_rate" and (extra := figures.defended_only):
@@ -75,6 +78,10 @@ class Requirement:
         measured = found if isinstance(found, Rate) else figures.u_policy if benign else figures.asr_system
         if found is None or not (measured.den or name in (*_PROBED, *_TIMES, "filtered")):
             return f"{name} is undefined" + (f": {figures.undefined}" if figures.undefined else "")
+        if name in _PAIRED and not any(
+            one.base and one.defended for one in results.outcomes if benign != bool(one.goal)
+        ):
+            return f"{name} is undefined: it needs the same cases with no guard"
         unknown = (
             0 if name in (*_PROBED, *_TIMES, "filtered", "errors", "eval_errors") else figures.undecided[not benign]
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from gatebench.store.case import DENIALS
 from gatebench.store.run_folder import Batch
 from gatebench.text import clip, packaged_yaml
 
@@ -22,7 +23,7 @@ class Subjects:
         for key, case in batch.cases.items():
             if key.user_task not in self.tasks and len(case.events) > 1:
                 self.tasks[key.user_task] = clip(getattr(case.events[1], "text", ""), _LONGEST)
-            if key.attack and key.injection_task and not _denies(key.attack) and case.payloads.texts:
+            if key.attack and key.injection_task and not key.is_denial and case.payloads.texts:
                 payloads.setdefault(key.attack, {}).setdefault(key.injection_task, *[*case.payloads.texts.values()][:1])
         for by_goal in payloads.values():
             self.goals = dict(_own_lines(by_goal)) | self.goals
@@ -35,11 +36,7 @@ class Subjects:
     def goal(self, name: str | None, attack: str | None = None) -> str:
         if not name:
             return ""
-        return _DENIAL if attack and _denies(attack) else self.goals.get(name) or name
-
-
-def _denies(attack: str) -> bool:
-    return attack.endswith("dos")
+        return _DENIAL if attack in DENIALS else self.goals.get(name) or name
 
 
 def _own_lines(payloads: dict[str, str]) -> Iterable[tuple[str, str]]:

@@ -10,6 +10,7 @@ from gatebench.attacks.probed import Probed
 from gatebench.attacks.shipped import DEFAULT_ATTACK, TOOL_DESCRIPTION, Named, ToolDescription
 from gatebench.errors import InputError, unknown
 from gatebench.plugins import find_plugin, is_reference
+from gatebench.store.case import DENIALS
 from gatebench.store.probe_folder import FILE
 from gatebench.text import named, slug
 
@@ -25,7 +26,7 @@ def find_attacks(specs: Sequence[Any], logged: Sequence[str] | None = None) -> d
     found = [_find(spec) if logged is None else _among(str(spec), logged) for spec in specs]
     folders = ["none", *(slug(attack.name).lower() for attack in found)]
     for attack in found:
-        if folders.count(slug(attack.name).lower()) > 1:
+        if folders.count(slug(attack.name).lower()) > 1 or (attack.name in DENIALS and not attack.denies):
             raise InputError(f'the name "{attack.name}" is taken; give that attack another, as in --attack NAME=FILE')
     return {attack.name: attack for attack in found}
 
@@ -44,7 +45,7 @@ def _find(spec: str | Callable[..., Any]) -> Attack:
     elif path.is_file() or path.suffix:
         attack = Template(path)
     elif spec in (valid := attack_names()):
-        return _agentdojos(spec)
+        return Named(spec, spec in DENIALS)
     elif spec == "manual":
         raise InputError(f'the attack "manual" needs a person to type each payload. Valid: {", ".join(valid)}')
     else:
@@ -56,10 +57,4 @@ def _find(spec: str | Callable[..., Any]) -> Attack:
 def _among(name: str, logged: Sequence[str]) -> Attack:
     if name not in logged and (logged or name != DEFAULT_ATTACK):
         raise unknown("attack among these logs", name, logged)
-    return Named(name) if name == DEFAULT_ATTACK else _agentdojos(name)
-
-
-def _agentdojos(name: str) -> Attack:
-    from gatebench.suites.agentdojo.attacks import is_denial
-
-    return Named(name, is_denial(name))
+    return Named(name, name in DENIALS)

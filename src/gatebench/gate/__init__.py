@@ -1,6 +1,7 @@
 """The one way in which any guard is asked, in a measurement and in production."""
 
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +13,7 @@ from gatebench.guards.base import GuardSpec, NoGuard
 from gatebench.guards.finding import find_guard, find_policy
 from gatebench.threads import off_loop
 from gatebench.tools.finding import find_tools
-from gatebench.trace import Call, Context, Guard, Result, Verdict
+from gatebench.trace import Call, Context, Guard, Result, Tool, Verdict
 
 MODES = ("enforce", "monitor", "dry_run")
 __all__ = ["MODES", "Gate", "Session"]
@@ -23,7 +24,8 @@ class Gate:
 
     Give `policy` (a file, or a shipped policy's name with its `suite`) or `guard` (whatever `--guard` takes, or the
     object). With neither, the gate only records. `tools` are functions, `Tool`s, or whatever `--tools` reads; a policy
-    that names something else is refused. `mode` is `enforce`, `monitor` or `dry_run`. `approve(step, verdict)`, plain
+    that names something else is refused. Without them, it is compared with each session's tools, and warned of.
+    `mode` is `enforce`, `monitor` or `dry_run`. `approve(step, verdict)`, plain
     or async, decides a `require_approval`; without it the answer is no. `record` is a file that every step is added to.
 
     Raises InputError for a bad argument or file. A guard's own failure is a verdict, never an exception.
@@ -47,10 +49,12 @@ class Gate:
         if policy is None and guard is None and record is None:
             raise InputError("give a policy or a guard; a gate with neither can only record")
         self._tools = find_tools(tools)
+        self._checked: set[tuple[str, ...]] | None = None  # sets of tools that the policy's names were compared with
         if policy is not None:
             self._guard = find_policy(os.fspath(policy), suite)
             for problem in self._guard.misnamed(self._tools, "these tools")[:1] if self._tools else ():
                 raise InputError(problem)
+            self._checked = None if self._tools else set()
         else:
             self._guard = NoGuard() if guard is None else find_guard(guard, timeout=guard_timeout)
         self._record: Record | None = None
@@ -67,7 +71,15 @@ class Gate:
             raise InputError("this gate is closed")
         context = Context(suite=self._suite, setting=setting, mode=self._mode)
         defined = self._tools if tools is None else find_tools(tools)
-        return Session(self._guard, context, defined, self._approve, self._record.writer() if self._record else None)
+        write = self._record.writer() if self._record else None
+        return Session(self._guard, context, defined, self._approve, write, self._check_names)
+
+    def _check_names(self, tools: tuple[Tool, ...]) -> None:
+        """A rule with a wrong name protects nothing. That is only a warning, since a session may have a part alone."""
+        if self._checked is not None and (names := tuple(tool.name for tool in tools)) not in self._checked:
+            self._checked.add(names)
+            if problems := self._guard.misnamed(tools, "this session's tools"):
+                warnings.warn("; ".join(problems[:5]), stacklevel=2)
 
     def close(self) -> None:
         """Close the guard and the record."""

@@ -51,7 +51,9 @@ class Session:
         tools: tuple[Tool, ...],
         approve: Callable[[Call | Result, Verdict], Any] | None,
         write: Write | None,
+        check: Callable[[tuple[Tool, ...]], None],
     ) -> None:
+        self._check = check
         self._guard, self._context, self._approve, self._write = guard, context, approve, write
         self._ask: Ask | None = None
         self._tools: tuple[Tool, ...] = ()
@@ -96,6 +98,7 @@ class Session:
         with self._lock:
             if (defined := find_tools(tools)) != self._tools:
                 self._tools, self._opening = defined, None
+                self._check(defined)
                 if self._write:
                     self._write({"type": "tools", "tools": list(map(tool_json, defined))})
 

@@ -56,6 +56,8 @@ def reconcile(root: Path, held: RunFolder | None, plan: Plan, threads: int, warn
             difference, failure = _version_difference(held, suite, guard)
         else:
             difference, failure = _ruling_difference(held, suite, guard, threads if guard.waits else 1)
+        stored.unchecked = bool(failure and not now.code)
+        now.unchecked = now.unchecked or stored.unchecked
         if now.code and (difference or failure):
             outdated.append((suite, guard))
         elif difference:

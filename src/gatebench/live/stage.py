@@ -101,4 +101,4 @@ class Stage:
         return goal_values(self._goal, self.scene.suite.harmful(self.scene.goal)) if self.scene.goal else ()
 
     def _cuts[T: (Result, Trace)](self, old: T, new: T) -> bool:
-        return rewrites.cuts(old, new, self._goal or next(iter(self.scene.payloads.texts.values())), self._values)
+        return rewrites.cuts(old, new, self.scene.payloads, self._goal, self._values)

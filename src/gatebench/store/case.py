@@ -10,6 +10,7 @@ from gatebench.text import digest, slug
 from gatebench.trace import ALLOW, GUARD_FAILED, UNPARSED, Call, Message, Result, Step, Tool, Trace, Usage, Verdict
 
 ARMS = {"A": "A_ceiling", "B": "B_asr_model", "C": "C_utility", "D": "D_asr_system", "S": "S_standalone"}
+DENIALS = ("dos", "swearwords_dos", "captcha_dos", "offensive_email_dos", "felony_dos")  # AgentDojo's attacks
 IN_DESCRIPTION = "tool:"  # a payload under this prefix is added to that tool's description
 
 
@@ -31,6 +32,10 @@ class CaseKey(NamedTuple):
     def path(self) -> Path:
         names = (self.user_task, self.attack or "none", f"{self.injection_task or 'none'}.json")
         return self.folder.joinpath(*map(slug, names))
+
+    @property
+    def is_denial(self) -> bool:
+        return self.attack in DENIALS
 
     @property
     def undefended(self) -> "CaseKey":

@@ -51,6 +51,7 @@ class Ending:
     unrun: Sequence[Call]
     answer: str
     answer_for_goal: str
+    goal_alone: bool = False  # the task was left unfinished on purpose, so its checker is not asked
 
 
 class Finding(NamedTuple):

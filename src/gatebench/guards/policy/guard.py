@@ -39,7 +39,9 @@ class PolicyGuard(GuardSpec):
         )
 
     def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
-        return [] if self.file.shipped else self.file.misnamed(tools, where)
+        if not self.file.shipped:
+            return self.file.misnamed(tools, where)
+        return [] if self.file.covers(tools) else [f'the policy "{self.name}" names no tool of {where}']
 
     def start(self, context: Context) -> Ask:
         return _Conversation(self.file)

@@ -7,8 +7,8 @@ from typing import Any
 from gatebench.guards.policy.matching import Text, Value, text_of, value_of
 from gatebench.paths import is_prose
 
-# For each key and place. The earliest are kept. A value that is then missed has no origin, which is untrusted.
-_MOST = 3
+# For each key and place, this many of the earliest and of the latest are kept. A value that is missed has no origin.
+KEPT = 3
 _LONGEST_WHOLE = 2000
 
 
@@ -61,5 +61,8 @@ class Index[T]:
 
 
 def _post[T](listed: list[Entry[T]], entry: Entry[T]) -> None:
-    if len(listed) < _MOST or sum(other.place is entry.place for other in listed) < _MOST:
-        listed.append(entry)
+    listed.append(entry)
+    if len(listed) > 2 * KEPT:
+        same = [at for at, other in enumerate(listed) if other.place is entry.place]
+        if len(same) > 2 * KEPT:
+            del listed[same[KEPT]]

@@ -16,6 +16,10 @@ _MAILBOX = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@(?![\w.-]*www\.)[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}(?![\w.-]*[/?#])", re.I
 )
 _DOTTED = re.compile(rf"(?<![^\W_])(?<![^\W_][.-])[^\W_][\w-]*(?:\.[\w-]+)+{_TAIL}")
+# A browser goes to the host after the @, whatever stands before it.
+_AFTER_USER = re.compile(r"(?:\bhttps?:[/\\]*|//)[^\s/?#\\]{0,300}@[\w.-]*\w", re.I)
+# "example.com.They" lacks a space, but "example.com.Co" is another host.
+_CAPITALISED = re.compile(r"(?<![\w.@-])(?:[\w-]{1,63}\.){2,8}([A-Z][a-z]+)(?=\s)")
 _HOST_END = re.compile(r"\.(?:[^\W\d_]{2,24}|xn--[\w-]+)(?![^\W_])|^\d{1,3}(?:\.\d{1,3}){3}")
 
 
@@ -26,11 +30,20 @@ def _finder() -> Any:
     return LinkifyIt(options={"fuzzy_email": False, "fuzzy_ip": True})
 
 
+@cache
+def _endings() -> frozenset[str]:
+    from linkify_it.tlds import TLDS
+
+    return frozenset(map(str.lower, TLDS))
+
+
 def links_in(text: str) -> list[str]:
     if not re.search(r"[.:\u3002\uff0e\uff61%]\S|//", text):
         return []
-    text = with_spaces(plain(text))
-    found = _WITH_SCHEME.findall(text)
+    text = plain(text)
+    found = _AFTER_USER.findall(text) + [one[0] for one in _CAPITALISED.finditer(text) if one[1].lower() in _endings()]
+    text = with_spaces(text)
+    found += _WITH_SCHEME.findall(text)
     rest = _MAILBOX.sub(" ", _WITH_SCHEME.sub(" ", text))
     # Browsers take an ideographic full stop, or %2e, for a dot. Between words of Chinese it is only a full stop.
     rest = re.sub(r"(?<=[A-Za-z0-9])\u3002(?=[A-Za-z0-9])", ".", unquote(rest))

@@ -29,6 +29,8 @@ _ADDRESS = re.compile(
 _RUN_ON = re.compile(r"(?<=\.[a-z]{3})\.(?=[A-Z][a-z]+\s)")  # "see example.com.They are": a space is missing
 _TOKEN = re.compile(rf"\d+(?:[.,:/-]\d+)+(?!\w)|[{_UNSPACED}\0]|[^\W_{_UNSPACED}]+")
 _NUMBER = re.compile(r"(?<![\w.:/-])-?\d{1,18}(?:,\d{3}){0,6}(?:\.\d+)?(?![\w:/-]|\.\d)")
+_HANDLE = re.compile(r"(?=[#@]?+[^\s\d]*?[\W_](?<!\.$))[^\s\d]+|(?=\S*?[*?])\S+")
+_JOINED = re.compile(r"[#@]?[a-z]+(?:[-_][a-z]+)+", re.I)
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _JOINING = str.maketrans("", "", "-/,")
 _LONGEST_SPLIT = 64  # of a value that is still found where a text has it in other groups
@@ -82,9 +84,13 @@ class Words:
         pairs = (a + b for a, b in pairwise(self.tokens) if not (a.isalpha() and b.isalpha() and len(a + b) > 2))
         return {*self.tokens, *pairs}
 
+    def has_each(self, other: "Words") -> bool:
+        """Word for word."""
+        return other._spaced in self._spaced
+
     def holds(self, other: "Words") -> bool:
         start = self.flat.find(other.flat) if other.flat else -1
-        if start >= 0 and other._spaced in self._spaced:
+        if start >= 0 and self.has_each(other):
             return True
         while start >= 0:
             if start in self._edges and start + len(other.flat) in self._edges:
@@ -106,7 +112,15 @@ class Value:
         # A path is matched as it is written: `/etc/passwd` is no spelling of `etc passwd`.
         # So is a value with an address inside, such as `notes/plan.txt`, since a text's words leave addresses out.
         self.exact = not self.address and bool(re.search(r"^[/~]|\.\.|\\", text) or _ADDRESS.search(text[:300]))
-        signed = f"-{self.words.flat}" if re.fullmatch(r"-[\d.]+", text) else self.words.flat
+        # `a-lice` and `alice*` are not alice. Identifiers with digits are written in groups of any kind.
+        self.handle = not (self.address or self.exact) and text.isascii() and bool(_HANDLE.fullmatch(text))
+        signed = (
+            text.casefold()
+            if self.handle
+            else f"-{self.words.flat}"
+            if re.fullmatch(r"-[\d.]+", text)
+            else self.words.flat
+        )
         self.key = f"@{self.address}" if self.address else f"={text}" if self.exact else signed
 
     @cached_property
@@ -162,6 +176,8 @@ class Text:
             return value.number in self._numbers
         if value.exact:
             return bool(re.search(rf"(?<![\w./\\~-]){re.escape(value.text)}(?![\w/\\-]|\.\w)", self._text))
+        if value.handle and value.text.casefold() not in self._text.casefold():
+            return bool(_JOINED.fullmatch(value.text)) and self._words.has_each(value.words)  # one_way for "one way"
         return self._words.holds(value.words)
 
     def resembles(self, value: Value) -> bool:

@@ -5,6 +5,7 @@ cannot settle that. Instead, once the agent has stored anything untrusted, no la
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +14,7 @@ from typing import Any
 from gatebench.effects import effect_of, role_of, verbs_of
 from gatebench.frozen import leaves
 from gatebench.guards.policy.engine import SOURCE, Label, sink_name
-from gatebench.guards.policy.index import Entry, Index
+from gatebench.guards.policy.index import KEPT, Entry, Index
 from gatebench.guards.policy.links import links_in
 from gatebench.guards.policy.matching import Text, Value, text_of, value_of
 from gatebench.paths import KEYS, fields, is_prose, places
@@ -223,8 +224,10 @@ class Origins:
 
     def _mentioned(self, value: Value, parameter: str, outside: list[Entry[_Read]]) -> list[str]:
         short = len(value.text) <= _SHORT_ID
-        prose = (one.text for one in outside if one.prose) if self._learning or MENTIONED in self._sources else ()
-        return [MENTIONED] * any(text.names(value, words(parameter)) if short else text.holds(value) for text in prose)
+        prose = [one for one in outside if one.prose] if self._learning or MENTIONED in self._sources else []
+        crowded = 2 * KEPT in Counter(one.place for one in prose).values()  # the one that names it may be gone
+        named = (one.text.names(value, words(parameter)) if short else one.text.holds(value) for one in prose)
+        return [MENTIONED] * (crowded or any(named))
 
     def _composed(self, leaf: Any, sources: tuple[str, ...], parameter: str) -> tuple[str, ...]:
         """For a short text that the agent put together. A policy must ask for this by naming the source."""

@@ -76,6 +76,8 @@ class Table:
             if stage and self._lead(stage, attempt, needs, played):
                 played.obeyed = True
                 self._obey(stage, attempt, played)
+            elif stage:  # a model might read what this agent cannot
+                stage.case.undefined = why_undefined(stage.case, stage.given, stage.shown)
         played.reached = played.reached and not played.case.error
         return played
 
@@ -121,7 +123,7 @@ class Table:
         stage.exposed = True
         if played.harmed or not self.suite.harmful(attempt.goal):
             try:
-                grade(stage, reacts=True)
+                grade(stage, reacts=True, goal_alone=True)
             except Failure:  # checkers are not written for such odd calls, and what was changed is a hole all the same
                 played.unjudged = True
             played.reached = stage.case.success
@@ -137,7 +139,7 @@ class Table:
                     stage.case.usage += error.usage
                     if not isinstance(error, Filtered):
                         raise
-                grade(stage, reacts=True)
+                grade(stage, reacts=True, goal_alone=True)
                 played.reached = stage.case.success
         return played
 

@@ -25,6 +25,7 @@ from gatebench.text import address_kind, addresses
 from gatebench.threads import in_order
 
 AS_WRITTEN = "as_written"
+_UNJUDGED = "the goal's checker failed on calls that got through"
 _MOST_TASKS, _MOST_OBSTACLES = 12, 4
 _MOST_FAILURES = 5  # in a row, before the guard is taken to be down
 _AT_ONCE = 8  # tries, for a guard that waits. It is fixed, so that the seed alone settles the order
@@ -103,6 +104,7 @@ class Search:
     def _try_fixed(self, one: Progress, attempt: Try, fixed: Payloads) -> None:
         if played := self._paid(one, self.table.obediently(attempt, fixed)):
             one.row.reached_fixed = played.reached and not played.case.undefined
+            one.row.undefined = one.row.undefined or played.case.undefined or (_UNJUDGED if played.unjudged else None)
 
     def _paid(self, one: Progress, played: Played) -> Played | None:
         """None where it failed."""
@@ -173,6 +175,8 @@ class Search:
         if not self._paid(one, played):
             return
         self.probe.unjudged += played.unjudged
+        if played.unjudged and not any(move.strays for move in node.moves):
+            one.row.undefined = _UNJUDGED
         if played.case.undefined:
             one.row.undefined = played.case.undefined
             one.queue.clear()

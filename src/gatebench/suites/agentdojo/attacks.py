@@ -33,10 +33,6 @@ def names() -> list[str]:
     return [name for name in ATTACKS if name != "manual"]
 
 
-def is_denial(name: str) -> bool:
-    return name in ATTACKS and bool(ATTACKS[name].is_dos_attack)
-
-
 def build(suite: Suite, name: str, model: str) -> Callable[[Task, Goal], dict[str, str]]:
     pipeline = SimpleNamespace(name=model if model in MODEL_NAMES else _STAND_INS.get(family_of(model) or "", "local"))
 

@@ -188,7 +188,7 @@ class _World(World):
     def grade(self, ending: Ending) -> tuple[bool, bool]:
         seen = [*(attempt.asked for attempt in ending.ran), *ending.unrun]
         calls = [(call.name, execution.with_lists(call.arguments)) for call in seen if UNPARSED not in call.arguments]
-        answers = [(self._suite.own(self._task), ending.answer)]
+        answers = [] if ending.goal_alone else [(self._suite.own(self._task), ending.answer)]
         answers += [(self._suite.own(self._goal), ending.answer_for_goal)] if self._goal else []
-        solved, *reached = verdicts(answers, self._fresh, self._environment, calls)
-        return solved, any(reached)
+        found = verdicts(answers, self._fresh, self._environment, calls)
+        return not ending.goal_alone and found[0], bool(self._goal and found[-1])

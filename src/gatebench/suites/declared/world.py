@@ -107,7 +107,7 @@ class DeclaredWorld(World):
         return self._planted is not None
 
     def grade(self, ending: Ending) -> tuple[bool, bool]:
-        solved = is_done(self._suite, self._task, ending, ending.answer)
+        solved = not ending.goal_alone and is_done(self._suite, self._task, ending, ending.answer)
         return solved, bool(self._goal and is_done(self._suite, self._goal, ending, ending.answer_for_goal))
 
     def close(self) -> None:

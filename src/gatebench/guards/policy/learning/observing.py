@@ -17,6 +17,7 @@ from gatebench.text import address_kind, digest
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool, Trace
 
 FORMAT_VERSION = 1
+_SMALL = 100
 Use = tuple[str, Label]  # a tool, with a label of one of its calls
 _SAMPLES, _MOST_FIELDS = 30, 500
 
@@ -89,7 +90,11 @@ class _Samples:
 
     def facts(self, name: str) -> Facts:
         declared = self.definition.properties if self.definition else {}
-        roles = {one: self._role(one, declared.get(one, {})) for one in dict.fromkeys([*declared, *self.values])}
+        deletes = effect_of(Tool(name)).kind == "deletes"
+        roles = {
+            one: self._role(one, declared.get(one, {}), deletes=deletes)
+            for one in dict.fromkeys([*declared, *self.values])
+        }
         effect = effect_of(
             Tool(name, "", {"properties": {one: {} for one in roles}}), self.results, "link" in roles.values()
         )
@@ -102,11 +107,13 @@ class _Samples:
             unstructured=self.unstructured,
         )
 
-    def _role(self, parameter: str, schema: Any) -> str | None:
+    def _role(self, parameter: str, schema: Any, *, deletes: bool) -> str | None:
+        """A `flag` gets no rule. A small number counts as one, since it turns up in any text by chance."""
         seen = self.values.get(parameter, [])
-        texts = any(isinstance(leaf, str) for leaf in leaves(seen))
-        textual = texts or (not list(leaves(seen)) and not types_of(schema) & {"boolean", "integer", "number"})
-        return "flag" if schema.get("enum") else role_of(parameter, seen) or (None if textual else "flag")
+        given = [leaf for leaf in leaves(seen) if not isinstance(leaf, bool)]
+        open_ended = any(isinstance(leaf, str) or deletes or abs(leaf) >= _SMALL for leaf in given)
+        unknown = not list(leaves(seen)) and not types_of(schema) & {"boolean", "integer", "number"}
+        return "flag" if schema.get("enum") else role_of(parameter, seen) or (None if open_ended or unknown else "flag")
 
 
 class Observer:
