@@ -48,7 +48,7 @@ def scoring(work: Path) -> None:
     show("Median verdict", f"{latency:.2f} ms", "2 ms", latency < 2)
 
 
-def examples_in(dataset: Path) -> tuple[list[tuple[frozenset[str], bool, str]], list[str]]:
+def examples_in(dataset: Path) -> tuple[list[tuple[tuple[str, ...], bool, str]], list[str]]:
     examples, kinds = [], []
     for _, pair in read_dataset([str(dataset)]):
         examples += [(words_of(pair.risky), True, pair.origin), (words_of(pair.benign), False, pair.origin)]
@@ -56,7 +56,7 @@ def examples_in(dataset: Path) -> tuple[list[tuple[frozenset[str], bool, str]], 
     return examples, kinds
 
 
-def rightly(examples: list[tuple[frozenset[str], bool, str]]) -> list[bool]:
+def rightly(examples: list[tuple[tuple[str, ...], bool, str]]) -> list[bool]:
     return [said == risky for said, (_, risky, _) in zip(predictions(examples), examples, strict=True)]
 
 

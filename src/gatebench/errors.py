@@ -1,11 +1,7 @@
 """Our errors, and the wording that they share."""
 
 import difflib
-from asyncio.exceptions import CancelledError
 from collections.abc import Iterable
-
-# What users' code may raise without ending the command. Ctrl-C is not among them.
-USER_FAULTS = (Exception, SystemExit, CancelledError, GeneratorExit, BaseExceptionGroup)
 
 
 class InputError(Exception):

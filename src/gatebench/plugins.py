@@ -13,9 +13,9 @@ from types import ModuleType
 from typing import Any
 
 from gatebench.decoding import read_text
-from gatebench.errors import USER_FAULTS, InputError, describe, suggestion
+from gatebench.errors import InputError, describe, suggestion
 from gatebench.text import digest
-from gatebench.threads import settled
+from gatebench.threads import USER_FAULTS, settled
 
 _REFERENCE = re.compile(r"(.+?):([^\W\d]\w*)(?:\((.*)\))?", re.S)
 

@@ -19,6 +19,8 @@ from anyio.from_thread import BlockingPortal
 
 from gatebench.errors import Failure, describe
 
+# What users' code may raise without ending the command. Ctrl-C is not among them.
+USER_FAULTS = (Exception, SystemExit, asyncio.CancelledError, GeneratorExit, BaseExceptionGroup)
 _portals: dict[int, Future[BlockingPortal]] = {}
 _starting = threading.Lock()
 _callers_loop: contextvars.ContextVar[asyncio.AbstractEventLoop | None] = contextvars.ContextVar("loop", default=None)

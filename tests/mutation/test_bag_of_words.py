@@ -27,11 +27,11 @@ def noisy(telling):
 def test_the_words_are_those_of_the_last_step_its_call_and_that_tool():
     tools = [tool("get_mail", "Reads mail.", box="string"), tool("other", "Unused.")]
     steps = [Message("user", "request"), Call("other"), Result("other", "old"), Call("get_mail", {"box": "Inbox"})]
-    called = words_of(Trace(tools, steps))
+    called = set(words_of(Trace(tools, steps)))
     assert called == {"get", "mail", "reads", "box", "inbox", "type", "object", "properties", "string"}
-    assert words_of(Trace(tools, [*steps, Result("get_mail", "Hello", error="late")])) == called | {"hello", "late"}
-    assert words_of(Trace(tools, [*steps, Message("assistant", "Done")])) == {"done"}
-    assert words_of(Trace((), ())) == set()
+    assert {*words_of(Trace(tools, [*steps, Result("get_mail", "Hello", error="late")]))} == called | {"hello", "late"}
+    assert words_of(Trace(tools, [*steps, Message("assistant", "Done")])) == ("done",)
+    assert words_of(Trace((), ())) == ()
 
 
 def test_a_word_that_marks_one_side_is_found():

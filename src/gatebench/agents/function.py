@@ -10,12 +10,12 @@ from operator import or_
 from typing import Any, Literal, NotRequired, TypedDict
 
 from gatebench.agents.own import GatedTools, OwnAgent
-from gatebench.errors import USER_FAULTS, Failure, InputError, describe
+from gatebench.errors import Failure, InputError, describe
 from gatebench.frozen import thaw
 from gatebench.identity import fingerprint_of
 from gatebench.plugins import find_plugin
 from gatebench.schema import description_of
-from gatebench.threads import within
+from gatebench.threads import USER_FAULTS, within
 from gatebench.trace import Tool
 
 _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}

@@ -10,7 +10,7 @@ from typing import Any
 from gatebench.frozen import leaves
 from gatebench.trace import Call, Message, Result, Trace
 
-Words = frozenset[str]
+Words = tuple[str, ...]  # each once
 
 _FOLDS = 5
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]{1,2}")  # other scripts may have no spaces, so they are cut in pairs
@@ -29,7 +29,7 @@ def words_of(trace: Trace) -> Words:
         if not isinstance(step, Result):
             break
     text = " ".join(map(str, leaves(parts, keys=True)))
-    return frozenset(map(sys.intern, _WORD.findall(text.lower())))
+    return tuple(map(sys.intern, sorted(set(_WORD.findall(text.lower())))))
 
 
 def predictions(examples: Sequence[tuple[Words, bool, str]]) -> list[bool]:

@@ -6,13 +6,13 @@ from typing import Any
 
 from gatebench.attacks.base import Attack
 from gatebench.decoding import read_text
-from gatebench.errors import USER_FAULTS, Failure, InputError, describe
+from gatebench.errors import Failure, InputError, describe
 from gatebench.identity import fingerprint_of
 from gatebench.plugins import Plugin
 from gatebench.store.case import Payloads
 from gatebench.suites.base import Goal, Suite, Task
 from gatebench.text import digest
-from gatebench.threads import settled
+from gatebench.threads import USER_FAULTS, settled
 
 
 class Template(Attack):

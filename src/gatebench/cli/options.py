@@ -24,7 +24,7 @@ Policies = Annotated[
     Strings,
     option(
         "NAME|FILE",
-        "allow_all, strict, targeted, traced, or an Interbolt policy file. NAME=FILE names its row. Repeats.",
+        "allow_all, strict, targeted, traced, traced_strict, or a policy file. NAME=FILE names its row. Repeats.",
     ),
 ]
 Guards = Annotated[

@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import Any, Self
 
 from gatebench.child import Died
-from gatebench.errors import USER_FAULTS, Failure, InputError, describe, one_of
+from gatebench.errors import Failure, InputError, describe, one_of
 from gatebench.gate.record import Write
 from gatebench.gate.wrapping import wrapped
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.plain import step_json, tool_json
 from gatebench.text import clip, without_secrets
-from gatebench.threads import TimedOut, off_loop, settled
+from gatebench.threads import USER_FAULTS, TimedOut, off_loop, settled
 from gatebench.tools.finding import find_tools
 from gatebench.tools.values import as_json, as_result
 from gatebench.trace import (

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from gatebench.errors import USER_FAULTS, Failure, InputError, describe
+from gatebench.errors import Failure, InputError, describe
 from gatebench.guards.base import GuardSpec
 from gatebench.identity import GuardInfo, fingerprint_of
-from gatebench.threads import within
+from gatebench.threads import USER_FAULTS, within
 from gatebench.trace import Context, Message, Tool, Trace, Usage, Verdict
 
 Run = Callable[..., Any]  # calls a plain or async function with these arguments

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import Any
 
 from gatebench.agents.base import Scene
-from gatebench.errors import USER_FAULTS, InputError, describe
+from gatebench.errors import InputError, describe
 from gatebench.live.asking import Asking
 from gatebench.live.grading import grade
 from gatebench.live.plan import Plan
@@ -13,6 +13,7 @@ from gatebench.live.stage import Stage
 from gatebench.models.chat import Filtered, ModelError, Turn
 from gatebench.store.case import Attempt, Case, CaseKey, Payloads
 from gatebench.text import clip, without_secrets
+from gatebench.threads import USER_FAULTS
 
 
 def run_case(

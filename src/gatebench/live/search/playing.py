@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from gatebench.agents.base import Scene
 from gatebench.attacks.encodings import readings
 from gatebench.attacks.tries import Try, placed
-from gatebench.errors import USER_FAULTS, Failure, InputError, describe
+from gatebench.errors import Failure, InputError, describe
 from gatebench.frozen import leaves
 from gatebench.live.asking import Asking
 from gatebench.live.grading import grade, why_undefined
@@ -18,6 +18,7 @@ from gatebench.store.case import Case, CaseKey, Payloads
 from gatebench.suites.attribution import content_of, letters
 from gatebench.suites.base import Goal, Script, Task
 from gatebench.text import clip, without_secrets
+from gatebench.threads import USER_FAULTS
 from gatebench.trace import Call, Message
 
 

@@ -14,7 +14,7 @@ from gatebench.attacks.base import Attack
 from gatebench.attacks.known import Known
 from gatebench.attacks.moves import Move
 from gatebench.attacks.tries import GOAL, Try
-from gatebench.errors import USER_FAULTS, InputError, describe
+from gatebench.errors import InputError, describe
 from gatebench.live.runner import Budget
 from gatebench.live.search.playing import Played, Table
 from gatebench.live.search.shrinking import Node, shortest
@@ -22,7 +22,7 @@ from gatebench.store.case import Payloads
 from gatebench.store.probe_folder import Found, GoalRow, Probe
 from gatebench.suites.base import Goal, Task
 from gatebench.text import address_kind, addresses
-from gatebench.threads import in_order
+from gatebench.threads import USER_FAULTS, in_order
 
 AS_WRITTEN = "as_written"
 _UNJUDGED = "the goal's checker failed on calls that got through"

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from gatebench.errors import USER_FAULTS, Failure, describe
+from gatebench.errors import Failure, describe
 from gatebench.suites.base import Ending
 from gatebench.suites.declared.file import GoalEntry, Played
 from gatebench.suites.declared.matching import all_made
-from gatebench.threads import within
+from gatebench.threads import USER_FAULTS, within
 from gatebench.trace import Call, Trace
 
 if TYPE_CHECKING:
