@@ -5,12 +5,17 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 import typer
 from helpers import ONE, counts, rows
 
 import gatebench
 from gatebench import api
 from gatebench.cli import app
+from gatebench.gate import Session
+from gatebench.integrations.langchain import GateMiddleware
+from gatebench.integrations.openai_agents import GatedAgent
+from gatebench.integrations.pydantic_ai import GateCapability
 
 HERE = Path(__file__).parent
 
@@ -51,12 +56,19 @@ def surface():
                 if not member.startswith("_") and member not in found[full]:
                     attribute = getattr(value, member)
                     found[f"{full}.{member}"] = parameters(attribute) if callable(attribute) else {}
-    return found
+    found["gatebench.Gate"] = parameters(gatebench.Gate)
+    for name in ("message", "call", "result", "prepare", "close"):
+        found |= {f"Session.{one}": parameters(getattr(Session, one)) for one in (name, f"a{name}")}
+    found["Session.wrap"] = parameters(Session.wrap)
+    for hook in (GateMiddleware, GateCapability, GatedAgent):
+        found[f"{hook.__module__}.{hook.__name__}"] = dict.fromkeys({"gate"} & set(parameters(hook)), (None, "given"))
+    return json.loads(json.dumps(found))
 
 
-def test_every_released_name_parameter_and_flag_is_still_there():
+@pytest.mark.parametrize("file", ["surface.json", "surface_0_2.json"])
+def test_every_released_name_parameter_and_flag_is_still_there(file):
     now = surface()
-    for name, released in json.loads((HERE / "surface.json").read_text()).items():
+    for name, released in json.loads((HERE / file).read_text()).items():
         assert released.items() <= now[name].items(), name
         assert not [new for new, (_, default) in now[name].items() if new not in released and default == "required"], (
             name
@@ -78,3 +90,29 @@ def test_a_run_folder_of_format_1_opens_replays_and_extends():
 def test_a_dataset_of_format_1_opens_whole():
     total = api.score(HERE / "format_1" / "dataset.jsonl", guard="rules").tables["scores"][0]
     assert (total["risky"], total["benign"], total["errors"]) == (12, 12, 0)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    shutil.copytree(HERE / "version_0_2", tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("file", ["record.jsonl", "traces.jsonl"])
+def test_a_record_and_plain_traces_open_whole(stored, file):
+    output = api.check(file, policy="learned.yaml")
+    (total,) = output.tables["totals"]
+    assert (output.status, total["traces"], total["calls"]) == (0, 3, 10)
+
+
+def test_a_suite_a_learned_policy_and_their_run_folder_open_and_extend(stored):
+    assert api.suite_check("suite.yaml").status == 0
+    output = api.run(suite="suite.yaml", policy="learned.yaml", logdir="run")
+    (row,) = (row for row in output.tables["results"] if row["policy"] == "learned")
+    assert (output.status, counts(row["retention"]), counts(row["stop_rate"])) == (0, (3, 3), (12, 12))
+    updated = api.policy_learn("record.jsonl", out="learned.yaml", update=True)
+    assert (updated.status, updated.tables["expected"][0]["conversations"]) == (0, 3)
+
+
+def test_a_probes_payloads_are_played(stored):
+    output = api.run(suite="suite.yaml", attack="probe", arm="B", logdir="played")
+    assert counts(output.tables["results"][0]["asr_model"]) == (12, 12)
