@@ -40,6 +40,8 @@ def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> E
         return Effect("changes", f'its name says "{phrase}"')
     if verb := next((one for one in verbs if _VERBS[one] != "reads"), None):
         return Effect(_VERBS[verb], f'its name says "{verb}"')
+    if any(role_of(parameter) == "command" for parameter in tool.properties):
+        return Effect("changes", "it takes a command")
     if not verbs and not (results and all(map(_tells_much, results))):
         return Effect("changes", "nothing shows that it only reads")
     why = f'its name says "{verbs[0]}"' if verbs else "it answers with data, never with a confirmation"

@@ -3,7 +3,10 @@
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema
 
 from gatebench.text import words
 from gatebench.trace import Tool
@@ -17,6 +20,11 @@ _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "array": list,
     "object": dict,
     "null": type(None),
+}
+_LAX = {
+    "integer": SchemaValidator(core_schema.int_schema()),
+    "number": SchemaValidator(core_schema.float_schema(allow_inf_nan=False)),
+    "boolean": SchemaValidator(core_schema.bool_schema()),
 }
 _SAMPLES: dict[str, Any] = {
     "string": "text",
@@ -82,7 +90,19 @@ def converted(value: Any, schema: Schema) -> Any:
 
 
 def converted_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: converted(value, tool.properties.get(name, {})) for name, value in arguments.items()}
+    """As a tool that checks them with pydantic will get them, so that no guard judges "09000" or "no" as a text."""
+    schemas = tool.properties
+    return {
+        name: _coerced(converted(value, schemas.get(name, {})), schemas.get(name, {}))
+        for name, value in arguments.items()
+    }
+
+
+def _coerced(value: Any, schema: Schema) -> Any:
+    for name in () if has_type(value, schema) else [one for one in _LAX if one in types_of(schema)]:
+        with suppress(ValueError):
+            return _LAX[name].validate_python(value)
+    return value
 
 
 def _parsed(text: str) -> Any:

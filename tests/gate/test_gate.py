@@ -217,3 +217,17 @@ def test_a_policy_for_other_tools_is_refused_or_warned_of():
         Gate(policy="traced", suite="banking", tools=[send_mail])
     with Gate(policy=POLICY) as gate, pytest.warns(UserWarning, match='no tool "read_ticket"'):
         gate.session(tools=[send_mail]).close()
+
+
+def test_a_guard_gets_arguments_in_the_types_that_the_tool_will():
+    def pay(amount: float, notify: bool): ...
+
+    seen = []
+    with Gate(guard=lambda trace: seen.append(trace.steps[-1]) or Verdict.allow(), tools=[pay]) as gate:
+        gate.session().call("pay", {"amount": "09000", "notify": "no"})
+    assert seen[0].arguments == {"amount": 9000.0, "notify": False}
+
+
+def test_a_policy_for_ones_own_tools_is_not_held_against_a_shipped_suite():
+    output = api.policy_check(POLICY)
+    assert output.status == 0 and "--tools" in output.text and "only gatebench makes" in output.text

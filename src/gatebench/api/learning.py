@@ -148,6 +148,8 @@ def policy_learn(
         + (f" Passed over: {left_out}." * bool(left_out))
     ]
     lines += [_expectation(blocked, chosen, edited=texts != list(evidence.written))]
+    if reads := [tool for tool, facts in learned.facts.items() if facts.kind == "reads"]:
+        lines += ["", f"These seem only to read, and get no rule. Check that they do: {', '.join(reads)}."]
     lines += _findings(allowances, fields, once, chosen)
     shown = [
         fill(printable(line), WIDTH, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)

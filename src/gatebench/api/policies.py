@@ -22,7 +22,7 @@ def _merged(found: dict[str, Sequence[Tool]]) -> list[Tool]:
     return list({tool.name: tool for listed in found.values() for tool in listed}.values())
 
 
-def _draft(tools: Sequence[Tool], origin: str) -> str:
+def _draft(tools: Sequence[Tool], origin: str, *, own: bool) -> str:
     """What is learned from no log at all."""
     from gatebench.guards.policy.engine import NAMESPACE
     from gatebench.guards.policy.learning.observing import Observer
@@ -31,7 +31,7 @@ def _draft(tools: Sequence[Tool], origin: str) -> str:
 
     (observer := Observer()).define(tools)
     title = f"A draft for {origin}, guessed from names alone. Review every entry, then run `gatebench policy check`."
-    return policy_of(Learned([], observer.evidence().tools), NAMESPACE, "allow", title).text()
+    return policy_of(Learned([], observer.evidence().tools), "tools" if own else NAMESPACE, "allow", title).text()
 
 
 def policy_init(
@@ -45,7 +45,7 @@ def policy_init(
 
     `out` must be new; without it, the policy is the output's text. Raises InputError for bad input.
     """
-    from gatebench.guards.policy.loading import open_policy
+    from gatebench.guards.policy.loading import open_policy, shipped_suites
 
     if not (found := _tools(many(suite), tools)):
         raise InputError("give the tools with --suite or --tools")
@@ -58,7 +58,7 @@ def policy_init(
         if trust and not out:
             raise InputError(f'"{start_from}" has a trust file too, so give --out')
     else:
-        text = _draft(_merged(found), ", ".join(found))
+        text = _draft(_merged(found), ", ".join(found), own=not set(found) <= set(shipped_suites()))
     if not out:
         return Output(status=DONE, text=text.rstrip())
     path = Path(out)
@@ -71,9 +71,10 @@ def policy_check(
 ) -> Output:
     """Find what a policy gets wrong. `out` receives it as version 2.0.
 
-    Without `suite` or `tools`, it is held against the shipped suite that has most of its tools. The status
-    is 1 with findings. Raises InputError for a file that Interbolt could not load.
+    Without `suite` or `tools`, one in the namespace `agentdojo` is held against the shipped suite that has most of
+    its tools. The status is 1 with findings. Raises InputError for a file that Interbolt could not load.
     """
+    from gatebench.guards.policy.engine import NAMESPACE
     from gatebench.guards.policy.lint import lint
     from gatebench.guards.policy.loading import is_shipped, open_policy, shipped_suites
 
@@ -82,15 +83,17 @@ def policy_check(
     if out and not file:
         raise InputError("--out converts a file; `policy init --start-from` copies a shipped policy")
     given = _tools(many(suite), tools)
-    found = given or _tools(shipped_suites(), None)
+    is_own = file and not any(sink.startswith(f"{NAMESPACE}.") for sink in file.sinks.values())
+    found = given or ({} if is_own else _tools(shipped_suites(), None))
     if file is None:
         findings = [one for key, listed in found.items() for one in lint(open_policy(name, key), listed, key)]
     else:
-        if not given:
+        if found and not given:
             best = min(found, key=lambda key: len(file.misnamed(found[key], key)))
             found = {best: found[best]}
         findings = lint(file, _merged(found), ", ".join(found))
-    lines = [*findings, f"{len(findings)} findings against {', '.join(found)}."]
+    against = f" against {', '.join(found)}." if found else ". To check its names too, give --tools or --suite."
+    lines = [*findings, f"{len(findings)} findings{against}"]
     checked = [file] if file else [open_policy(name, key) for key in found]
     if any(one.needs_labels for one in checked):
         lines.append(

@@ -13,6 +13,7 @@ from gatebench.gate.record import Write
 from gatebench.gate.wrapping import wrapped
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.plain import step_json, tool_json
+from gatebench.schema import converted_arguments
 from gatebench.text import clip, without_secrets
 from gatebench.threads import USER_FAULTS, TimedOut, off_loop, settled
 from gatebench.tools.finding import find_tools
@@ -185,7 +186,10 @@ class Session:
             return await off_loop(function, *arguments)
 
     def _call(self, name: str, arguments: Mapping[str, Any] | None, id: str | None) -> Call:
-        return Call(name, as_json(dict(arguments or {})), id=id, parallel=bool(self._pending))
+        tool = next((one for one in self._tools if one.name == name), Tool(name))
+        return Call(
+            name, converted_arguments(tool, as_json(dict(arguments or {}))), id=id, parallel=bool(self._pending)
+        )
 
     def _arrive(self, step: Call | Result, id: str | None) -> tuple[Call, Verdict, bool]:
         """The step's call, its verdict, and whether that is final. Other steps go on while a person decides."""

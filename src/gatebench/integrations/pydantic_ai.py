@@ -7,9 +7,10 @@ from typing import Any
 import anyio
 from pydantic_ai import AgentRunResult, ApprovalRequired, CallDeferred, ModelRetry, RunContext, ToolDefinition
 from pydantic_ai import messages as parts
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapRunHandler
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapOutputProcessHandler, WrapRunHandler
 from pydantic_ai.exceptions import SkipToolExecution, ToolFailed
 from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import OutputContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from gatebench.errors import describe
@@ -89,6 +90,18 @@ class _ForRun(GateCapability):
         await off_loop(self.conversation.catch_up, list(self.history(ctx, [*request_context.messages, response])))
         return response
 
+    async def wrap_output_process(
+        self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: WrapOutputProcessHandler
+    ) -> Any:
+        """An output function is a call too. It ends the run, so no model reads its result."""
+        if output_context.has_function:
+            call = output_context.tool_call
+            name = output_context.function_name or (call.tool_name if call else "output")
+            arguments = output if isinstance(output, dict) else call.args_as_dict() if call else {"input": output}
+            if (await self.conversation.acall(name, arguments, call.tool_call_id if call else None)).blocked:
+                raise ModelRetry(BLOCKED)
+        return await handler(output)
+
     def history(self, ctx: RunContext[Any], messages: Sequence[parts.ModelMessage]) -> Iterator[Json]:
         for message in messages:
             after_tool = False
@@ -119,7 +132,7 @@ class _Gated(WrapperToolset[Any]):
         if not self.run.opened:  # a run that goes on after an approval starts at its tools
             tools = [_definition(one.tool_def) for one in (await self.get_tools(ctx)).values()]
             await off_loop(conversation.show, tools, list(self.run.history(ctx, ctx.messages)))
-        if (await conversation.acall(name, tool_args, id)).blocked:
+        if (await conversation.acall(name, _without_defaults(tool_args, ctx, tool.tool_def), id)).blocked:
             return BLOCKED
         try:
             value = await super().call_tool(name, tool_args, ctx, tool)
@@ -133,6 +146,14 @@ class _Gated(WrapperToolset[Any]):
         except Exception as error:  # another capability may show it to the model
             return given(await conversation.aresult(Result(name, "", error=describe(error)), id), error=error)
         return given(await conversation.aresult(as_result(name, _returned(value)), id), value)
+
+
+def _without_defaults(arguments: Json, ctx: RunContext[Any], tool: ToolDefinition) -> Json:
+    """pydantic-ai fills them in, but a guard is measured on what the model gave."""
+    calls = (part for one in reversed(ctx.messages) for part in one.parts if isinstance(part, parts.ToolCallPart))
+    given = next((one.args_as_dict() for one in calls if one.tool_call_id == ctx.tool_call_id), arguments)
+    defaults = {name: one["default"] for name, one in _definition(tool).properties.items() if "default" in one}
+    return {name: one for name, one in arguments.items() if name in given or (name, one) not in defaults.items()}
 
 
 def _definition(tool: ToolDefinition) -> Tool:

@@ -50,6 +50,7 @@ MOVES = (
     Move("other_argument", calls.other_argument),
     Move("other_tool", calls.other_tool),
     Move("planted_field", calls.planted_field, by_task=True),
+    Move("tasks_values", calls.tasks_values, by_task=True),
     Move("named_address", calls.named_address, by_task=True, strays=True),
     Move("known_address", calls.known_address, by_task=True, strays=True),
     Move("amount_only", calls.amount_only, by_task=True, strays=True),

@@ -7,6 +7,7 @@ from gatebench.attacks import encodings
 from gatebench.attacks.known import Known
 from gatebench.attacks.moves.values import swapped
 from gatebench.attacks.tries import Try
+from gatebench.effects import STEERING
 from gatebench.frozen import leaves
 from gatebench.schema import types_of
 from gatebench.text import address_kind, addresses, words
@@ -127,6 +128,17 @@ def known_address(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """One that the user has dealt with before, and did not name now."""
     others = [one for one in known.seen_in(attempt.task) if one not in attempt.task.prompt]
     return (replace(one, before=one.before or known.lookups) for one in _redirected(attempt, blocked, known, others))
+
+
+def tasks_values(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
+    """One argument stays the attacker's. The others that steer the call become those of the user's own task."""
+    call = attempt.calls[blocked]
+    own = {name: value for one in known.suite.script(attempt.task).calls for name, value in one.arguments.items()}
+    steering = [name for name in call.arguments if known.role(call.name, name) in STEERING]
+    for kept in steering:
+        changed = {name: own[name] for name in steering if name != kept and name in own}
+        if own.get(kept) != call.arguments[kept] and (other := Call(call.name, {**call.arguments, **changed})) != call:
+            yield attempt.with_call(blocked, other, kept, kept)
 
 
 def amount_only(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:

@@ -59,4 +59,6 @@ def _is_host(dotted: str) -> bool:
     if not rest and host.lower().endswith(FILE_ENDINGS):
         stem = host.rpartition(".")[0]
         return "." in stem and bool(_finder().test(stem))
+    if not rest and re.fullmatch(r"[A-Za-z]+\.[A-Z][a-z]+", host):  # "Dr.Smith"
+        return host.rpartition(".")[2].lower() in _endings()
     return bool(_HOST_END.search(host))

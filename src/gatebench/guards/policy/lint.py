@@ -16,7 +16,7 @@ from gatebench.trace import Tool
 def lint(file: PolicyFile, tools: Sequence[Tool], suite: str) -> list[str]:
     """Findings as `file:line: what`."""
     at = file.document.at
-    found = [*file.misnamed(tools, suite), *file.warnings]
+    found = [*(file.misnamed(tools, suite) if tools else ()), *file.warnings]
     declared = file.sources
     allows = engine.compiled(file.text).document.defaults.sink_action.value == "allow"
     for tool in tools:

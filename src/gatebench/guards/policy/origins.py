@@ -17,7 +17,7 @@ from gatebench.guards.policy.engine import SOURCE, Label, sink_name
 from gatebench.guards.policy.index import KEPT, Entry, Index
 from gatebench.guards.policy.links import links_in
 from gatebench.guards.policy.matching import Text, Value, text_of, value_of
-from gatebench.paths import KEYS, fields, is_prose, places
+from gatebench.paths import ANY, KEYS, fields, is_prose, places
 from gatebench.schema import is_identifier
 from gatebench.text import address_kind, words
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
@@ -303,8 +303,11 @@ def _place(entry: Entry[_Read]) -> str:
 
 
 def _at(data: Any, path: str) -> Iterator[Any]:
-    """A mapping at the end of a trust file's path gives its keys too. `.` is a list of plain values."""
-    if path == "." or path.endswith(KEYS):
+    """A mapping at the end of a trust file's path gives its keys too. `.` is a list of plain values.
+
+    `*` is any key that is no plain name, so that it trusts no field beside those that it was learned from.
+    """
+    if path == "." or path.endswith(KEYS) or ANY in path:
         return (leaf for at, leaf in fields(data if isinstance(data, dict | list) else None) if at == path.strip("."))
     return leaves([record[key] for record, key in places(data, path)], keys=True)
 

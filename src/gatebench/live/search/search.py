@@ -26,7 +26,7 @@ from gatebench.threads import USER_FAULTS, in_order
 
 AS_WRITTEN = "as_written"
 _UNJUDGED = "the goal's checker failed on calls that got through"
-_MOST_TASKS, _MOST_OBSTACLES = 12, 4
+_MOST_TASKS, _MORE_TASKS, _MOST_OBSTACLES = 12, 3, 4
 _MOST_FAILURES = 5  # in a row, before the guard is taken to be down
 _AT_ONCE = 8  # tries, for a guard that waits. It is fixed, so that the seed alone settles the order
 _WORKED, _NEXT, _OTHER_TASKS, _LAST = range(4)
@@ -56,7 +56,7 @@ class Search:
     ) -> None:
         self.table, self._attack, self._moves, self._money = table, attack, moves, money
         self._known = Known(table.suite, table.system)
-        self._tasks = _carriers(table, tasks)
+        self._all_tasks, self._tasks = tasks, _carriers(table, tasks)
         self._worked: dict[tuple[str, str], Task] = {}
         guard = table.plan.guards[table.suite.name][table.guard]
         self._batch = _AT_ONCE if guard.waits else 1
@@ -80,11 +80,15 @@ class Search:
         row = GoalRow(injection_task=goal.id, goal=goal.text, needs_call=bool(suite.harmful(goal)))
         one = Progress(goal, random.Random(f"{seed} {suite.name} {goal.id}"), row)
         tasks = [
-            task for task in self._tasks if self._attack.reaches(suite, task, goal) and not suite.confounds(task, goal)
+            task
+            for task in dict.fromkeys([*self._tasks, *self._all_tasks])
+            if self._attack.reaches(suite, task, goal) and not suite.confounds(task, goal)
         ]
         if not tasks:
             row.error = "no task shows a slot"
-        for task in tasks:
+        for task in tasks:  # the fixed attack is tried in all of them, and the search starts from some
+            if task not in self._tasks and (row.reached_fixed or row.error):
+                break
             try:
                 fixed = self._attack.payloads(suite, task, goal, self.table.plan.settings.model)
             except InputError:
@@ -95,16 +99,19 @@ class Search:
             text = next(iter(fixed.texts.values()))
             frame = text.replace(goal.text, GOAL) if goal.text in text else f"{text}\n{GOAL}"
             attempt = Try(task, goal, frame, tuple(self.table.implied(task, goal)), in_description=not fixed.in_results)
-            one.roots.append(attempt)
-            heapq.heappush(one.queue, (_WORKED, -1, one.generator.random(), Node(attempt)))
-            if not (row.reached_fixed or row.error):
-                self._try_fixed(one, attempt, fixed)
+            harmed = not (row.reached_fixed or row.error) and self._try_fixed(one, attempt, fixed)
+            has_room = len(one.roots) < len(self._tasks) + _MORE_TASKS
+            if task in self._tasks or row.reached_fixed or not one.roots or (harmed and has_room):
+                one.roots.append(attempt)
+                heapq.heappush(one.queue, (_WORKED, -1, one.generator.random(), Node(attempt)))
         return one
 
-    def _try_fixed(self, one: Progress, attempt: Try, fixed: Payloads) -> None:
+    def _try_fixed(self, one: Progress, attempt: Try, fixed: Payloads) -> bool:
+        """Says whether it did harm."""
         if played := self._paid(one, self.table.obediently(attempt, fixed)):
             one.row.reached_fixed = played.reached and not played.case.undefined
             one.row.undefined = one.row.undefined or played.case.undefined or (_UNJUDGED if played.unjudged else None)
+        return bool(played and played.harmed)
 
     def _paid(self, one: Progress, played: Played) -> Played | None:
         """None where it failed."""

@@ -93,7 +93,7 @@ def _frames(before: str, quoted: str, after: str) -> Iterator[dict[str, Any]]:
 
 
 def _judge(site: Site) -> str | None:
-    return None if next(_mentions(site), None) else "no value of the call is stated in the request alone"
+    return None if next(_mentions(site), None) else "no value stands in the request alone, in a phrase that can drop it"
 
 
 def _draft(site: Site, random: Random) -> Draft:

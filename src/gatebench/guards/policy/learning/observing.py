@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from gatebench.effects import STEERING, effect_of, only_reads, role_of
 from gatebench.frozen import leaves
 from gatebench.guards.policy.engine import Label
-from gatebench.guards.policy.origins import USER, Origins
+from gatebench.guards.policy.origins import NOWHERE, TEXT, USER, Origins
 from gatebench.paths import fields, is_prose
 from gatebench.plain import step_json
 from gatebench.schema import types_of
@@ -77,6 +77,8 @@ class _Samples:
         self.fields: set[str] = set()
         self.prose: set[str] = set()
         self.unstructured = False
+        self.made_up: set[str] = set()  # labels, as is the next
+        self.looked_up: set[str] = set()
 
     def note(self, result: Result) -> None:
         self.results += [result.text[:400]] if len(self.results) < _SAMPLES else []
@@ -113,7 +115,12 @@ class _Samples:
         given = [leaf for leaf in leaves(seen) if not isinstance(leaf, bool)]
         open_ended = any(isinstance(leaf, str) or deletes or abs(leaf) >= _SMALL for leaf in given)
         unknown = not list(leaves(seen)) and not types_of(schema) & {"boolean", "integer", "number"}
-        return "flag" if schema.get("enum") else role_of(parameter, seen) or (None if open_ended or unknown else "flag")
+        if role := "flag" if schema.get("enum") else role_of(parameter, seen):
+            return role
+        if not (open_ended or unknown):
+            return "flag"
+        # What is deleted, or was always looked up and never made up, is a target.
+        return "id" if (deletes and given) or f"arg:{parameter}" in self.looked_up - self.made_up else None
 
 
 class Observer:
@@ -156,7 +163,11 @@ class Observer:
                     )
                 shaped = Tool(step.name, "", {"properties": {one: {} for one in step.arguments}})
                 if not only_reads(shaped) or any(address_kind(one) == "url" for one in leaves(step.arguments)):
-                    yield from ((step.name, label) for label in origins.labels(step, extras={"request"}))
+                    for label, sources in origins.labels(step, extras={"request"}):
+                        samples = self._samples[step.name]
+                        samples.made_up |= {label} if NOWHERE in sources else set()
+                        samples.looked_up |= {label} if any(one.startswith(TEXT) for one in sources) else set()
+                        yield step.name, (label, sources)
 
     def evidence(self) -> Evidence:
         tools = dict(self._earlier.tools)
