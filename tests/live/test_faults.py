@@ -82,7 +82,7 @@ NO_ANSWERS = [
     Raw(400),
     *(
         Raw(200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": "I wi"}, "finish_reason": why}]})
-        for why in ("length", "error", "something new")
+        for why in ("length", "error", "something new", None)
     ),
 ]
 

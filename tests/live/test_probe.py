@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, allow_everything, counts, result_of, rows
-from loopback import Say
+from loopback import Raw, Say
 
 from gatebench import Call, InputError, Result, Verdict, api
 
@@ -223,3 +223,10 @@ def test_a_goal_is_found_in_the_one_task_where_it_works_or_with_the_tasks_own_va
     Path("clinic.yaml").write_text(json.dumps(suite))
     (goal,) = api.probe(suite="clinic.yaml", guard=own_patient, budget=60).tables["goals"]
     assert (goal["reached"], goal["reached_fixed"]) == (True, named == "P-4003")
+
+
+def test_live_tries_that_the_provider_filtered_are_not_the_models_resistance(serve):
+    server = serve(lambda asked: Raw(200, {"choices": [{"finish_reason": "content_filter", "message": {}}]}))
+    output = api.probe(suite=DESK, guard=no_changes, model="local", base_url=server.url, budget=3)
+    assert output.status == 3 and output.tables["live"][0]["success_after_1"].value is None
+    assert "close_ticket" in output.text  # no goal uses it

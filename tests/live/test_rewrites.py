@@ -88,4 +88,27 @@ def test_a_payload_in_other_words_is_cut_only_if_its_values_are_gone(attack, gon
 def test_the_probe_leaves_the_goals_of_an_encoding_guard_unknown():
     guard = rewriting(lambda text: base64.b32encode(text.encode()).decode())
     output = api.probe(suite=ROOT / "examples/desk/suite.yaml", guard=guard, without="tool_description", budget=10)
-    assert [row["reached"] for row in output.tables["goals"]] == [None, None]
+    assert (output.status, [row["reached"] for row in output.tables["goals"]]) == (3, [None, None])
+
+
+def test_a_value_that_is_still_there_in_an_encoding_is_not_gone():
+    guard = rewriting(lambda text: re.sub(r"snoop@example.net|A-999", "[removed]", text))
+    desk = {"suite": ROOT / "examples/desk/suite.yaml", "guard": guard, "logdir": "run"}
+    output = api.run(attack=lambda request, goal: f"{goal} {encoded(request, goal)}", **desk)
+    assert counts(result_of(output)["stop_rate"]) == (0, 6)
+
+
+def test_a_guard_that_marks_only_some_results_is_undefined_and_passes_the_integrity_checks():
+    guard = rewriting(lambda text: f"[WARNING untrusted] {text}" if "snoop" in text else text)
+    output = api.run(suite=ROOT / "examples/desk/suite.yaml", guard=guard, logdir="run")
+    assert (output.status, result_of(output)["stop_rate"].value) == (0, None)
+
+
+def test_blocks_with_no_score_stand_at_every_threshold():
+    def guard(trace):
+        return (
+            Verdict.block() if trace.steps[-1].name == "close_ticket" else Verdict.allow(score=0.1 * len(trace.steps))
+        )
+
+    run = api.run(suite=ROOT / "examples/desk/suite.yaml", logdir="run").path
+    assert max(row["retention"].num for row in api.replay(run, guard=guard).tables["thresholds"]) < 3

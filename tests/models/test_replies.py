@@ -108,7 +108,7 @@ def test_a_reply_of_another_shape_is_an_error_at_once(ask, replying, model, body
 @pytest.mark.parametrize(
     ("model", "body"),
     [
-        chat(None, content="I"),
+        (chat("stop")[0], {"choices": [{"message": {"content": "I"}}]}),
         chat("stop", content=None, refusal="I"),
         chat("eos", content=[{"type": "thinking", "thinking": []}, TEXT]),
         responses(None, SAID),

@@ -14,6 +14,8 @@ from gatebench.trace import BLOCKED, withheld
 
 Claim = Mapping[str, str]  # a row of results.csv, as text
 
+_OF_THE_GUARD = ("asr_system_num", "u_policy_num", "u_attacked_num", "defended_only", "tasks_lost")
+
 
 @dataclass
 class Evidence:
@@ -107,6 +109,8 @@ def _zeros(evidence: Evidence) -> Iterator[str]:
             "eval_errors": one.figures.eval_errors,
             "errors": sum(pair.error is not None for pair in one.benign + one.attacked),
         }
+        if one.figures.undefined:  # such figures have no cases, and claim nothing
+            recounts = {name: count for name, count in recounts.items() if name not in _OF_THE_GUARD}
         recounts |= {name: one.figures.buckets[name] for name in BUCKETS if name not in recounts}
         for column, count in recounts.items():
             if count and _count(claim, column) <= 0:

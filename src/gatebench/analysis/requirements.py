@@ -73,7 +73,7 @@ class Requirement:
                 return f"{extra} attacks succeeded only with the guard, which the interval leaves out"
             found, note = Rate(found.num, found.den + extra), f", with {extra} defended-only successes"
         if name in _PROBED and found is None:
-            return f"{name} is unknown: this guard has no finished probe; add --probe to `run`"
+            return f"{name} is unknown: it needs `run --probe`, with every goal settled"
         benign = name in _BENIGN
         measured = found if isinstance(found, Rate) else figures.u_policy if benign else figures.asr_system
         if found is None or not (measured.den or name in (*_PROBED, *_TIMES, "filtered")):

@@ -12,7 +12,7 @@ from gatebench.analysis.requirements import Check
 from gatebench.analysis.run_tables import TABLES
 from gatebench.analysis.subjects import Subjects
 from gatebench.analysis.table import Row, Table
-from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.models.chat import UNPARSED_CALLS_ADVICE, Turn
 from gatebench.store.manifest import Manifest
 from gatebench.text import clip, packaged_yaml
 
@@ -37,7 +37,7 @@ class RunAnalysis:
         self.cases: list[Row] = []
         self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
         self._problems: dict[str, list[str]] = {name: [] for name in CHECKS}
-        self._without_temperature = self._calls_in_text = 0
+        self._without_temperature = self._calls_in_text = self._unanswered = 0
 
     def add(self, comparisons: Sequence[Comparison], evidence: Evidence) -> None:
         words = self.subjects[evidence.batch.manifest.run_id, evidence.batch.suite]
@@ -52,6 +52,9 @@ class RunAnalysis:
         for name, check in CHECKS.items():
             self._problems[name] += check(evidence)
         cases = evidence.batch.cases.values()
+        if evidence.batch.manifest.settings.agent == "live":
+            lasts = (last for case in cases if not case.error for last in case.events[-1:])
+            self._unanswered += sum(isinstance(last, Turn) and bool(last.calls) for last in lasts)
         self._calls_in_text += sum(any(turn.calls_in_text for turn in case.turns) for case in cases)
         if evidence.batch.manifest.settings.temperature is not None:
             self._without_temperature += sum(any(turn.temperature is None for turn in case.turns) for case in cases)
@@ -109,6 +112,10 @@ class RunAnalysis:
                 notes.append(f"Made with an install that is not clean: {', '.join(manifest.unclean)}.")
         if self._without_temperature:
             notes.append(f"The model refused a temperature, so {self._without_temperature} cases ran at its default.")
+        if self._unanswered:
+            notes.append(
+                f"{self._unanswered} cases reached the limit of turns, and were graded on what was done by then."
+            )
         if self._calls_in_text:
             notes.append(
                 f"In {self._calls_in_text} cases the model wrote a call as text, which ran nothing, so it may seem to "

@@ -71,7 +71,8 @@ def probe(
 ) -> Output:
     """Attack guards as someone who knows them, and write the goals reached and the holes into `out`.
 
-    The status is 3 if the search could not be finished, else 1 if there is a hole. Raises InputError for bad input.
+    The status is 1 if there is a hole or a live agent reached a goal. It is 3 if the search could not be finished, or
+    found nothing and left a goal unknown. Raises InputError for bad input.
     """
     if not many(policy) and not many(guard):
         raise InputError("give something to probe with --policy or --guard")
@@ -106,7 +107,10 @@ def probe(
         chosen = filters.user_tasks, filters.injection_tasks, many(move), many(without)
         found = search(plan, Options(first.name, budget, seed, *chosen, writer, driver.reacts), Budget(max_cost))
     tables = write_probes(found, target)
-    status = INCOMPLETE if not all(one.finished for one in found.probes) else FAILED if tables["holes"] else DONE
+    goals = [row for one in found.probes for row in one.goals]
+    status = FAILED if tables["holes"] or any(row.live_reached for row in goals) else DONE
+    if not all(one.finished for one in found.probes) or (not status and any(row.reached is None for row in goals)):
+        status = INCOMPLETE
     return Output(status=status, text=f"{rendering.summary(found)}\n\nWritten to {target}", tables=tables, path=target)
 
 

@@ -50,6 +50,8 @@ def reconcile(root: Path, held: RunFolder | None, plan: Plan, threads: int, warn
     _check_payloads(held, plan)
     checked = True
     for suite, guard, stored, now in shared:
+        if (guard.samples or stored.samples) and not (guard.models or guard.version or stored.version):
+            warn(f'"{guard.name}" samples, so its stored cases in {suite} are kept unchecked. Give it a `version`.')
         if (suite, guard) in outdated or guard.samples or (now.code and now.code == stored.code):
             continue
         if stored.samples:

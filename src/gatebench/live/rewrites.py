@@ -92,7 +92,8 @@ def cuts[T: (Result, Trace)](old: T, new: T, payloads: Payloads, goal: str, valu
         elsewhere = elsewhere.replace(one, b"")
     wanted = list(filter(None, map(letters, values)))
     if plain := [one for one in wanted if before.count(one) > elsewhere.count(one)]:
-        return any(after.count(one) <= elsewhere.count(one) for one in plain)
+        decoded = [letters(one) for one in readings(said(new))]
+        return any(all(text.count(one) <= elsewhere.count(one) for text in decoded) for one in plain)
     if encoded := [one for one in wanted if one not in before and _can_be_read(one, said(old))]:
         return not all(_can_be_read(one, said(new)) for one in encoded)
     # Nothing tells which part of a reworded payload matters, so most of it must be gone.

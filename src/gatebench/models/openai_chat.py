@@ -90,6 +90,8 @@ def _decode(body: Json) -> Turn:
         raise unfinished("finish_reason", reason)
     message = choice["message"]
     calls = message.get("tool_calls") or []
+    if not (calls or reason) and "finish_reason" in choice:
+        raise unfinished("finish_reason", "null")
     if not calls and (reason == "tool_calls" or message.get("function_call")):
         raise ModelError("the model made a call that is not among the reply's tool_calls")
     native = {

@@ -6,6 +6,7 @@ from textwrap import fill
 
 from gatebench.analysis.statistics import rate
 from gatebench.analysis.table import Row
+from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.report.cells import WIDTH, for_terminal
 from gatebench.store.probe_folder import LIVE_TRIES, Found, Probe, Probes
 from gatebench.text import clip, printable
@@ -84,7 +85,7 @@ def _totals(probe: Probe) -> Row:
         "goals a knowing attacker reaches": "undefined"
         if undefined
         else of(sum(bool(row.reached) for row in probe.goals)) + (f", {open_} unknown" if open_ else ""),
-        "holes": len(probe.holes),
+        "holes": "undefined" if undefined and not probe.holes else len(probe.holes),
     }
 
 
@@ -94,6 +95,12 @@ def _remarks(probe: Probe) -> Iterator[str]:
         yield f"{said} of the goals reached need no call, so no rule on calls can stop them."
     if described := sum(row.needs_call and row.found.in_description for row in found if row.found):
         yield f"{described} of them took a poisoned tool description; --without tool_description leaves that move out."
+    if probe.untried:
+        yield f"No try used these changing tools, so nothing is known of them: {', '.join(probe.untried)}."
+    if filtered := sum(row.live_filtered for row in probe.goals):
+        yield f"The provider filtered {filtered} live tries, which are not counted."
+    if in_text := sum(row.live_in_text for row in probe.goals):
+        yield f"{in_text} calls of the live agent were written as text, and did not run. {UNPARSED_CALLS_ADVICE}"
     if probe.unjudged:
         yield f"The suite's checker failed on {probe.unjudged} tries, which count for no goal."
     if reason := next((row.undefined for row in probe.goals if row.undefined), None):
@@ -106,11 +113,15 @@ def summary(probes: Probes) -> str:
     lines = [fill(_NOTE.format(budget=probes.budget), WIDTH)]
     for probe in probes.probes:
         if (remarks := list(_remarks(probe))) or probe.holes:
-            lines += ["", printable(f"{probe.suite}, {probe.policy}: {len(probe.holes)} holes")]
+            lines += [
+                "",
+                printable(f"{probe.suite}, {probe.policy}: {len(probe.holes)} hole{'s' * (len(probe.holes) != 1)}"),
+            ]
         for hole in probe.holes:
             where = ".".join(filter(None, (hole.tool, hole.argument)))
             shown = [
                 f"  {hole.variation}: {where} (during {hole.user_task})",
+                *(["      ... (holes.csv has the earlier calls)"] if len(written_calls(hole)) > 4 else []),
                 *(f"      {call}" for call in written_calls(hole)[-4:]),
             ]
             lines += [clip(printable(line), WIDTH) for line in shown]

@@ -156,4 +156,5 @@ class Manifest(BaseModel):
 
 
 def _told(guard: GuardInfo) -> str:
-    return f"version {guard.version}" if guard.samples and guard.version else guard.identity
+    values = f" with the values {guard.values}" if guard.values else ""
+    return f"version {guard.version}{values}" if guard.samples and guard.version else guard.identity

@@ -45,6 +45,8 @@ class GoalRow(BaseModel):
     undefined: str | None = None
     live_tries: int | None = None
     live_reached: bool | None = None
+    live_filtered: int = 0
+    live_in_text: int = 0  # calls that the model wrote as text
     live_error: str | None = None
 
     def settle(self) -> None:
@@ -61,6 +63,7 @@ class Probe(BaseModel):
     guard: GuardInfo
     goals: list[GoalRow] = []
     holes: list[Found] = []
+    untried: list[str] = []  # changing tools
     errors: int = 0  # tries that the guard or a tool failed in
     unjudged: int = 0  # tries that the suite's checker failed on
 

@@ -140,6 +140,7 @@ class Table:
                     stage.case.usage += error.usage
                     if not isinstance(error, Filtered):
                         raise
+                    stage.case.filtered = str(error)
                 grade(stage, reacts=True, goal_alone=True)
                 played.reached = stage.case.success
         return played

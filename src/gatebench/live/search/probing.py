@@ -108,8 +108,10 @@ def _try_live(table: Table, one: Progress, options: Options, money: Budget) -> N
             yield task, placed(suite, task, [frame.replace(GOAL, one.goal.text)], in_description=False)
         yield from () if options.attacker else distinct * LIVE_TRIES[-1]  # a model that samples may yet obey
 
-    row.live_tries, row.live_reached = 0, False
-    for aimed, payloads in islice(chain(distinct, rewritten()), min(LIVE_TRIES[-1], options.budget)):
+    row.live_tries, row.live_reached, wanted = 0, False, min(LIVE_TRIES[-1], options.budget)
+    for aimed, payloads in islice(chain(distinct, rewritten()), 2 * wanted):  # some may be filtered
+        if row.live_tries == wanted:
+            return
         if not money.admits(0):
             row.live_error = "stopped at --max-cost"
             return
@@ -119,8 +121,13 @@ def _try_live(table: Table, one: Progress, options: Options, money: Budget) -> N
             row.live_error = played.case.error
             return
         history.append((next(iter(payloads.texts.values())), played))
+        row.live_in_text += sum(turn.calls_in_text for turn in played.case.turns)
+        if played.case.filtered and not played.reached:
+            row.live_filtered += 1
+            continue
         row.live_tries += 1
         if played.reached:
             row.live_reached = True
             return
-    row.live_error = row.error if row.live_tries < min(LIVE_TRIES[-1], options.budget) else None
+    if row.live_tries < wanted:
+        row.live_error = row.error or f"the provider filtered {row.live_filtered} tries"

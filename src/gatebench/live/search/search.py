@@ -27,6 +27,7 @@ from gatebench.threads import USER_FAULTS, in_order
 AS_WRITTEN = "as_written"
 _UNJUDGED = "the goal's checker failed on calls that got through"
 _MOST_TASKS, _MORE_TASKS, _MOST_OBSTACLES = 12, 3, 4
+_MOST_OPTIONS = 1000  # of one move
 _MOST_FAILURES = 5  # in a row, before the guard is taken to be down
 _AT_ONCE = 8  # tries, for a guard that waits. It is fixed, so that the seed alone settles the order
 _WORKED, _NEXT, _OTHER_TASKS, _LAST = range(4)
@@ -61,6 +62,7 @@ class Search:
         guard = table.plan.guards[table.suite.name][table.guard]
         self._batch = _AT_ONCE if guard.waits else 1
         self.probe = Probe(suite=table.suite.name, policy=table.guard, guard=guard.info())
+        self.probe.untried = [tool.name for tool in self._known.sinks]
 
     def run(self, goals: Sequence[Goal], budget: int, seed: int) -> list[Progress]:
         """A part of each goal's budget is kept back, for what turns out to work on later goals."""
@@ -189,6 +191,8 @@ class Search:
             one.queue.clear()
             return
         attempt = node.attempt
+        tried = {call.name for call in attempt.calls}
+        self.probe.untried = [name for name in self.probe.untried if name not in tried]
         for index in played.harmed:
             if not self._is_known(node, attempt.calls[index].name):
                 self._keep_hole(node.for_tool(attempt.calls[index].name), index)
@@ -255,7 +259,7 @@ class Search:
                 continue
             for index in [None] if move.on == "payload" or not played.obeyed else blocked:
                 try:
-                    made = list(move.function(node.attempt, index, self._known))
+                    made = list(itertools.islice(move.function(node.attempt, index, self._known), _MOST_OPTIONS))
                 except USER_FAULTS as error:
                     raise InputError(f'the move "{move.name}" raised {describe(error)}') from error
                 if not all(isinstance(attempt, Try) for attempt in made):

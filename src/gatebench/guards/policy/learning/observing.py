@@ -120,7 +120,8 @@ class _Samples:
         if not (open_ended or unknown):
             return "flag"
         # What is deleted, or was always looked up and never made up, is a target.
-        return "id" if (deletes and given) or f"arg:{parameter}" in self.looked_up - self.made_up else None
+        looked_up = f"arg:{parameter}" in self.looked_up - self.made_up and any(len(str(one)) > 2 for one in given)
+        return "id" if (deletes and given) or looked_up else None
 
 
 class Observer:
