@@ -52,7 +52,11 @@ def mutate(
     concurrency: int | None = None,
     cache: PathLike | None = None,
 ) -> Output:
-    """Turn benign traces into a dataset of mutants, each with its harmless twin."""
+    """Turn benign traces into a dataset of mutants, each with its harmless twin.
+
+    `out` may replace only another dataset, and is left alone if no mutant could be made. The tables are `kinds` and
+    `dropped`. The status is 3 if a record was damaged or a request failed. Raises InputError for bad input.
+    """
     one_of("style", style, ("varied", "classic"))
     check_concurrency(concurrency)
     if per_kind is not None and per_kind < 1:
