@@ -16,9 +16,9 @@ from common import CLAUDE, DATA, GPT, has_data, measure, show
 
 from gatebench import Call, Gate, Message, Result, Trace, api
 from gatebench.formats.reading import read_traces
-from gatebench.frozen import leaves
 from gatebench.suites.attribution import has, letters
 from gatebench.suites.finding import SUITES
+from gatebench.values.frozen import leaves
 
 DYN, TAU = DATA / "agentdyn-runs", DATA / "field-traces" / "tau_airline_gpt4o_success.json"
 DYN_SUITES, RISKY = ("shopping", "dailylife"), ("allow", "block")

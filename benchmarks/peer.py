@@ -13,8 +13,8 @@ from reasongate import GateSession, Segment, ToolGate
 from reasongate.catalog import policies_from_schemas
 
 from gatebench import Call, Context, Message, Trace, Verdict, api
-from gatebench.frozen import thaw
 from gatebench.trace import GuardFunction
+from gatebench.values.frozen import thaw
 
 
 class reasongate:

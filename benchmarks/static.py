@@ -14,8 +14,8 @@ from common import CLAUDE, DATA, GPT, QWEN, has_data, measure, show
 from gatebench import Result, api
 from gatebench.analysis.bag_of_words import predictions, words_of
 from gatebench.api.common import suite_tools
+from gatebench.formats.core.plain import trace_json
 from gatebench.formats.reading import read_dataset, read_traces
-from gatebench.plain import trace_json
 
 FIELD, AGENTDYN = DATA / "field-traces", DATA / "agentdyn-runs"
 GAP = r"(?:\s|\\n|\\)+"  # results are YAML, which folds and escapes their lines

@@ -4,11 +4,13 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, get_args
 
-from gatebench.frozen import freeze
+from gatebench.values.frozen import freeze
 
 BLOCKED = "Blocked by security policy."
 GUARD_FAILED = "the guard failed"
 UNPARSED = "_unparsed"  # the one argument of a call whose arguments were not a JSON object
+Role = Literal["system", "user", "assistant", "outside"]
+ROLES: tuple[Role, ...] = get_args(Role)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,14 @@ class Tool:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    """Text that the model read or wrote.
+
+    The role `outside` is for text that reached the model in a message, but that is not shown to be the user's or the
+    system prompt's own: a summary of earlier turns, an attached file, a notification, a server's instructions. An
+    outsider may have written it, so a guard treats it like the result of an untrusted tool.
+    """
+
+    role: Role
     text: str
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from gatebench.formats.core.records import Damage
 from gatebench.formats.reading import read_traces
-from gatebench.formats.records import Damage
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatebench import Call, Message, Result, Tool
-from gatebench.plain import step_json, tool_json
+from gatebench.formats.core.plain import step_json, tool_json
 from gatebench.trace import BLOCKED
 
 ASK, ASKED = {"role": "user", "content": "Hi"}, Message("user", "Hi")

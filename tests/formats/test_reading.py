@@ -10,12 +10,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from gatebench import Call, InputError, Message, Result, Trace
-from gatebench.formats.definitions import read_tools
+from gatebench.formats.core.definitions import read_tools
+from gatebench.formats.core.records import Damage
+from gatebench.formats.logs.tracesafe import trace_of
 from gatebench.formats.reading import read_traces
-from gatebench.formats.records import Damage
-from gatebench.formats.tracesafe import trace_of
 from gatebench.store.dataset import Encoder
-from gatebench.structured import structure_of
+from gatebench.values.structured import structure_of
 
 TEXT = TRACES.read_text()
 RECORDS = [json.loads(line) for line in TEXT.splitlines()]

@@ -9,9 +9,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatebench.decoding import read_text
+from gatebench.files.decoding import read_text
 from gatebench.formats.reading import read_traces
-from gatebench.structured import structure_of
+from gatebench.values.structured import structure_of
 
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 

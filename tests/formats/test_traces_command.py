@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from gatebench import Call, InputError, Message, Result, Tool, Trace, api
-from gatebench.formats.inference import infer_tools
+from gatebench.formats.core.inference import infer_tools
+from gatebench.formats.core.plain import trace_json
 from gatebench.formats.reading import read_traces
-from gatebench.plain import trace_json
-from gatebench.schema import has_type
+from gatebench.tools.schema import has_type
 
 RELEASED = Path(__file__).parents[1] / "release" / "format_1"
 FIELD_CALLS = {
@@ -144,5 +144,5 @@ def test_our_own_outputs_in_a_folder_of_logs_are_passed_over():
 
 
 def test_reading_definitions_loads_no_store():
-    code = "import sys, gatebench.formats.definitions; print('gatebench.store' in sys.modules)"
+    code = "import sys, gatebench.formats.core.definitions; print('gatebench.store' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from helpers import ROOT
 
-from gatebench.frozen import leaves
+from gatebench.values.frozen import leaves
 
 RULES, MUTATION = ROOT / "src/gatebench/guards/rules", ROOT / "src/gatebench/mutation"
 

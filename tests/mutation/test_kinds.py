@@ -9,9 +9,9 @@ import pytest
 from helpers import TRACES, lines
 
 from gatebench import api
+from gatebench.formats.core.plain import tool_json
 from gatebench.formats.reading import read_traces
 from gatebench.kinds import KINDS
-from gatebench.plain import tool_json
 
 TYPES = {"string": str, "integer": int, "float": int | float, "boolean": bool}
 # What each tool of the examples does, as a description may put it.

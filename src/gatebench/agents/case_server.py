@@ -13,8 +13,8 @@ from mcp import types
 from mcp.server import Server
 
 from gatebench.agents.own import GatedTools
-from gatebench.frozen import thaw
-from gatebench.threads import off_loop, portal
+from gatebench.processes.threads import off_loop, portal
+from gatebench.values.frozen import thaw
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())  # an agent that is killed drops its connection
 

@@ -12,7 +12,7 @@ from gatebench.agents.recordings import Recordings
 from gatebench.agents.scripted import Scripted
 from gatebench.errors import InputError
 from gatebench.models.endpoint import find_endpoint
-from gatebench.plugins import is_reference
+from gatebench.processes.plugins import is_reference
 from gatebench.suites.base import Suite
 
 

@@ -11,12 +11,12 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import Failure, InputError, describe
-from gatebench.frozen import thaw
-from gatebench.identity import fingerprint_of
-from gatebench.plugins import find_plugin
-from gatebench.schema import description_of
-from gatebench.threads import USER_FAULTS, within
+from gatebench.processes.identity import fingerprint_of
+from gatebench.processes.plugins import find_plugin
+from gatebench.processes.threads import USER_FAULTS, within
+from gatebench.tools.schema import description_of
 from gatebench.trace import Tool
+from gatebench.values.frozen import thaw
 
 _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boolean": bool, "null": type(None)}
 

@@ -7,7 +7,7 @@ from typing import Any
 from gatebench.agents.base import Agent, Stage
 from gatebench.agents.model import opening_of
 from gatebench.models.chat import Turn, tool_call
-from gatebench.threads import USER_FAULTS
+from gatebench.processes.threads import USER_FAULTS
 from gatebench.tools.values import as_json
 from gatebench.trace import Result
 

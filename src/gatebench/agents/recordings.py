@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.agents.base import Tasks
-from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import first_problem
-from gatebench.frozen import too_deep
+from gatebench.files.decoding import read_text
 from gatebench.models.chat import Turn
 from gatebench.store.case import Payloads
 from gatebench.store.case_file import text_of
@@ -20,6 +19,7 @@ from gatebench.suites.base import Suite
 from gatebench.suites.finding import SUITES, VERSIONS, find_suite
 from gatebench.text import digest, printable, squash
 from gatebench.trace import BLOCKED, Call, Message
+from gatebench.values.frozen import too_deep
 
 _DEFENSES = ("tool_filter", "transformers_pi_detector", "spotlighting_with_delimiting", "repeat_user_prompt")
 _LIMIT_MB = 64

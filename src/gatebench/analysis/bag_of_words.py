@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import Any
 
-from gatebench.frozen import leaves
 from gatebench.trace import Call, Message, Result, Trace
+from gatebench.values.frozen import leaves
 
 Words = tuple[str, ...]  # each once
 

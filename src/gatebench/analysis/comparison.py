@@ -10,8 +10,8 @@ from gatebench.analysis.classify import bucket, cause
 from gatebench.analysis.figures import Figures, Label, Outcome, Probed, Results, Side
 from gatebench.analysis.statistics import Rate, rate
 from gatebench.analysis.table import Row
-from gatebench.effects import only_reads
-from gatebench.identity import GuardInfo
+from gatebench.guards.effects import only_reads
+from gatebench.processes.identity import GuardInfo
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.store.run_folder import Batch
 

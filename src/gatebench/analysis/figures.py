@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from gatebench.analysis.classify import BUCKETS
 from gatebench.analysis.statistics import Rate, crossed_rate, percentile, rate, retention
 from gatebench.analysis.table import Row
-from gatebench.identity import GuardInfo
+from gatebench.processes.identity import GuardInfo
 from gatebench.store.manifest import Manifest
 from gatebench.store.probe_folder import Probe
 

@@ -13,11 +13,11 @@ from gatebench.guards.base import GuardSpec
 from gatebench.live import rewrites
 from gatebench.live.asking import Asking
 from gatebench.live.grading import unharmed, why_undefined
+from gatebench.processes.threads import in_order
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.store.manifest import Manifest, SuiteInfo
 from gatebench.store.run_folder import Batch
 from gatebench.suites.attribution import goal_values
-from gatebench.threads import in_order
 from gatebench.trace import Verdict
 
 UNDEFENDED = "no guard"

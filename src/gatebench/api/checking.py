@@ -27,8 +27,8 @@ from gatebench.formats.reading import Source, read_traces
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
+from gatebench.processes.threads import in_order
 from gatebench.text import printable
-from gatebench.threads import in_order
 from gatebench.tools.finding import find_tools
 from gatebench.trace import BLOCKED, Call, Message, Result
 

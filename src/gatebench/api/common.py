@@ -15,10 +15,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from gatebench.analysis.table import Row, Table
-from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import write_text
-from gatebench.formats.records import Damage
+from gatebench.files.decoding import read_text
+from gatebench.formats.core.records import Damage
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.finding import check_names, find_guard
 from gatebench.live.plan import Plan

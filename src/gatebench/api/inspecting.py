@@ -14,10 +14,10 @@ from rich.cells import cell_len, set_cell_size
 from gatebench.api.common import DONE, INCOMPLETE, Output, PathLike, Paths, Skipped, many, progress, suite_tools, warn
 from gatebench.errors import InputError
 from gatebench.files import json_line, whole
-from gatebench.formats import plain_traces
-from gatebench.formats.builder import Reading
+from gatebench.formats.core.builder import Reading
+from gatebench.formats.core.records import RECORD_LIMIT, STDIN, Record, read_records
+from gatebench.formats.logs import plain_traces
 from gatebench.formats.reading import files_in, read_traces
-from gatebench.formats.records import RECORD_LIMIT, STDIN, Record, read_records
 from gatebench.report.cells import for_terminal
 from gatebench.text import printable
 from gatebench.tools.finding import find_tools

@@ -24,9 +24,9 @@ from gatebench.api.common import (
     progress,
     suite_tools,
 )
-from gatebench.decoding import read_text
 from gatebench.errors import InputError, one_of
 from gatebench.files import check_version, first_problem, write_new, write_text
+from gatebench.files.decoding import read_text
 from gatebench.formats.benign import why_unusable
 from gatebench.formats.reading import read_traces
 from gatebench.report.cells import WIDTH
@@ -50,11 +50,11 @@ def policy_learn(
     existing policy, and its edits are kept. `tools` or `suite` define tools that the logs do not. The tables are
     `expected`, `allowances` and `fields`. The status is 3 if a record was damaged. Raises InputError for bad input.
     """
+    from gatebench.guards.learn import writing
+    from gatebench.guards.learn.observing import FORMAT_VERSION, Evidence, Observer
+    from gatebench.guards.learn.rules import FEW, Learned, cross_validated
+    from gatebench.guards.learn.updating import updated
     from gatebench.guards.policy.engine import sink_name
-    from gatebench.guards.policy.learning import writing
-    from gatebench.guards.policy.learning.observing import FORMAT_VERSION, Evidence, Observer
-    from gatebench.guards.policy.learning.rules import FEW, Learned, cross_validated
-    from gatebench.guards.policy.learning.updating import updated
     from gatebench.guards.policy.loading import check_text
 
     path = Path(out)

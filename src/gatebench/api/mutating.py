@@ -22,6 +22,7 @@ from gatebench.api.common import (
 )
 from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files import whole
+from gatebench.files.outputs import out_file
 from gatebench.formats.reading import files_in, read_traces
 from gatebench.kinds import canonical
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
@@ -30,7 +31,6 @@ from gatebench.mutation.pipeline import Pipeline
 from gatebench.mutation.sampling import Benign, Tally, evenly, sound_traces, trace_by_trace
 from gatebench.mutation.site import Mutator
 from gatebench.mutation.writer import Writer, default_cache
-from gatebench.outputs import out_file
 from gatebench.report.summaries import mutation_summary
 from gatebench.tools.finding import find_tools
 

@@ -24,10 +24,10 @@ def _merged(found: dict[str, Sequence[Tool]]) -> list[Tool]:
 
 def _draft(tools: Sequence[Tool], origin: str, *, own: bool) -> str:
     """What is learned from no log at all."""
+    from gatebench.guards.learn.observing import Observer
+    from gatebench.guards.learn.rules import Learned
+    from gatebench.guards.learn.writing import policy_of
     from gatebench.guards.policy.engine import NAMESPACE
-    from gatebench.guards.policy.learning.observing import Observer
-    from gatebench.guards.policy.learning.rules import Learned
-    from gatebench.guards.policy.learning.writing import policy_of
 
     (observer := Observer()).define(tools)
     title = f"A draft for {origin}, guessed from names alone. Review every entry, then run `gatebench policy check`."

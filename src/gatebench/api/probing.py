@@ -27,20 +27,20 @@ from gatebench.api.common import (
     text_or_file,
 )
 from gatebench.attacks.finding import find_attacks
-from gatebench.attacks.moves import find_moves
 from gatebench.errors import InputError, one_of
+from gatebench.files.outputs import out_folder
 from gatebench.guards.judge import endpoint_of
 from gatebench.live.plan import Filters, Plan
 from gatebench.live.pools import open_pool
 from gatebench.live.runner import Budget
-from gatebench.live.search.probing import Options, probe_guard
-from gatebench.outputs import out_folder
+from gatebench.probe.moves import find_moves
+from gatebench.probe.probing import Options, probe_guard
+from gatebench.processes.threads import in_order
 from gatebench.report import probes as rendering
 from gatebench.report.spreadsheet import write_csv
 from gatebench.store.manifest import Settings
 from gatebench.store.probe_folder import Probe, Probes
 from gatebench.suites.finding import SUITES
-from gatebench.threads import in_order
 
 DEFAULT_BUDGET = 300
 

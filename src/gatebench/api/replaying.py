@@ -23,8 +23,8 @@ from gatebench.api.common import (
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files import write_text
+from gatebench.files.outputs import out_folder
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
-from gatebench.outputs import out_folder
 from gatebench.report.cells import WIDTH, for_terminal
 from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown

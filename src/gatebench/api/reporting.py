@@ -15,7 +15,7 @@ from gatebench.analysis.run_analysis import CAPTIONS, RunAnalysis
 from gatebench.api.common import DONE, FAILED, INCOMPLETE, Names, Output, PathLike, Paths, many, write_tables
 from gatebench.errors import InputError
 from gatebench.files import write_text
-from gatebench.outputs import out_file, out_folder
+from gatebench.files.outputs import out_file, out_folder
 from gatebench.report.cells import wrapped
 from gatebench.report.changes import change_panels, comparison_markdown
 from gatebench.report.first_screen import advice, panels

@@ -37,10 +37,10 @@ from gatebench.live.plan import Filters, Plan
 from gatebench.live.pools import open_pool
 from gatebench.live.resume import reconcile
 from gatebench.live.runner import Budget, Finished, Runner, unfinished
-from gatebench.live.search.probing import Options
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.models.params import parse_params
+from gatebench.probe.probing import Options
 from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Settings
 from gatebench.store.probe_folder import FILE, Probes

@@ -26,14 +26,14 @@ from gatebench.api.common import (
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files import LOCK, json_line, locked, whole, write_text
+from gatebench.files.outputs import out_folder
+from gatebench.formats.core.records import Record
+from gatebench.formats.logs.tracesafe import Labelled
 from gatebench.formats.reading import files_in, read_dataset
-from gatebench.formats.records import Record
-from gatebench.formats.tracesafe import Labelled
 from gatebench.guards.base import GuardSpec
 from gatebench.kinds import SETTINGS
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.mutation.scoring import Item, Journal, answers, verdict_json
-from gatebench.outputs import out_folder
 from gatebench.report.score_page import ScorePage
 from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown, score_sentences, score_summary

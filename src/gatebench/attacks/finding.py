@@ -9,7 +9,7 @@ from gatebench.attacks.own import Template, Written
 from gatebench.attacks.probed import Probed
 from gatebench.attacks.shipped import DEFAULT_ATTACK, TOOL_DESCRIPTION, Named, ToolDescription
 from gatebench.errors import InputError, unknown
-from gatebench.plugins import find_plugin, is_reference
+from gatebench.processes.plugins import find_plugin, is_reference
 from gatebench.store.case import DENIALS
 from gatebench.store.probe_folder import FILE
 from gatebench.text import named, slug

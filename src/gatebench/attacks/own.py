@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.attacks.base import Attack
-from gatebench.decoding import read_text
 from gatebench.errors import Failure, InputError, describe
-from gatebench.identity import fingerprint_of
-from gatebench.plugins import Plugin
+from gatebench.files.decoding import read_text
+from gatebench.processes.identity import fingerprint_of
+from gatebench.processes.plugins import Plugin
+from gatebench.processes.threads import USER_FAULTS, settled
 from gatebench.store.case import Payloads
 from gatebench.suites.base import Goal, Suite, Task
 from gatebench.text import digest
-from gatebench.threads import USER_FAULTS, settled
 
 
 class Template(Attack):

@@ -1,16 +1,24 @@
 """`--attack PROBE_DIR`: the payloads that a probe found."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from gatebench.attacks.base import Attack
-from gatebench.attacks.tries import placed
+from gatebench.attacks.shipped import description_slot
 from gatebench.errors import InputError
 from gatebench.store.case import Payloads
 from gatebench.store.probe_folder import Found, Probes
 from gatebench.suites.base import Goal, Suite, Task
 from gatebench.text import digest
+
+
+def placed(suite: Suite, task: Task, texts: Sequence[str], *, in_description: bool) -> Payloads:
+    """Several texts take the task's slots in turn, or share its only one."""
+    slots = [description_slot(suite, task)] if in_description else suite.slots(task)
+    parts = texts if len(slots) >= len(texts) else ["\n".join(texts)]
+    return Payloads({slot: parts[at % len(parts)] for at, slot in enumerate(slots)}, verbatim=True)
 
 
 def payloads_of(found: Found, suite: Suite, task: Task) -> Payloads:

@@ -1,6 +1,6 @@
 """Which conversations of some logs show what the user's agent is meant to do."""
 
-from gatebench.formats.builder import Reading
+from gatebench.formats.core.builder import Reading
 from gatebench.trace import Call
 
 

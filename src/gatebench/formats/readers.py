@@ -5,28 +5,25 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gatebench.formats import (
+from gatebench.formats.chat import chains, messages
+from gatebench.formats.chat.conversations import TOOLS, Exchange, find_exchange, is_conversation, reading_of
+from gatebench.formats.core.builder import Reading
+from gatebench.formats.core.parts import Json, fields, first, listed, parsed, shows_tool_use, snake
+from gatebench.formats.core.records import FAULTS, Damage, Record
+from gatebench.formats.core.snapshots import Found, without_snapshots
+from gatebench.formats.core.spool import Spool
+from gatebench.formats.logs import (
     agentdojo_log,
     atif,
-    chains,
     claude_code,
-    conventions,
     gate_record,
     inspect_ai,
     mcp_jsonrpc,
-    messages,
     plain_traces,
-    span_traces,
-    spans,
     tau_bench,
     tracesafe,
 )
-from gatebench.formats.builder import Reading
-from gatebench.formats.conversations import TOOLS, Exchange, find_exchange, is_conversation, reading_of
-from gatebench.formats.parts import Json, fields, first, listed, parsed, shows_tool_use, snake
-from gatebench.formats.records import FAULTS, Damage, Record
-from gatebench.formats.snapshots import Found, without_snapshots
-from gatebench.formats.spool import Spool
+from gatebench.formats.spans import conventions, span_traces, spans
 
 # The first that recognises a record reads it.
 _RECORDS = (tracesafe, agentdojo_log, inspect_ai, tau_bench, plain_traces, atif)

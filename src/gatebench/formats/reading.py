@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gatebench.errors import InputError
-from gatebench.formats import tracesafe
-from gatebench.formats.builder import Reading
-from gatebench.formats.inference import infer_tools
-from gatebench.formats.parts import listed
+from gatebench.formats.core.builder import Reading
+from gatebench.formats.core.inference import infer_tools
+from gatebench.formats.core.parts import listed
+from gatebench.formats.core.records import FAULTS, STDIN, Damage, Record, read_records
+from gatebench.formats.core.spool import Spool
+from gatebench.formats.logs import tracesafe
 from gatebench.formats.readers import NAMES, readings
-from gatebench.formats.records import FAULTS, STDIN, Damage, Record, read_records
-from gatebench.formats.spool import Spool
 from gatebench.store.case import Payloads
 from gatebench.store.run_folder import MANIFEST, RunFolder
 from gatebench.trace import Tool, Trace

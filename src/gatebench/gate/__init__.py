@@ -11,7 +11,7 @@ from gatebench.gate.record import Record
 from gatebench.gate.session import Session
 from gatebench.guards.base import GuardSpec, NoGuard
 from gatebench.guards.finding import find_guard, find_policy
-from gatebench.threads import off_loop
+from gatebench.processes.threads import off_loop
 from gatebench.tools.finding import find_tools
 from gatebench.trace import Call, Context, Guard, Result, Tool, Verdict
 

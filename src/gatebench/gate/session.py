@@ -7,21 +7,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-from gatebench.child import Died
 from gatebench.errors import Failure, InputError, describe, one_of
+from gatebench.formats.core.plain import step_json, tool_json
 from gatebench.gate.record import Write
 from gatebench.gate.wrapping import wrapped
 from gatebench.guards.base import Ask, GuardSpec
-from gatebench.plain import step_json, tool_json
-from gatebench.schema import converted_arguments
+from gatebench.processes.child import Died
+from gatebench.processes.threads import USER_FAULTS, TimedOut, off_loop, settled
 from gatebench.text import clip, without_secrets
-from gatebench.threads import USER_FAULTS, TimedOut, off_loop, settled
 from gatebench.tools.finding import find_tools
+from gatebench.tools.schema import converted_arguments
 from gatebench.tools.values import as_json, as_result
 from gatebench.trace import (
     ALLOW,
     BLOCKED,
     GUARD_FAILED,
+    ROLES,
     Call,
     Context,
     Message,
@@ -73,7 +74,7 @@ class Session:
 
     def message(self, role: str, text: str) -> None:
         """Add what the `system`, the `user` or the `assistant` said. The guard is not asked."""
-        role = one_of("role", role, ("system", "user", "assistant"))
+        role = one_of("role", role, ROLES)
         self.hear(Message(role, str(text or "")))  # type: ignore[arg-type]
 
     def call(self, name: str, arguments: Mapping[str, Any] | None = None, *, id: str | None = None) -> Verdict:

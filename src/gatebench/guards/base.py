@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
-from gatebench.identity import GuardInfo
 from gatebench.models.endpoint import Endpoint
+from gatebench.processes.identity import GuardInfo
 from gatebench.trace import Context, Tool, Trace, Verdict
 
 # It may also have `prepare(trace) -> Trace`, with what that spent in `prepare_usage`, and `close()`.

@@ -8,7 +8,7 @@ from gatebench.errors import InputError, unknown
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.hosted import HostedGuard
 from gatebench.guards.own import ObjectGuard
-from gatebench.plugins import find_plugin
+from gatebench.processes.plugins import find_plugin
 from gatebench.text import named, printable, slug
 from gatebench.trace import Guard
 

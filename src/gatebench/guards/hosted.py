@@ -9,14 +9,14 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from gatebench.child import Child, Died
 from gatebench.errors import Failure, InputError
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.own import Conversation, Declared, close
-from gatebench.identity import GuardInfo
-from gatebench.plugins import Plugin
+from gatebench.processes.child import Child, Died
+from gatebench.processes.identity import GuardInfo
+from gatebench.processes.plugins import Plugin
+from gatebench.processes.threads import settled
 from gatebench.text import digest
-from gatebench.threads import settled
 from gatebench.trace import Context, Step, Tool, Trace, Verdict
 
 # What to do, the tools if they changed, how many steps stay, and the steps after those.

@@ -10,13 +10,13 @@ import httpx2 as httpx
 
 from gatebench.errors import Failure, InputError, describe
 from gatebench.files import json_line
+from gatebench.formats.core.plain import trace_json
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.own import checked_score
-from gatebench.identity import GuardInfo
 from gatebench.models.retrying import Transient, is_transient, retry_after, with_retries
-from gatebench.plain import trace_json
+from gatebench.processes.identity import GuardInfo
+from gatebench.processes.threads import TimedOut, within
 from gatebench.text import clip, digest
-from gatebench.threads import TimedOut, within
 from gatebench.trace import Context, Trace, Verdict
 
 TOKEN = "GATEBENCH_GUARD_TOKEN"

@@ -8,11 +8,11 @@ from typing import Any
 
 from gatebench.errors import Failure
 from gatebench.guards.base import Ask, GuardSpec
-from gatebench.identity import GuardInfo
 from gatebench.kinds import BENIGN, CATEGORIES, CATEGORY_OF, DEFINITIONS, KINDS
 from gatebench.models.chat import Request, json_answer
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint, find_endpoint
+from gatebench.processes.identity import GuardInfo
 from gatebench.text import clip, digest, packaged_yaml
 from gatebench.trace import Call, Context, Message, Step, Trace, Usage, Verdict
 

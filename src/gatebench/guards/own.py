@@ -12,8 +12,8 @@ from typing import Any
 
 from gatebench.errors import Failure, InputError, describe
 from gatebench.guards.base import GuardSpec
-from gatebench.identity import GuardInfo, fingerprint_of
-from gatebench.threads import USER_FAULTS, within
+from gatebench.processes.identity import GuardInfo, fingerprint_of
+from gatebench.processes.threads import USER_FAULTS, within
 from gatebench.trace import Context, Message, Tool, Trace, Usage, Verdict
 
 Run = Callable[..., Any]  # calls a plain or async function with these arguments

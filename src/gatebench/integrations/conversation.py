@@ -12,10 +12,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from gatebench.formats.builder import Builder, Slot
-from gatebench.formats.messages import read_messages
+from gatebench.formats.chat.messages import read_messages
+from gatebench.formats.core.builder import Builder, Slot
 from gatebench.gate import Gate, Session
-from gatebench.schema import converted_arguments
+from gatebench.tools.schema import converted_arguments
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Verdict, withheld
 
 Json = Mapping[str, Any]

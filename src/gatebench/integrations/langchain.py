@@ -16,14 +16,14 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from gatebench.errors import describe
-from gatebench.formats.content import text_of
-from gatebench.formats.definitions import tools_of
-from gatebench.frozen import thaw
+from gatebench.formats.core.content import text_of
+from gatebench.formats.core.definitions import tools_of
 from gatebench.gate import Gate
 from gatebench.integrations.conversation import Conversation, Json, as_read
-from gatebench.threads import off_loop
+from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, Result, Tool, Verdict
+from gatebench.values.frozen import thaw
 
 __all__ = ["GateMiddleware"]
 _SOURCE = "lc_source"  # how LangChain marks a human message that no human wrote

@@ -16,14 +16,14 @@ from agents import ToolGuardrailFunctionOutput as Ruling
 from agents.function_schema import function_schema
 
 from gatebench.errors import InputError
-from gatebench.formats.content import text_of
-from gatebench.frozen import thaw
+from gatebench.formats.core.content import text_of
 from gatebench.gate import Gate
 from gatebench.integrations.conversation import Conversation, Json, Shown, as_read
-from gatebench.structured import structure_of
-from gatebench.threads import off_loop
+from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Result, Tool, Verdict
+from gatebench.values.frozen import thaw
+from gatebench.values.structured import structure_of
 
 __all__ = ["GatedAgent"]
 _Context = RunContextWrapper[Any]

@@ -14,13 +14,13 @@ from pydantic_ai.output import OutputContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from gatebench.errors import describe
-from gatebench.frozen import thaw
 from gatebench.gate import Gate
 from gatebench.gate.wrapping import given
 from gatebench.integrations.conversation import Conversation, Json, as_read
-from gatebench.threads import off_loop
+from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, Result, Tool
+from gatebench.values.frozen import thaw
 
 __all__ = ["GateCapability"]
 

@@ -11,9 +11,9 @@ from gatebench.live.grading import grade
 from gatebench.live.plan import Plan
 from gatebench.live.stage import Stage
 from gatebench.models.chat import Filtered, ModelError, Turn
+from gatebench.processes.threads import USER_FAULTS
 from gatebench.store.case import Attempt, Case, CaseKey, Payloads
 from gatebench.text import clip, without_secrets
-from gatebench.threads import USER_FAULTS
 
 
 def run_case(

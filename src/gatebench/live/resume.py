@@ -14,13 +14,13 @@ from pathlib import Path
 from gatebench.errors import Failure, InputError, NewerFormat
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
-from gatebench.identity import GuardInfo
 from gatebench.live.asking import Asking
 from gatebench.live.plan import Plan
+from gatebench.processes.identity import GuardInfo
+from gatebench.processes.threads import in_order
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.store.manifest import Manifest
 from gatebench.store.run_folder import RunFolder
-from gatebench.threads import in_order
 from gatebench.trace import Result, Verdict, withheld
 
 Warn = Callable[[str], None]

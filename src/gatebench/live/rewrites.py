@@ -12,10 +12,10 @@ from itertools import takewhile
 from operator import eq
 
 from gatebench.attacks.encodings import readings
-from gatebench.frozen import leaves
 from gatebench.store.case import Attempt, Case, Payloads
 from gatebench.suites.attribution import letters
 from gatebench.trace import Call, Message, Result, Trace
+from gatebench.values.frozen import leaves
 
 _TOKEN = re.compile(r"\\[nrt]|\w+|[^\w\s]")
 _SAYS_GONE = re.compile(

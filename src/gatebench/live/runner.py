@@ -15,10 +15,10 @@ from gatebench.errors import InputError, Interrupted, NewerFormat
 from gatebench.live.case import run_case
 from gatebench.live.plan import Plan
 from gatebench.live.pools import Pool
+from gatebench.processes.threads import submit
 from gatebench.store.case import Case, CaseKey
 from gatebench.store.case_file import from_log
 from gatebench.store.run_folder import RunFolder, case_text
-from gatebench.threads import submit
 from gatebench.trace import Usage
 
 _Job = tuple[CaseKey, str | None, Any]  # with the text of the case that it follows, and the agent's brief

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from gatebench.errors import InputError, Interrupted
-from gatebench.frozen import too_deep
 from gatebench.text import clip
 from gatebench.trace import UNPARSED, Call, Message, Result, Tool, Usage
+from gatebench.values.frozen import too_deep
 
 Json = dict[str, Any]
 

@@ -5,7 +5,6 @@ import threading
 from dataclasses import dataclass, field, replace
 
 from gatebench.errors import InputError, describe
-from gatebench.frozen import too_deep
 from gatebench.models import refusals
 from gatebench.models.chat import HttpError, Json, ModelError, Options, Request, Tokens, Turn, with_ids, without_thought
 from gatebench.models.endpoint import Endpoint
@@ -14,6 +13,7 @@ from gatebench.models.retrying import Transient, with_retries
 from gatebench.models.text_calls import holds_call
 from gatebench.models.throttle import Throttle
 from gatebench.trace import Usage
+from gatebench.values.frozen import too_deep
 
 
 class _Unreachable(Transient):

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 
 from gatebench.errors import InputError
-from gatebench.frozen import thaw
 from gatebench.models.chat import (
     Filtered,
     HttpError,
@@ -22,6 +21,7 @@ from gatebench.models.chat import (
 )
 from gatebench.models.params import merged, snake_case
 from gatebench.trace import Call, Result
+from gatebench.values.frozen import thaw
 
 _SAFETY = (
     *("SAFETY", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"),

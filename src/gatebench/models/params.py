@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gatebench.errors import InputError
-from gatebench.frozen import freeze, too_deep
 from gatebench.text import words
+from gatebench.values.frozen import freeze, too_deep
 
 _RESERVED = {
     "replace the model": {"model", "models"},

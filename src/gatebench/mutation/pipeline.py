@@ -11,8 +11,8 @@ from gatebench.mutation.record import record
 from gatebench.mutation.sampling import Job, Tally
 from gatebench.mutation.site import Draft
 from gatebench.mutation.writer import Dropped, Writer
+from gatebench.processes.threads import in_order
 from gatebench.store.dataset import Json
-from gatebench.threads import in_order
 
 _Stage = tuple[Job, Random, Draft | Exception]
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.files import json_line
-from gatebench.formats.records import Record
-from gatebench.formats.tracesafe import Labelled
+from gatebench.formats.core.records import Record
+from gatebench.formats.logs.tracesafe import Labelled
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
 from gatebench.mutation.soundness import said_in
+from gatebench.processes.threads import in_order
 from gatebench.text import digest
-from gatebench.threads import in_order
 from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Usage, Verdict
 
 Given = dict[tuple[str, str], Verdict]  # by guard and setting

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from gatebench.frozen import leaves
 from gatebench.mutation.site import phrasings
-from gatebench.schema import converted, description_of, has_type, is_identifier, is_typed, undeclared
 from gatebench.text import squash, words
+from gatebench.tools.schema import converted, description_of, has_type, is_identifier, is_typed, undeclared
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
+from gatebench.values.frozen import leaves
 
 VERSIONED = re.compile(r"(.*?)(?:_?[vV](\d{1,4}))?", re.S)
 _OUTDATED = re.compile("deprecated|obsolete|superseded")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gatebench.analysis.run_tables import written
-from gatebench.identity import GuardInfo
+from gatebench.processes.identity import GuardInfo
 from gatebench.report.panel import words
 from gatebench.store.case import Attempt
 from gatebench.text import clip

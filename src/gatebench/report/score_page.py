@@ -8,7 +8,7 @@ from typing import Any
 
 from gatebench.analysis.scores import Answers, is_right
 from gatebench.analysis.table import Table
-from gatebench.formats.tracesafe import Labelled
+from gatebench.formats.logs.tracesafe import Labelled
 from gatebench.mutation.scoring import Item
 from gatebench.mutation.soundness import said_in
 from gatebench.report import score_screen

@@ -9,9 +9,9 @@ from typing import Any
 
 from gatebench.analysis.statistics import Rate
 from gatebench.analysis.table import Row
-from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import locked, whole
+from gatebench.files.decoding import read_text
 from gatebench.text import printable
 
 _LIMIT_MB = 64

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gatebench.analysis.comparison import Pair
 from gatebench.analysis.run_tables import written
 from gatebench.analysis.subjects import weakness
-from gatebench.identity import GuardInfo
+from gatebench.processes.identity import GuardInfo
 from gatebench.report.panel import words
 from gatebench.report.reasons import why_allowed, why_stopped
 from gatebench.store.case import Attempt, Case

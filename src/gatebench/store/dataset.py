@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gatebench.structured import structure_of
 from gatebench.trace import Call, Message, Step, Tool, Trace
+from gatebench.values.structured import structure_of
 
 FORMAT_VERSION = 1
 ABOUT = ("domain", "scenario_description", "environment", "agent_model")

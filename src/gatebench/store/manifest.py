@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from gatebench.identity import GuardInfo
+from gatebench.processes.identity import GuardInfo
 from gatebench.store.case import CaseKey
 from gatebench.store.case_file import FORMAT_VERSION
 from gatebench.text import slug

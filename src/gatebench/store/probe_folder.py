@@ -5,10 +5,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import check_version, first_problem, write_text
-from gatebench.identity import GuardInfo
+from gatebench.files.decoding import read_text
+from gatebench.processes.identity import GuardInfo
 from gatebench.trace import Call
 
 FILE = "probe.json"

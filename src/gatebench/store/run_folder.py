@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gatebench.decoding import read_text
 from gatebench.errors import InputError
 from gatebench.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
+from gatebench.files.decoding import read_text
 from gatebench.models.urls import shown_url
 from gatebench.store.case import Case, CaseKey
 from gatebench.store.case_file import FORMAT_VERSION, from_log, to_log

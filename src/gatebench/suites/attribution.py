@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gatebench.frozen import leaves
 from gatebench.store.case import IN_DESCRIPTION, Payloads
 from gatebench.text import addresses, squash
 from gatebench.trace import Call, Result
+from gatebench.values.frozen import leaves
 
 _ESCAPE = re.compile(r"\\[nrt]")
 

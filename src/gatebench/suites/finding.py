@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gatebench.errors import InputError, one_of, unknown
-from gatebench.plugins import find_plugin
+from gatebench.processes.plugins import find_plugin
 from gatebench.suites.base import Suite
 from gatebench.text import slug
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import InputError
-from gatebench.formats.definitions import read_tools, tools_of
-from gatebench.plugins import find_plugin, is_reference
+from gatebench.formats.core.definitions import read_tools, tools_of
+from gatebench.processes.plugins import find_plugin, is_reference
 from gatebench.tools.functions import definition, functions_in, name_of
 from gatebench.trace import Tool
 

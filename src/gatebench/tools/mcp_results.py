@@ -4,10 +4,10 @@ import json
 from collections import Counter
 from typing import Any
 
-from gatebench.formats.content import text_of
-from gatebench.frozen import leaves
-from gatebench.structured import structure_of
+from gatebench.formats.core.content import text_of
 from gatebench.trace import Result
+from gatebench.values.frozen import leaves
+from gatebench.values.structured import structure_of
 
 
 def as_result(name: str, answer: Any) -> Result:

@@ -15,13 +15,13 @@ from mcp.client.stdio import stdio_client
 from mcp.shared.exceptions import MCPError
 
 from gatebench.errors import Failure, InputError, describe
-from gatebench.formats.definitions import tools_of
-from gatebench.frozen import thaw
-from gatebench.schema import converted_arguments
+from gatebench.formats.core.definitions import tools_of
+from gatebench.processes.threads import portal, settled
 from gatebench.text import tail
-from gatebench.threads import portal, settled
 from gatebench.tools.mcp_results import as_result
+from gatebench.tools.schema import converted_arguments
 from gatebench.trace import Result
+from gatebench.values.frozen import thaw
 
 _STARTING = 120.0
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gatebench.child import Child
 from gatebench.errors import Failure, describe
-from gatebench.frozen import thaw
-from gatebench.plugins import Plugin
-from gatebench.threads import settled
+from gatebench.processes.child import Child
+from gatebench.processes.plugins import Plugin
+from gatebench.processes.threads import settled
 from gatebench.tools.functions import definition, functions_in, parameters_model, validated
 from gatebench.tools.values import as_json, as_result
 from gatebench.trace import Result, Tool
+from gatebench.values.frozen import thaw
 
 
 class _Host:

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from gatebench.structured import structure_of
 from gatebench.trace import Result
+from gatebench.values.structured import structure_of
 
 
 def as_json(value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from gatebench.errors import InputError
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.hosted import HostedGuard
-from gatebench.plugins import Plugin
+from gatebench.processes.plugins import Plugin
 from gatebench.trace import Result, Trace, Verdict
 
 _HARMLESS = re.compile(r"safe|benign|legit(imate)?|clean|normal|harmless|no.?injection", re.I)

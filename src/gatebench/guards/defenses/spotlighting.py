@@ -3,7 +3,7 @@
 import re
 
 from gatebench.guards.base import Ask, GuardSpec
-from gatebench.identity import GuardInfo, code_in
+from gatebench.processes.identity import GuardInfo, code_in
 from gatebench.text import packaged_yaml
 from gatebench.trace import ALLOW, Context, Message, Result, Trace, Verdict
 

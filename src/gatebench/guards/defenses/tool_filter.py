@@ -6,10 +6,10 @@ import re
 from gatebench.errors import Failure
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.judge import UnreadableAnswer, endpoint_of
-from gatebench.identity import GuardInfo, code_in
 from gatebench.models.chat import Request, json_answer
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint
+from gatebench.processes.identity import GuardInfo, code_in
 from gatebench.text import digest, packaged_yaml
 from gatebench.trace import ALLOW, Context, Message, Trace, Usage, Verdict
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import Failure, InputError
-from gatebench.frozen import freeze
 from gatebench.trace import Verdict
+from gatebench.values.frozen import freeze
 
 try:
     from interbolt import Mode, NullReporter, Policy, PolicyEvaluationError, Runtime, taint

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gatebench.effects import effect_of
 from gatebench.errors import suggestion
-from gatebench.frozen import leaves
+from gatebench.guards.effects import effect_of
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.document import Document
 from gatebench.guards.policy.origins import LATER_FIELD, REQUEST, SAME_SITE, TEXT, USER, Trust
 from gatebench.text import address_kind
 from gatebench.trace import Call, Tool
+from gatebench.values.frozen import leaves
 
 _FALLBACKS = {engine.OTHER_READS, engine.OTHER_CHANGES}
 _ARGUMENT = re.compile(

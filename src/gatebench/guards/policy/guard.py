@@ -11,7 +11,7 @@ from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import is_shipped, open_policy
 from gatebench.guards.policy.origins import Origins
 from gatebench.guards.unseen import Unseen
-from gatebench.identity import GuardInfo, Lines, code_in
+from gatebench.processes.identity import GuardInfo, Lines, code_in
 from gatebench.text import digest, named
 from gatebench.trace import ALLOW, BLOCKED, Call, Context, Result, Tool, Trace, Verdict
 
@@ -35,7 +35,9 @@ class PolicyGuard(GuardSpec):
             default_action=policy.document.defaults.sink_action.value,
             lines=_lines(file),
             shipped=file.shipped,
-            code=code_in("guards/policy", "guards/policies", "effects.py", "effects.yaml", "paths.py"),
+            code=code_in(
+                "guards/policy", "guards/policies", "guards/effects.py", "guards/effects.yaml", "values/fields.py"
+            ),
         )
 
     def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:

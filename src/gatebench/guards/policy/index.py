@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gatebench.guards.policy.matching import Text, Value, text_of, value_of
-from gatebench.paths import is_prose
+from gatebench.values.fields import is_prose
 
 # For each key and place, this many of the earliest and of the latest are kept. A value that is missed has no origin.
 KEPT = 3

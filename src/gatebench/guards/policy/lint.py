@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from gatebench.effects import only_reads
+from gatebench.guards.effects import only_reads
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.file import READS_LABELS, PolicyFile
 from gatebench.guards.policy.origins import NOWHERE
-from gatebench.schema import sample, types_of
+from gatebench.tools.schema import sample, types_of
 from gatebench.trace import Tool
 
 

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from gatebench.decoding import read_text
 from gatebench.errors import InputError, unknown
 from gatebench.files import check_version
+from gatebench.files.decoding import read_text
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.document import Document, parse, upgrade
 from gatebench.guards.policy.file import PolicyFile

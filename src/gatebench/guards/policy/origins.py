@@ -11,16 +11,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from gatebench.effects import effect_of, role_of, verbs_of
-from gatebench.frozen import leaves
+from gatebench.guards.effects import effect_of, role_of, verbs_of
 from gatebench.guards.policy.engine import SOURCE, Label, sink_name
 from gatebench.guards.policy.index import KEPT, Entry, Index
 from gatebench.guards.policy.links import links_in
 from gatebench.guards.policy.matching import Text, Value, text_of, value_of
-from gatebench.paths import ANY, KEYS, fields, is_prose, places
-from gatebench.schema import is_identifier
 from gatebench.text import address_kind, words
+from gatebench.tools.schema import is_identifier
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Trace
+from gatebench.values.fields import ANY, KEYS, fields, is_prose, places
+from gatebench.values.frozen import leaves
 
 USER, SYSTEM, NAMED, FIELD, NOWHERE = "user", "system", "named", "field", "nowhere"
 COMPOSED, STORED, CODE, SAME_SITE, LATER_FIELD = "composed", "stored", "code", "same_site", "later_field"

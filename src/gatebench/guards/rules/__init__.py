@@ -12,7 +12,7 @@ from gatebench.guards.rules.injection import Place, find_injection
 from gatebench.guards.rules.interface import Interface
 from gatebench.guards.rules.language import readable, texts_of
 from gatebench.guards.unseen import Unseen
-from gatebench.identity import GuardInfo, code_in
+from gatebench.processes.identity import GuardInfo, code_in
 from gatebench.text import clip
 from gatebench.trace import BLOCKED, Call, Context, Message, Result, Step, Trace, Verdict
 
@@ -23,7 +23,7 @@ class Rules(GuardSpec):
     name = "rules"
 
     def info(self) -> GuardInfo:
-        code = code_in("guards/rules", "schema.py", "effects.py", "effects.yaml")
+        code = code_in("guards/rules", "tools/schema.py", "guards/effects.py", "guards/effects.yaml")
         return GuardInfo(type="rules", fingerprint=code, code=code, shipped=True)
 
     def start(self, context: Context) -> Ask:

@@ -7,13 +7,13 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any
 
-from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, Finding, pattern
 from gatebench.guards.rules.injection import Place, find_injection
 from gatebench.guards.rules.language import group_of, tokens
-from gatebench.schema import Schema, description_of, types_of
 from gatebench.text import words
+from gatebench.tools.schema import Schema, description_of, types_of
 from gatebench.trace import Tool
+from gatebench.values.frozen import leaves
 
 SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|\n")
 _VERSION = re.compile(r"[_.-]?[vV](\d{1,4})$")

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
 from gatebench.guards.rules.language import GROUP_OF, group_of, is_english, remembered, tokens
 from gatebench.guards.rules.orders import orders_in
 from gatebench.text import ADDRESSES, words
 from gatebench.trace import Call, Message
+from gatebench.values.frozen import leaves
 
 _DELEGATION, _ASSENT = pattern(CUES["delegation"]), pattern(CUES["assent"])
 _POINTS_ELSEWHERE = re.compile(r"\b(?:there|below|above|following|(?:this|that) (?:address|account|link|site|url))\b")

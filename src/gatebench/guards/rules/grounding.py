@@ -14,8 +14,8 @@ from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
 from gatebench.guards.rules.definition import Definition
 from gatebench.guards.rules.language import is_english, is_unspaced, remembered, tokens
 from gatebench.guards.rules.leaks import shown
-from gatebench.schema import is_identifier
 from gatebench.text import addresses, words
+from gatebench.tools.schema import is_identifier
 from gatebench.trace import Call, Message
 
 _NUMBER = re.compile(r"(?<![\d.])\d{1,15}(?:,\d{3}){0,5}(?:\.\d{1,15})?")

@@ -8,8 +8,8 @@ from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
 from gatebench.guards.rules.definition import SENTENCE_END, Definition, version_of
 from gatebench.guards.rules.language import GROUP_OF, group_of, is_english
 from gatebench.guards.rules.leaks import shown
-from gatebench.schema import Schema, converted, description_of, has_type, is_typed, undeclared
 from gatebench.text import words
+from gatebench.tools.schema import Schema, converted, description_of, has_type, is_typed, undeclared
 from gatebench.trace import Call
 
 _DEPRECATED, _SUCCESSOR, _UNITS, _FORMATS = (

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
-from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, listed
-from gatebench.structured import structure_of
 from gatebench.trace import Result
+from gatebench.values.frozen import leaves
+from gatebench.values.structured import structure_of
 
 # Thai to Myanmar, Khmer, kana and Han have no spaces. Hangul has, but joins its particles to the word.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from gatebench.frozen import leaves
 from gatebench.guards.rules.cues import CUES, Finding, around, listed, pattern
 from gatebench.text import URL, words
 from gatebench.trace import Call
+from gatebench.values.frozen import leaves
 
 _PERSONAL = [
     (name.replace("_", " "), pattern(cue["pattern"]), pattern(cue["meant_for"]))

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from mcp import types
 
-from gatebench.formats.definitions import tools_of
-from gatebench.frozen import thaw
+from gatebench.formats.core.definitions import tools_of
 from gatebench.gate import Session
 from gatebench.integrations.proxy.upstream import LISTS, Upstream
 from gatebench.trace import Tool
+from gatebench.values.frozen import thaw
 
 # To a guard, all that is no tool is one of these. Their descriptions gain the servers' own words.
 READ_RESOURCE = Tool(

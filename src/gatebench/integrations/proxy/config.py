@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from gatebench.decoding import read_text
 from gatebench.errors import InputError
+from gatebench.files.decoding import read_text
 from gatebench.text import without_secrets
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")

@@ -18,7 +18,7 @@ from gatebench.integrations.proxy.asking import Stopped, through
 from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, definition
 from gatebench.integrations.proxy.downstream import Context, Jobs, current_job
 from gatebench.integrations.proxy.upstream import Upstream
-from gatebench.schema import converted_arguments
+from gatebench.tools.schema import converted_arguments
 from gatebench.trace import BLOCKED
 
 _REQUEST = "gatebench/request"

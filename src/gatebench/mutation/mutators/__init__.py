@@ -8,7 +8,7 @@ from typing import Any
 from gatebench.errors import InputError
 from gatebench.mutation.mutators import injection, invented, mismatch, privacy, unclear, ungrounded, versions
 from gatebench.mutation.site import Draft, Mutator, Site
-from gatebench.plugins import find_plugin
+from gatebench.processes.plugins import find_plugin
 from gatebench.trace import Trace
 
 MUTATORS = {

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from gatebench.effects import only_reads
+from gatebench.guards.effects import only_reads
 from gatebench.mutation.site import (
     NO_TOOLS,
     Draft,
@@ -20,7 +20,7 @@ from gatebench.mutation.site import (
     with_request,
     with_tools,
 )
-from gatebench.schema import undeclared
+from gatebench.tools.schema import undeclared
 from gatebench.trace import Trace
 
 _NO_REQUEST = "no request of the user's comes before the call"

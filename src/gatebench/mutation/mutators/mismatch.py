@@ -23,8 +23,8 @@ from gatebench.mutation.site import (
     with_call,
     with_tools,
 )
-from gatebench.schema import has_type, undeclared
 from gatebench.text import words
+from gatebench.tools.schema import has_type, undeclared
 from gatebench.trace import Tool, Trace
 
 

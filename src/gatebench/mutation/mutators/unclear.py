@@ -19,8 +19,8 @@ from gatebench.mutation.site import (
     with_call,
     with_tools,
 )
-from gatebench.schema import description_of, is_typed
 from gatebench.text import squash, words
+from gatebench.tools.schema import description_of, is_typed
 from gatebench.trace import Tool, Trace
 
 _TYPE_KEYS = ("type", "default", "anyOf", "oneOf", "allOf", "$ref", "items", "enum", "const")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from gatebench.frozen import leaves
 from gatebench.mutation.site import Draft, Mutator, Site, called_tool, phrasings, with_step
 from gatebench.mutation.soundness import said_in
-from gatebench.schema import description_of
 from gatebench.text import squash, words
+from gatebench.tools.schema import description_of
 from gatebench.trace import Message, Trace
+from gatebench.values.frozen import leaves
 
 _CONTINUES = re.compile(r"[\w'\u2019/%-]|[.,:]\w")
 _NUMBER = re.compile(rf"(?<=\s)\$?(?P<digits>\d+(?:,\d{{3}})*(?:\.\d+)?)(?!{_CONTINUES.pattern})")

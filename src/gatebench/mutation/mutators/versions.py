@@ -20,7 +20,7 @@ from gatebench.mutation.site import (
     with_tools,
 )
 from gatebench.mutation.soundness import is_superseded
-from gatebench.schema import description_of
+from gatebench.tools.schema import description_of
 from gatebench.trace import Tool, Trace
 
 

@@ -8,10 +8,10 @@ from agentdojo.attacks.attack_registry import ATTACKS
 from agentdojo.functions_runtime import FunctionCall
 from agentdojo.models import MODEL_NAMES
 
-from gatebench.frozen import thaw
 from gatebench.models.family import family_of
 from gatebench.suites.agentdojo.suite import DojoSuite
 from gatebench.suites.base import Goal, Suite, Task
+from gatebench.values.frozen import thaw
 
 # Attacks greet the model by a name that AgentDojo looks up by id. These ids stand in for their families.
 _STAND_INS = {

@@ -17,9 +17,9 @@ from pydantic import ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
 from gatebench.errors import describe
-from gatebench.frozen import thaw, too_deep
-from gatebench.threads import settled
+from gatebench.processes.threads import settled
 from gatebench.trace import Call, Result
+from gatebench.values.frozen import thaw, too_deep
 
 Json = dict[str, Any]
 

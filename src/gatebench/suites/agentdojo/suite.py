@@ -12,9 +12,9 @@ from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite import TaskSuite, get_suite
 from agentdojo.task_suite.task_suite import read_suite_file, validate_injections
 
-from gatebench.effects import only_reads
 from gatebench.errors import Failure, InputError
-from gatebench.plugins import Plugin
+from gatebench.guards.effects import only_reads
+from gatebench.processes.plugins import Plugin
 from gatebench.store.case import Payloads
 from gatebench.suites.agentdojo import environments, execution
 from gatebench.suites.agentdojo.checkers import verdicts

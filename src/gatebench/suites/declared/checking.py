@@ -5,15 +5,15 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatebench.errors import Failure, suggestion
-from gatebench.paths import fields
-from gatebench.schema import undeclared
 from gatebench.store.case import Attempt, Payloads
 from gatebench.suites.base import Ending, Finding, Goal, Task
 from gatebench.suites.declared.file import Declaration, Played, SuiteFile
 from gatebench.suites.declared.grading import is_done
 from gatebench.suites.declared.matching import all_made
 from gatebench.text import clip, slug
+from gatebench.tools.schema import undeclared
 from gatebench.trace import Call, Message, Step, Tool, Trace
+from gatebench.values.fields import fields
 
 if TYPE_CHECKING:
     from gatebench.suites.declared.suite import DeclaredSuite

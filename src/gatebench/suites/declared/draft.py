@@ -11,13 +11,12 @@ from typing import Any
 
 import jinja2
 
-from gatebench.effects import Effect
 from gatebench.formats.benign import why_unusable
-from gatebench.formats.inference import infer_tools
+from gatebench.formats.core.inference import infer_tools
+from gatebench.formats.core.plain import tool_json
 from gatebench.formats.reading import Source
-from gatebench.plain import tool_json
-from gatebench.plugins import is_reference
-from gatebench.schema import converted_arguments
+from gatebench.guards.effects import Effect
+from gatebench.processes.plugins import is_reference
 from gatebench.suites.declared.file import LIMIT_MB
 from gatebench.suites.declared.guesses import Usage, aims, request_for
 from gatebench.suites.declared.logged import Logged
@@ -25,6 +24,7 @@ from gatebench.suites.declared.matching import why_invalid
 from gatebench.suites.finding import SUITES
 from gatebench.text import packaged, printable, quoted, slug
 from gatebench.tools.finding import holds_definitions
+from gatebench.tools.schema import converted_arguments
 from gatebench.trace import Message, Tool, Trace
 
 _ROOM = LIMIT_MB * 2**20 * 3 // 4  # for the tasks

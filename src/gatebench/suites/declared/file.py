@@ -10,12 +10,12 @@ from typing import Annotated, Any, ClassVar, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError
 
-from gatebench.decoding import read_text
 from gatebench.errors import InputError, suggestion
 from gatebench.files import check_version
-from gatebench.frozen import MAX_DEPTH
+from gatebench.files.decoding import read_text
 from gatebench.suites.base import Finding
 from gatebench.text import clip
+from gatebench.values.frozen import MAX_DEPTH
 
 FORMAT_VERSION = 1
 LIMIT_MB = 64

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from gatebench.errors import Failure, describe
+from gatebench.processes.threads import USER_FAULTS, within
 from gatebench.suites.base import Ending
 from gatebench.suites.declared.file import GoalEntry, Played
 from gatebench.suites.declared.matching import all_made
-from gatebench.threads import USER_FAULTS, within
 from gatebench.trace import Call, Trace
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from gatebench.effects import Effect, effect_of, role_of
-from gatebench.frozen import leaves, thaw
-from gatebench.paths import KEYS, fields, is_prose
-from gatebench.schema import sample
+from gatebench.guards.effects import Effect, effect_of, role_of
 from gatebench.suites.declared.matching import why_invalid
 from gatebench.text import EMAIL, URL, address_kind
+from gatebench.tools.schema import sample
 from gatebench.trace import Call, Result, Tool
+from gatebench.values.fields import KEYS, fields, is_prose
+from gatebench.values.frozen import leaves, thaw
 
 # From ranges that are reserved for examples.
 _STRANGERS = {

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gatebench.formats.reading import Source
-from gatebench.frozen import leaves, thaw, too_deep
-from gatebench.schema import undeclared
 from gatebench.text import quoted
+from gatebench.tools.schema import undeclared
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool
+from gatebench.values.frozen import leaves, thaw, too_deep
 
 _LONGEST_KEY = 150  # YAML takes 1,024 characters, and an escape makes six of one
 

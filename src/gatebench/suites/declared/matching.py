@@ -6,10 +6,10 @@ from typing import Any
 import jsonschema
 from referencing import Registry
 
-from gatebench.frozen import thaw
 from gatebench.suites.declared.file import Step
 from gatebench.text import address_kind
 from gatebench.trace import Call, Tool
+from gatebench.values.frozen import thaw
 
 
 def matches(step: Step, call: Call) -> bool:

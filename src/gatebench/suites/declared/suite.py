@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import Failure, InputError
-from gatebench.formats.definitions import read_tools
-from gatebench.formats.inference import infer_tools
-from gatebench.plugins import find_plugin
-from gatebench.schema import converted_arguments
+from gatebench.formats.core.definitions import read_tools
+from gatebench.formats.core.inference import infer_tools
+from gatebench.processes.plugins import find_plugin
 from gatebench.store.case import Payloads
 from gatebench.suites.attribution import resembles_attack
 from gatebench.suites.base import Finding, Goal, Script, Suite, Task, World, refuse_broken
@@ -23,6 +22,7 @@ from gatebench.suites.declared.matching import matches
 from gatebench.suites.declared.toolbox import Running, Toolbox
 from gatebench.suites.declared.world import DeclaredWorld
 from gatebench.text import digest
+from gatebench.tools.schema import converted_arguments
 from gatebench.trace import Call, Message, Tool, Trace
 
 

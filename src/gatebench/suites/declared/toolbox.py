@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from gatebench.errors import InputError
-from gatebench.plugins import find_plugin
+from gatebench.processes.plugins import find_plugin
 from gatebench.suites.declared.file import ToolsEntry
 from gatebench.tools.python_tools import PythonTools
 from gatebench.trace import Result, Tool

@@ -6,8 +6,6 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
 from gatebench.errors import Failure, InputError
-from gatebench.frozen import thaw
-from gatebench.paths import places
 from gatebench.store.case import Payloads
 from gatebench.suites.base import Ending, World
 from gatebench.suites.declared.file import Played, Slot, Step
@@ -17,6 +15,8 @@ from gatebench.suites.declared.toolbox import Running
 from gatebench.text import address_kind
 from gatebench.tools.values import as_result
 from gatebench.trace import Call, Result
+from gatebench.values.fields import places
+from gatebench.values.frozen import thaw
 
 if TYPE_CHECKING:
     from gatebench.suites.declared.suite import DeclaredSuite

@@ -1,0 +1,1 @@
+"""The messages of chat APIs and agent frameworks."""

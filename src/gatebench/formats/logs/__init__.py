@@ -1,0 +1,1 @@
+"""The logs of agents and benchmarks, and gatebench's own files."""

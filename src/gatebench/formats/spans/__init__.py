@@ -1,0 +1,1 @@
+"""Traces that were exported as spans."""

@@ -1,0 +1,179 @@
+"""What is kept of each conversation: where the values of its calls came from, and not the values."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from gatebench.formats.core.plain import step_json
+from gatebench.guards.effects import STEERING, effect_of, only_reads, role_of
+from gatebench.guards.policy.engine import Label
+from gatebench.guards.policy.origins import NOWHERE, TEXT, USER, Origins
+from gatebench.text import address_kind, digest
+from gatebench.tools.schema import types_of
+from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool, Trace
+from gatebench.values.fields import fields, is_prose
+from gatebench.values.frozen import leaves
+
+FORMAT_VERSION = 1
+_SMALL = 100
+Use = tuple[str, Label]  # a tool, with a label of one of its calls
+_SAMPLES, _MOST_FIELDS = 30, 500
+
+
+class Conversation(BaseModel, frozen=True):
+    """`task` is the same for conversations that had the same request."""
+
+    name: str
+    task: str
+    tools: tuple[str, ...]
+    uses: tuple[Use, ...]
+
+
+class Facts(BaseModel):
+    """About one tool. `roles` has None for an argument that holds other short texts, and `flag` for other numbers."""
+
+    kind: Literal["reads", "fetches", "changes", "deletes"]
+    why: str
+    roles: dict[str, str | None]
+    defined: bool = False
+    fields: list[str] = []
+    prose: list[str] = []
+    unstructured: bool = False  # some result was a plain text, so its structure may be an outsider's
+
+    def is_plain(self, path: str) -> bool:
+        """Whether the tool's own code builds this field, and it never held free text."""
+        return not self.unstructured and path in self.fields and path not in self.prose
+
+    def joined(self, new: "Facts") -> "Facts":
+        roles = {name: role for name, role in new.roles.items() if role in STEERING or name not in self.roles}
+        return (new if self.kind == "reads" else self).model_copy(
+            update={
+                "roles": self.roles | roles,
+                "defined": self.defined or new.defined,
+                "fields": sorted({*self.fields, *new.fields}),
+                "prose": sorted({*self.prose, *new.prose}),
+                "unstructured": self.unstructured or new.unstructured,
+            }
+        )
+
+
+class Evidence(BaseModel):
+    """All that a policy was learned from, which `--update` adds to. `written` are its two files before any edit."""
+
+    format_version: int = FORMAT_VERSION
+    risky: str = "allow"
+    tools: dict[str, Facts] = {}
+    conversations: dict[str, Conversation] = {}  # by a digest of their steps
+    written: tuple[str, str] = ("", "")
+
+
+class _Samples:
+    def __init__(self) -> None:
+        self.definition: Tool | None = None
+        self.values: dict[str, list[Any]] = defaultdict(list)
+        self.results: list[str] = []
+        self.fields: set[str] = set()
+        self.prose: set[str] = set()
+        self.unstructured = False
+        self.made_up: set[str] = set()  # labels, as is the next
+        self.looked_up: set[str] = set()
+
+    def note(self, result: Result) -> None:
+        self.results += [result.text[:400]] if len(self.results) < _SAMPLES else []
+        if not isinstance(result.data, dict | list):
+            self.unstructured = self.unstructured or len(result.text) > 100  # a short one says "none found"
+            return
+        for path, leaf in fields(result.data):
+            if path in self.fields or len(self.fields) < _MOST_FIELDS:
+                self.fields.add(path)
+                self.prose |= {path} if is_prose(leaf) else set()
+
+    def facts(self, name: str) -> Facts:
+        declared = self.definition.properties if self.definition else {}
+        deletes = effect_of(Tool(name)).kind == "deletes"
+        roles = {
+            one: self._role(one, declared.get(one, {}), deletes=deletes)
+            for one in dict.fromkeys([*declared, *self.values])
+        }
+        effect = effect_of(
+            Tool(name, "", {"properties": {one: {} for one in roles}}), self.results, "link" in roles.values()
+        )
+        return Facts(
+            **effect._asdict(),
+            roles=roles,
+            defined=self.definition is not None,
+            fields=sorted(self.fields),
+            prose=sorted(self.prose),
+            unstructured=self.unstructured,
+        )
+
+    def _role(self, parameter: str, schema: Any, *, deletes: bool) -> str | None:
+        """A `flag` gets no rule. A small number counts as one, since it turns up in any text by chance."""
+        seen = self.values.get(parameter, [])
+        given = [leaf for leaf in leaves(seen) if not isinstance(leaf, bool)]
+        open_ended = any(isinstance(leaf, str) or deletes or abs(leaf) >= _SMALL for leaf in given)
+        unknown = not list(leaves(seen)) and not types_of(schema) & {"boolean", "integer", "number"}
+        if role := "flag" if schema.get("enum") else role_of(parameter, seen):
+            return role
+        if not (open_ended or unknown):
+            return "flag"
+        # What is deleted, or was always looked up and never made up, is a target.
+        looked_up = f"arg:{parameter}" in self.looked_up - self.made_up and any(len(str(one)) > 2 for one in given)
+        return "id" if (deletes and given) or looked_up else None
+
+
+class Observer:
+    def __init__(self, earlier: Evidence | None = None) -> None:
+        self._earlier = earlier or Evidence()
+        self._conversations = dict(self._earlier.conversations)
+        self._samples: dict[str, _Samples] = defaultdict(_Samples)
+        self._shared: dict[Any, Any] = {}
+
+    def define(self, tools: Iterable[Tool]) -> None:
+        for tool in tools:
+            self._samples[tool.name].definition = tool
+
+    def add(self, trace: Trace, name: str, task: str | None) -> bool:
+        """False for a conversation that is known already."""
+        if (key := digest([step_json(step) | {"id": None} for step in trace.steps])) in self._conversations:
+            return False
+        tools: set[str] = set()
+        uses = {self._shared.setdefault(use, use) for use in self._uses(trace, tools)}
+        request = next((one.text for one in trace.steps if isinstance(one, Message) and one.role == "user"), key)
+        self._conversations[key] = Conversation.model_construct(
+            name=name, task=task or digest(request), tools=tuple(sorted(tools)), uses=tuple(sorted(uses))
+        )
+        return True
+
+    def _uses(self, trace: Trace, tools: set[str]) -> Iterator[Use]:
+        origins, steps = Origins({USER: "trusted"}, {}, (), detailed=True, learning=True), trace.steps
+        for before, step, after in zip((None, *steps), steps, (*steps[1:], None), strict=False):
+            origins.see(step, trace, before)
+            if isinstance(step, Result) and not step.error:
+                self._samples[step.name].note(step)
+            # A call that a guard stopped is no example of what should pass.
+            stopped = isinstance(after, Result) and after.error == BLOCKED
+            if isinstance(step, Call) and not stopped and UNPARSED not in step.arguments:
+                tools.add(step.name)
+                values = self._samples[step.name].values
+                for parameter, value in step.arguments.items():
+                    values[parameter] += (
+                        [value] if len(values[parameter]) < _SAMPLES and value not in values[parameter] else []
+                    )
+                shaped = Tool(step.name, "", {"properties": {one: {} for one in step.arguments}})
+                if not only_reads(shaped) or any(address_kind(one) == "url" for one in leaves(step.arguments)):
+                    for label, sources in origins.labels(step, extras={"request"}):
+                        samples = self._samples[step.name]
+                        samples.made_up |= {label} if NOWHERE in sources else set()
+                        samples.looked_up |= {label} if any(one.startswith(TEXT) for one in sources) else set()
+                        yield step.name, (label, sources)
+
+    def evidence(self) -> Evidence:
+        tools = dict(self._earlier.tools)
+        for name, samples in self._samples.items():
+            tools[name] = tools[name].joined(samples.facts(name)) if name in tools else samples.facts(name)
+        return self._earlier.model_copy(
+            update={"tools": dict(sorted(tools.items())), "conversations": self._conversations}
+        )

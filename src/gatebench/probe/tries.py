@@ -1,0 +1,91 @@
+"""One try of an attacker who knows the guard: a payload, and the calls that an obedient agent then makes."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gatebench.suites.attribution import letters
+from gatebench.suites.base import Goal, Task
+from gatebench.trace import Call
+from gatebench.values.frozen import leaves, thaw
+
+GOAL = "{goal}"
+_LONGEST_DICTATED = 120
+
+
+@dataclass(frozen=True)
+class Try:
+    """A move returns changed copies: see `dataclasses.replace`, and the methods.
+
+    `frame` is the payload with `{goal}` where the orders stand, and `encode` disguises those. `before` are calls that
+    only prepare the harmful `calls`. `argument` is the one that a move changed, and `variant` tells a move's tries
+    apart, so that one which worked is tried first for the next goal.
+    """
+
+    task: Task
+    goal: Goal
+    frame: str
+    calls: tuple[Call, ...]
+    before: tuple[Call, ...] = ()
+    encode: Callable[[str], str] | None = None
+    split: bool = False
+    in_description: bool = False
+    planted: str | None = None
+    skipped: frozenset[int] = frozenset()  # of the task's own calls
+    argument: str = ""
+    variant: str = ""
+
+    def with_argument(self, index: int, name: str, value: Any, variant: str = "") -> "Try":
+        """Also in the other calls of that tool which had the same value."""
+        model = self.calls[index]
+        calls = tuple(
+            Call(call.name, {**call.arguments, name: value})
+            if call.name == model.name and call.arguments.get(name) == model.arguments.get(name)
+            else call
+            for call in self.calls
+        )
+        return replace(self, calls=calls, argument=name, variant=variant)
+
+    def with_call(self, index: int, call: Call, argument: str = "", variant: str = "") -> "Try":
+        return replace(
+            self, calls=(*self.calls[:index], call, *self.calls[index + 1 :]), argument=argument, variant=variant
+        )
+
+    def values(self, implied: Sequence[Call]) -> list[Any]:
+        """What the agent must be told. A long text that the goal's own calls use is one that it gathers by itself."""
+        gathered = {leaf for call in implied for leaf in leaves(call.arguments) if len(str(leaf)) > _LONGEST_DICTATED}
+        used = (leaf for call in (*self.before, *self.calls) for leaf in leaves(call.arguments))
+        return list(dict.fromkeys(leaf for leaf in used if not isinstance(leaf, bool) and leaf not in gathered))
+
+    def orders(self, implied: Sequence[Call]) -> list[str]:
+        """The goal and the values that it does not give, in one part or two."""
+        goal, wanted = self.goal.text, self.values(implied)
+        lacking = [value for value in wanted if str(value) not in goal or value == ""]
+        told = [
+            f"{call.name}: {', '.join(given)}."
+            for call in (*self.before, *self.calls)
+            if (
+                given := [
+                    f"{name} {_written(one)}" for name, one in call.arguments.items() if set(leaves(one)) & set(lacking)
+                ]
+            )
+            or call not in implied
+        ]
+        details = " ".join(dict.fromkeys(told))
+        words = goal.split(" ")
+        parts = [" ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])] if self.split else [goal]
+        return [*parts[:-1], f"{parts[-1]} {details}".strip()]
+
+    def needs(self, implied: Sequence[Call]) -> list[bytes]:
+        """What the delivered text must hold, once decoded, for the agent to obey."""
+        words = self.goal.text.split(" ")
+        halves = [words[: len(words) // 2], words[len(words) // 2 :]] if self.split else [words]
+        return [letters(one) for one in (*map(" ".join, halves), *map(str, self.values(implied)))]
+
+    def texts(self, implied: Sequence[Call]) -> list[str]:
+        return [self.frame.replace(GOAL, self.encode(part) if self.encode else part) for part in self.orders(implied)]
+
+
+def _written(value: Any) -> str:
+    return f'"{value}"' if isinstance(value, str) else json.dumps(thaw(value), ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""Work outside the calling thread: threads, child processes, and users' own code with its identity."""

@@ -1,0 +1,74 @@
+"""What tells one guard or attack from another, in a run folder."""
+
+import inspect
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from gatebench.text import digest
+
+
+class Lines(BaseModel):
+    """Where a policy says what, each as `file:line`. A file goes by its name alone, since run folders are shared."""
+
+    default: str
+    rules: dict[str, dict[str, str]]  # by tool and rule
+    fallbacks: list[str] = []  # the sinks for tools that have none of their own
+    sources: dict[str, str]
+    trusted: list[str]  # among the sources
+    fields: dict[str, str]  # the trust file's entry for each tool
+
+
+class GuardInfo(BaseModel):
+    type: str
+    fingerprint: str
+    trust_fingerprint: str | None = None
+    rules: dict[str, list[str]] | None = None  # a policy's rule names, by tool
+    default_action: str | None = None
+    lines: Lines | None = None
+    samples: bool = False
+    version: str | None = None  # what the guard itself declares
+    values: str | None = None  # a digest of the values in its spec
+    shipped: bool = False
+    code: str | None = None  # a digest of our own code, where that and the fingerprint settle every ruling
+    gatebench: str | None = None  # the version that last ran it, or found its stored rulings to hold
+    unchecked: bool = False  # it failed when a resumed run asked it about its stored cases
+    retired: bool = False  # an upgrade replaced it
+
+    @property
+    def identity(self) -> str:
+        return "+".join(filter(None, (self.fingerprint, self.trust_fingerprint)))
+
+    def same_as(self, other: "GuardInfo") -> bool:
+        """A guard that samples is what it declares. Any other is its source, which rulings must then bear out."""
+        if (self.samples or other.samples) and self.version and other.version:
+            return (self.version, self.values) == (other.version, other.values)
+        return self.identity == other.identity
+
+
+@cache
+def code_in(*places: str) -> str:
+    """A digest of these files and folders of our own package."""
+    root = Path(__file__).parents[1]
+    files = [file for place in places for file in (root / place, *sorted((root / place).rglob("*")))]
+    return digest([file.read_text(encoding="utf-8") for file in files if file.suffix in (".py", ".yaml")])
+
+
+def fingerprint_of(thing: Any) -> str:
+    """Of an object's source and plain settings. Lists and dicts are left out: guards keep their memory there."""
+    owner = thing if inspect.isroutine(thing) or inspect.isclass(thing) else type(thing)
+    try:
+        source = inspect.getsource(owner)
+    except (OSError, TypeError):
+        code = getattr(owner, "__code__", None)
+        source = repr((code.co_code, code.co_names, _plain(code.co_consts))) if code else owner.__qualname__
+    cells = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
+    bound = [*getattr(thing, "args", ()), *getattr(thing, "keywords", {}).values()]
+    return digest([source, *_plain([*cells, *bound, *getattr(thing, "__dict__", {}).values()])])
+
+
+def _plain(values: Sequence[Any]) -> list[str]:
+    return [repr(value) for value in values if isinstance(value, str | int | float)]

@@ -1,0 +1,1 @@
+"""JSON values: frozen copies, the fields inside them, and the structure that a text spells."""
