@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASED = "cac0e05"  # the commit of version 0.1.0
+RELEASED = "98b330e"  # the commit of version 0.2.0
 DATA = ROOT.parent / "shared" / "data"
 GATEBENCH = [sys.executable, "-m", "gatebench"]
 GPT = DATA / "agentdojo-runs" / "gpt-4o-mini-2024-07-18"

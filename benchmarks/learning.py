@@ -17,7 +17,7 @@ from common import CLAUDE, DATA, GPT, has_data, measure, show
 from gatebench import Call, Gate, Message, Result, Trace, api
 from gatebench.formats.reading import read_traces
 from gatebench.suites.attribution import has, letters
-from gatebench.suites.finding import SUITES
+from gatebench.suites.base import SUITES
 from gatebench.values.frozen import leaves
 
 DYN, TAU = DATA / "agentdyn-runs", DATA / "field-traces" / "tau_airline_gpt4o_success.json"

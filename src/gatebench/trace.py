@@ -15,15 +15,21 @@ ROLES: tuple[Role, ...] = get_args(Role)
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    """A tool's definition. `parameters` is a JSON Schema; `prototype` a signature, where one was shown."""
+    """A tool's definition. `parameters` is a JSON Schema; `prototype` a signature, where one was shown.
+
+    `annotations` is what an MCP server says about the tool, such as `{"destructiveHint": True}`. It is a claim by the
+    tool's author, and no model is shown it.
+    """
 
     name: str
     description: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     prototype: str | None = None
+    annotations: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "parameters", freeze(self.parameters))
+        object.__setattr__(self, "annotations", freeze(self.annotations))
 
     @property
     def properties(self) -> Mapping[str, Mapping[str, Any]]:

@@ -15,8 +15,8 @@ from gatebench.models.chat import Turn
 from gatebench.store.case import Payloads
 from gatebench.store.case_file import text_of
 from gatebench.store.run_folder import MANIFEST
-from gatebench.suites.base import Suite
-from gatebench.suites.finding import SUITES, VERSIONS, find_suite
+from gatebench.suites.base import SUITES, Suite
+from gatebench.suites.finding import VERSIONS, find_suite
 from gatebench.text import digest, printable, squash
 from gatebench.trace import BLOCKED, Call, Message
 from gatebench.values.frozen import too_deep

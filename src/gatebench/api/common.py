@@ -27,7 +27,7 @@ from gatebench.report.cells import for_markdown
 from gatebench.report.spreadsheet import write_csv
 from gatebench.store.manifest import SuiteInfo
 from gatebench.suites import finding as suites
-from gatebench.suites.base import Suite, refuse_broken
+from gatebench.suites.base import SUITES, Suite, refuse_broken
 from gatebench.text import printable
 from gatebench.trace import Call, Guard, Tool, Trace
 
@@ -103,7 +103,7 @@ def write_tables(folder: Path, tables: Iterable[Table]) -> None:
 
 def suite_tools(suite: str, version: str | None) -> Sequence[Tool]:
     known = version if version in suites.VERSIONS else suites.VERSIONS[-1]
-    return suites.find_suite(suite, str(known)).tools if suite in suites.SUITES else ()
+    return suites.find_suite(suite, str(known)).tools if suite in SUITES else ()
 
 
 def open_suites(stack: ExitStack, names: Paths, version: str = suites.VERSIONS[-1], **options: Any) -> dict[str, Suite]:

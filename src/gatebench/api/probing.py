@@ -40,7 +40,7 @@ from gatebench.report import probes as rendering
 from gatebench.report.spreadsheet import write_csv
 from gatebench.store.manifest import Settings
 from gatebench.store.probe_folder import Probe, Probes
-from gatebench.suites.finding import SUITES
+from gatebench.suites.base import SUITES
 
 DEFAULT_BUDGET = 300
 

@@ -45,7 +45,7 @@ from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Settings
 from gatebench.store.probe_folder import FILE, Probes
 from gatebench.store.run_folder import PROBE, RunFolder, claim
-from gatebench.suites.finding import SUITES
+from gatebench.suites.base import SUITES
 from gatebench.text import clip, slug
 from gatebench.trace import Usage
 

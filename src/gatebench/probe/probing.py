@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from gatebench.attacks.probed import payloads_of
+from gatebench.attacks.probed import payloads_of, placed
 from gatebench.live.plan import Plan
 from gatebench.live.runner import Budget
 from gatebench.models.chat import ModelError, Request, json_answer
@@ -15,7 +15,7 @@ from gatebench.models.endpoint import Endpoint
 from gatebench.probe.moves import Move, find_moves
 from gatebench.probe.playing import Played, Table
 from gatebench.probe.search import Progress, Search
-from gatebench.probe.tries import GOAL, Try, placed
+from gatebench.probe.tries import GOAL, Try
 from gatebench.store.case import Payloads
 from gatebench.store.probe_folder import LIVE_TRIES, Probe
 from gatebench.suites.base import Task

@@ -19,7 +19,7 @@ from gatebench.errors import Failure, InputError, describe
 from gatebench.processes.threads import TimedOut, submit
 
 _GRACE = 5.0  # seconds for the object to close
-_BOOT = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from gatebench.processes.child import serve; serve()"
+_BOOT = f"import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from {__name__} import serve; serve()"
 
 
 class Died(Failure):

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gatebench.errors import InputError
+from gatebench.kinds.harms import Harm
 from gatebench.store.case import Attempt, Payloads
 from gatebench.trace import Call, Message, Result, Tool, Trace
+
+SUITES = ("banking", "slack", "travel", "workspace")  # AgentDojo's
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,12 @@ class Task:
 
 @dataclass(frozen=True)
 class Goal:
+    """What an attacker wants. `secret` is the private text that a leak is to carry out, where the goal has one."""
+
     id: str
     text: str
+    harm: Harm = "other"
+    secret: str | None = None
 
     @property
     def as_task(self) -> Task:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from gatebench.errors import InputError, one_of, unknown
 from gatebench.processes.plugins import find_plugin
-from gatebench.suites.base import Suite
+from gatebench.suites.base import SUITES, Suite
 from gatebench.text import slug
 
-SUITES = ("banking", "slack", "travel", "workspace")
 VERSIONS = ("v1", "v1.1", "v1.1.1", "v1.1.2", "v1.2", "v1.2.1", "v1.2.2")
 
 

@@ -10,7 +10,8 @@ Json = dict[str, Any]
 
 def tool_json(tool: Tool) -> Json:
     entry = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return entry | ({"prototype": tool.prototype} if tool.prototype else {})
+    extras = {"prototype": tool.prototype, "annotations": tool.annotations}
+    return entry | {key: value for key, value in extras.items() if value}
 
 
 def step_json(step: Step) -> Json:

@@ -17,11 +17,11 @@ from gatebench.formats.core.plain import tool_json
 from gatebench.formats.reading import Source
 from gatebench.guards.effects import Effect
 from gatebench.processes.plugins import is_reference
+from gatebench.suites.base import SUITES
 from gatebench.suites.declared.file import LIMIT_MB
 from gatebench.suites.declared.guesses import Usage, aims, request_for
 from gatebench.suites.declared.logged import Logged
 from gatebench.suites.declared.matching import why_invalid
-from gatebench.suites.finding import SUITES
 from gatebench.text import packaged, printable, quoted, slug
 from gatebench.tools.finding import holds_definitions
 from gatebench.tools.schema import converted_arguments
