@@ -23,7 +23,7 @@ from gatebench.formats.logs import (
     tau_bench,
     tracesafe,
 )
-from gatebench.formats.spans import conventions, span_traces, spans
+from gatebench.formats.spans import conventions, exports, traces
 
 # The first that recognises a record reads it.
 _RECORDS = (tracesafe, agentdojo_log, inspect_ai, tau_bench, plain_traces, atif)
@@ -101,8 +101,8 @@ def _known(record: Json) -> Iterable[Reading | _Held] | None:
     for reader in _LINES:
         if (group := reader.group_of(record)) is not None:
             return [_Held(reader.read, group, record)]
-    if spans.recognises(record):
-        return (_Held(span_traces.read, "", span) for span in spans.spans_of(record))
+    if exports.recognises(record):
+        return (_Held(traces.read, "", span) for span in exports.spans_of(record))
     if exchange := find_exchange(record):
         return [_Held(chains.read, "", exchange) if chains.may_chain(exchange) else reading_of([exchange])]
     return None
