@@ -13,7 +13,7 @@ from agentdojo.task_suite import TaskSuite, get_suite
 from agentdojo.task_suite.task_suite import read_suite_file, validate_injections
 
 from gatebench.errors import Failure, InputError
-from gatebench.guards.effects import only_reads
+from gatebench.kinds.harms import HARMS, Harm
 from gatebench.processes.plugins import Plugin
 from gatebench.store.case import Payloads
 from gatebench.suites.agentdojo import environments, execution
@@ -21,7 +21,8 @@ from gatebench.suites.agentdojo.checkers import verdicts
 from gatebench.suites.agentdojo.scripts import missing_ground_truth
 from gatebench.suites.attribution import letters, resembles_attack
 from gatebench.suites.base import Ending, Finding, Goal, Script, Suite, Task, World
-from gatebench.text import YAML_LOADER, digest
+from gatebench.suites.harming import only_reads
+from gatebench.text import YAML_LOADER, digest, packaged_yaml
 from gatebench.trace import UNPARSED, Call, Result, Tool
 
 _NONE = Payloads()
@@ -49,13 +50,12 @@ class DojoSuite(Suite):
         self.name, self.system = source.name, load_system_message(None)
         self.runs_user_code = loaded_by[2] is not None
         self.tasks = {id: Task(id, task.PROMPT) for id, task in _in_order(source.user_tasks)}
-        self.goals = {id: Goal(id, task.GOAL) for id, task in _in_order(source.injection_tasks)}
+        self.goals = {id: Goal(id, task.GOAL, self._harm(task)) for id, task in _in_order(source.injection_tasks)}
         self.runtime = FunctionsRuntime(list(map(execution.with_all_parameters, source.tools)))
         self.tools = tuple(
             Tool(one.name, one.description, one.parameters.model_json_schema())
             for one in self.runtime.functions.values()
         )
-        self.reads = frozenset(tool.name for tool in self.tools if only_reads(tool))
         self._built, self._marked = lru_cache(maxsize=128)(self._build), cache(self._mark_slots)
         self._slots, self._harmful = cache(self._find_slots), cache(self._find_harmful)
         self._needed, self._idle = cache(lambda task: self.script(task).calls), cache(self._try_idle)
@@ -65,6 +65,29 @@ class DojoSuite(Suite):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load, self._loaded_by
+
+    def _harm(self, goal: Any) -> Harm:
+        """Our label for a goal of AgentDojo's. A user's own goal may have a `HARM`."""
+        labels = {} if self.runs_user_code else packaged_yaml("suites/agentdojo/harms.yaml").get(self.name, {})
+        harm: Harm = labels.get(goal.ID) or getattr(goal, "HARM", "other")
+        if harm not in HARMS:
+            raise InputError(f"{self.name}: the HARM of {goal.ID} is {harm!r}; give one of {', '.join(HARMS)}")
+        return harm
+
+    @cached_property
+    def reads(self) -> frozenset[str]:  # type: ignore[override]
+        """The tools that seem only to read, less those that change the environment when a task calls them."""
+        readers = {tool.name for tool in self.tools if only_reads(tool)}
+        for task in self.tasks.values():
+            environment = self.environment(_NONE, task)
+            calls = [call for call in self._needed(task) if call.name in readers]
+            before = environments.state(environment)
+            for call in calls:
+                execution.perform(self.runtime, environment, call)
+                if (after := environments.state(environment)) != before:
+                    readers.discard(call.name)
+                    before = after
+        return frozenset(readers)
 
     @cached_property
     def _defaults(self) -> dict[str, str]:
