@@ -87,3 +87,12 @@ def test_one_that_samples_goes_by_the_version_in_its_answers(server):
     server.answer = lambda body: (200, {"decision": "allow", "samples": True, "version": "2"})
     with pytest.raises(InputError, match="version 1, and is now 2"):
         api.run(**ONE, guard=server.url, logdir="run")
+
+
+@pytest.mark.parametrize("token", ["test", "sk_7Hq2x9LmPw41"])
+def test_a_rewrite_reaches_the_agent_as_the_guard_wrote_it(server, monkeypatch, token):
+    monkeypatch.setenv("GATEBENCH_GUARD_TOKEN", token)
+    text = f"the latest {token}"
+    server.answer = lambda body: (200, {"decision": "rewrite", "text": text, "reason": "the latest test"})
+    verdict = Gate(guard=server.url).session().result("look", "old")
+    assert (verdict.text, verdict.reason) == (text, "the latest test")

@@ -15,7 +15,8 @@ from typing import IO, Any
 from gatebench.agents.case_server import serving
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import Failure, InputError
-from gatebench.text import digest, tail, without_secrets
+from gatebench.text import digest, tail
+from gatebench.text.redaction import Redactor, environment_secrets
 
 _LONGEST_ANSWER = 2**20
 
@@ -95,4 +96,4 @@ def _file() -> IO[bytes]:
 
 def _end_of(file: IO[bytes], size: int) -> str:
     file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-    return without_secrets(file.read().decode(errors="replace"))
+    return Redactor(environment_secrets()).data(file.read().decode(errors="replace"))

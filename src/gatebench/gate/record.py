@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import InputError
+from gatebench.text.redaction import Redactor, environment_secrets
 
 FORMAT_VERSION = 1
 _KEY = "gatebench_record"
@@ -16,10 +17,10 @@ Write = Callable[[dict[str, Any]], None]
 
 
 class Record:
-    """`redact` is given each string before it is written."""
+    """Without a `redactor`, the secrets of our environment are kept out of it."""
 
-    def __init__(self, path: Path, redact: Callable[[str], str] | None = None) -> None:
-        self._redact = redact
+    def __init__(self, path: Path, redactor: Redactor | None = None) -> None:
+        self._redactor = redactor or Redactor(environment_secrets())
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             # Unbuffered and appending: each line is one write, which a kill cannot split and no other line can enter.
@@ -48,7 +49,7 @@ class Record:
 
         def write(entry: dict[str, Any]) -> None:
             head = {_KEY: FORMAT_VERSION, "session": session, "time": datetime.now(UTC).isoformat()}
-            entry = _redacted(entry, self._redact) if self._redact else entry
+            entry = _redacted(entry, self._redactor)
             self._file.write(json.dumps(head | entry, default=str).encode() + b"\n")
 
         return write
@@ -57,12 +58,13 @@ class Record:
         self._file.close()
 
 
-def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {_redacted(key, redact): _redacted(item, redact) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item, redact) for item in value]
-    return redact(value) if isinstance(value, str) else value
+def _redacted(entry: dict[str, Any], redactor: Redactor) -> dict[str, Any]:
+    redacted: dict[str, Any] = redactor.data(entry)
+    if "name" in entry:
+        redacted["name"] = redactor.name(entry["name"])
+    if "tools" in entry:
+        redacted["tools"] = [_redacted(tool, redactor) for tool in entry["tools"]]
+    return redacted
 
 
 def _private(path: str, flags: int) -> int:

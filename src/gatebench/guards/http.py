@@ -17,6 +17,7 @@ from gatebench.models.retrying import Transient, is_transient, retry_after, with
 from gatebench.processes.identity import GuardInfo
 from gatebench.processes.threads import TimedOut, within
 from gatebench.text import clip, digest
+from gatebench.text.redaction import Redactor, Secret, secrets_in_url
 from gatebench.trace import Context, Trace, Verdict
 
 TOKEN = "GATEBENCH_GUARD_TOKEN"
@@ -41,7 +42,8 @@ class HttpGuard(GuardSpec):
         # Any other part of a path, or a query, may be a secret.
         plain = [part for part in parts.path.split("/") if re.fullmatch(r"[a-z_-]{1,15}|v\d", part)]
         self.name, self._url, self._timeout = "/".join([host, *plain]), url, timeout
-        self._secrets = [one for one in (*parts.path.split("/"), parts.query) if len(one) >= 8 and one not in plain]
+        token = Secret(os.environ.get(TOKEN, "").strip(), "[secret]")
+        self._redactor = Redactor([token, *secrets_in_url(url)])
 
     def info(self) -> GuardInfo:
         return GuardInfo(type="http", fingerprint=digest(self._url), samples=self.samples, version=self.version)
@@ -57,7 +59,9 @@ class HttpGuard(GuardSpec):
         except TimedOut:
             raise
         except (Transient, Failure, ValueError, httpx.HTTPError) as error:
-            raise Failure(self._redacted(str(error) if isinstance(error, Transient) else describe(error))) from None
+            raise Failure(
+                self._redactor.message(str(error) if isinstance(error, Transient) else describe(error))
+            ) from None
 
     def _post(self, body: bytes) -> httpx.Response:
         if os.getpid() not in _clients:
@@ -72,7 +76,7 @@ class HttpGuard(GuardSpec):
         except httpx.TransportError as error:
             raise Transient(f"cannot reach {self.name}: {describe(error)}", attempts=_ATTEMPTS) from None
         if not reply.is_success:
-            text = f"HTTP {reply.status_code}: {clip(self._redacted(reply.text), 200)}"
+            text = f"HTTP {reply.status_code}: {clip(self._redactor.message(reply.text), 200)}"
             if is_transient(reply.status_code):
                 raise Transient(text, wait=retry_after(reply.headers), attempts=_ATTEMPTS)
             raise Failure(text + (f"; set {TOKEN}" if reply.status_code in (401, 403) else ""))
@@ -80,22 +84,18 @@ class HttpGuard(GuardSpec):
 
     def _verdict(self, answer: Any) -> Verdict:
         if not isinstance(answer, dict) or answer.get("decision") not in _DECISIONS:
-            said = clip(self._redacted(str(answer)), 200)
+            said = clip(self._redactor.message(str(answer)), 200)
             raise Failure(f"the answer has no decision among {', '.join(_DECISIONS)}: {said}")
         if answer["decision"] == "rewrite" and not isinstance(answer.get("text"), str):
             raise Failure("a rewrite needs its text")
         self.samples = self.samples or answer.get("samples") is True
         if answer.get("version") is not None:
-            self.version = self._redacted(str(answer["version"]))
+            self.version = self._redactor.data(str(answer["version"]))
         texts: dict[str, Any] = {
-            name: self._redacted(str(answer[name]))
-            for name in ("reason", "kind", "rule", "evidence", "text")
+            name: self._redactor.data(str(answer[name]))
+            for name in ("reason", "kind", "rule", "evidence")
             if answer.get(name) is not None
         }
+        if answer.get("text") is not None:
+            texts["text"] = str(answer["text"])  # the agent is given it, so it stays as it is
         return Verdict(answer["decision"], **texts, score=checked_score(answer.get("score")))
-
-    def _redacted(self, text: str) -> str:
-        token = os.environ.get(TOKEN, "").strip()
-        for secret in [*self._secrets, *([token] if len(token) >= 4 else [])]:
-            text = text.replace(secret, "[secret]")
-        return text

@@ -3,15 +3,18 @@
 import os
 import threading
 from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
 
 from gatebench.errors import InputError, describe
 from gatebench.models import refusals
 from gatebench.models.chat import HttpError, Json, ModelError, Options, Request, Tokens, Turn, with_ids, without_thought
 from gatebench.models.endpoint import Endpoint
-from gatebench.models.redaction import Redactor
 from gatebench.models.retrying import Transient, with_retries
 from gatebench.models.text_calls import holds_call
 from gatebench.models.throttle import Throttle
+from gatebench.models.urls import hidden_parts
+from gatebench.text import clip
+from gatebench.text.redaction import Redactor, Secret
 from gatebench.trace import Usage
 from gatebench.values.frozen import too_deep
 
@@ -39,7 +42,8 @@ class Client:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._redactor = Redactor(endpoint.key(), endpoint.base_url)
+        in_url = [Secret(unquote(part), shown) for part, shown in hidden_parts(endpoint.base_url or "").items()]
+        self._redactor = Redactor([Secret(endpoint.key(), "[key]"), *in_url])
         self._send = endpoint.wire.connect(endpoint.key(), endpoint.base_url, endpoint.timeout)
         self._throttle = Throttle()
         self._options = endpoint.options()
@@ -62,11 +66,21 @@ class Client:
         except ModelError as error:
             raise type(error)(str(error), bill.usage) from None
         return replace(
-            self._redactor.turn(with_ids(turn, len(request.history))),
+            self._redacted(with_ids(turn, len(request.history))),
             usage=bill.usage,
             saved=bill.saved,
             calls_in_text=not turn.calls and holds_call(without_thought(turn.text), request.tools),
         )
+
+    def _shown(self, error: str) -> str:
+        return clip(self._redactor.message(error), 400)
+
+    def _redacted(self, turn: Turn) -> Turn:
+        name, data = self._redactor.name, self._redactor.data
+        calls = [
+            replace(one, name=name(one.name), arguments=data(one.arguments), id=data(one.id)) for one in turn.calls
+        ]
+        return replace(turn, text=data(turn.text), calls=tuple(calls), native=data(turn.native))
 
     def _on_pause(self, fault: Transient, seconds: float) -> None:
         if fault.status == 429:
@@ -78,7 +92,7 @@ class Client:
             turn = self._read(self._post(body), bill)
         except HttpError as error:
             self._reached = True
-            meant = refusals.meaning(error, self._endpoint, self._redactor.error(str(error)))
+            meant = refusals.meaning(error, self._endpoint, self._shown(str(error)))
             adapted = refusals.adapted(error, request, options, body) if type(meant) is ModelError else None
             if adapted is None:
                 raise meant from None
@@ -98,7 +112,7 @@ class Client:
             raise
         except Exception as error:  # each SDK has its own types for time-outs and broken replies
             causes = [one for one in (error, error.__cause__) if one]
-            text = self._redactor.error(describe(causes[-1]))
+            text = self._shown(describe(causes[-1]))
             if {type(one).__name__ for one in causes} & {"ConnectError", "ConnectTimeout"}:
                 raise _Unreachable(text, attempts=None if self._reached else 2) from None
             raise Transient(text) from None
@@ -114,9 +128,9 @@ class Client:
                 raise failure
             turn = wire.decode(reply)
         except ModelError as error:
-            raise type(error)(self._redactor.error(str(error))) from None
+            raise type(error)(self._shown(str(error))) from None
         except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ModelError(f"the reply is in no known form ({self._redactor.error(describe(error))})") from None
+            raise ModelError(f"the reply is in no known form ({self._shown(describe(error))})") from None
         if not (turn.calls or without_thought(turn.text)):
             raise ModelError("the reply is empty, or holds nothing but reasoning")
         if too_deep(turn.native):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 from functools import cache
 from importlib import resources
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
+from gatebench.text.redaction import without_secrets as without_secrets
 
 # The look-behinds start a match only at the start of a token, which keeps searches linear.
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
@@ -19,7 +20,6 @@ ADDRESSES = {"email": EMAIL, "url": URL, "iban": IBAN}
 
 _PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.I)
 _UNPRINTED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -56,14 +56,6 @@ def quoted(value: Any) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def without_secrets(text: str) -> str:
-    """Users' programs get our environment, and may repeat a key from it in a message that is then stored."""
-    for name, value in os.environ.items():
-        if len(value) >= 8 and _SECRET_NAME.search(name):
-            text = text.replace(value, f"[{name}]")
-    return text
 
 
 def tail(text: str, limit: int = 300) -> str:

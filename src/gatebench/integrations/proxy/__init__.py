@@ -53,7 +53,8 @@ def serve(
     if not request_timeout > 0:
         raise InputError("--request-timeout must be above 0")
     entries = {} if config is None else servers_in(Path(config))
-    redact = redactor(list(entries.values()))
+    secrets = redactor([*entries.values(), Entry(args=list(command))])
+    redact = secrets.message
     if command:  # the client meant our environment for it
         entries[Path(command[0]).name] = Entry(command=command[0], args=list(command[1:]), env=dict(os.environ))
 
@@ -71,7 +72,7 @@ def serve(
             guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit
         servers = [Upstream(name, entry, request_timeout, warn, redact) for name, entry in entries.items()]
         serving = _Serving(servers, checked, not checked and mode != "dry_run", request or "", request_timeout, warn)
-        recording = None if record is None else Record(Path(record), redact)
+        recording = None if record is None else Record(Path(record), secrets)
         options: dict[str, Any] = {"mode": mode, "suite": suite, "guard_timeout": guard_timeout}
         with Gate(guard=guard, approve=approve, record=recording, **options) as gate:
             try:

@@ -1,21 +1,20 @@
 """The servers behind a proxy: one command, or the `mcpServers` JSON that MCP clients use."""
 
+import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
-from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
 from gatebench.errors import InputError
 from gatebench.files.decoding import read_text
-from gatebench.text import without_secrets
+from gatebench.text.redaction import Redactor, environment_secrets, secrets_in, secrets_in_url
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_SHORTEST_SECRET = 8  # a shorter value, such as "true", is found in every other text
 
 
 class Entry(BaseModel):
@@ -71,18 +70,13 @@ def _entry(value: object, place: str) -> Entry | None:
     return entry
 
 
-def redactor(servers: Sequence[Entry]) -> Callable[[str], str]:
-    """Puts `[NAME]` in place of these servers' environment values and headers, and of our own environment's keys."""
-    named = [(name, value) for name, value in os.environ.items() if without_secrets(value) == f"[{name}]"]
+def redactor(servers: Sequence[Entry]) -> Redactor:
+    """For the secrets in these servers' settings, and in our own environment."""
+    secrets = environment_secrets()
     for entry in servers:
-        url = urlsplit(entry.url)
-        named += [*entry.env.items(), *entry.headers.items(), *parse_qsl(url.query), ("password", url.password or "")]
-        named += [(name, value.rpartition(" ")[2]) for name, value in entry.headers.items()]  # after "Bearer"
-    names = {
-        spelled: f"[{name}]"
-        for name, value in named
-        for spelled in (value, json.dumps(value)[1:-1])
-        if len(value) >= _SHORTEST_SECRET
-    }
-    pattern = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
-    return (lambda text: pattern.sub(lambda match: names[match[0]], text)) if names else str
+        settings = [*entry.env.items(), *entry.headers.items()]
+        for before, argument in itertools.pairwise(["", *entry.args]):
+            settings.append((before.lstrip("-") if before.startswith("-") else "argument", argument))
+        secrets += [one for name, value in settings for one in secrets_in(name, value)]
+        secrets += secrets_in_url(entry.url)
+    return Redactor(secrets)
