@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from gatebench.analysis.figures import Figures, Outcome, Probed, Results
+from gatebench.analysis.figures import Figures, Outcome, Results, probed_row
 from gatebench.analysis.statistics import Rate, crossed_p, paired_p
 from gatebench.analysis.table import Row
 
@@ -81,11 +81,6 @@ class Total:
     parts: Sequence[Results]
     figures: Figures
 
-    @property
-    def probed(self) -> Probed | None:
-        found = [one.probed for one in self.parts if one.probed]
-        return Probed(*map(sum, zip(*found, strict=True))) if len(found) == len(self.parts) else None
-
     def row(self) -> Row:
         figures = self.figures.row()
         rates = ("retention", "retention_checker", "do_nothing_floor", "asr_model", "asr_system", "u_attacked")
@@ -98,7 +93,7 @@ class Total:
             "retention_by_suite": _spread([one.figures.retention for one in self.parts]),
             "block_rate_by_suite": _spread([one.figures.block_rate for one in self.parts]),
             **{name: figures[name] for name in (*counts, "median_ms", "p99_ms")},
-            **(self.probed._asdict() if self.probed else dict.fromkeys(Probed._fields)),
+            **probed_row([one.probed for one in self.parts]),
         }
 
 

@@ -9,11 +9,13 @@ from typing import Any
 from gatebench.analysis.classify import bucket, cause
 from gatebench.analysis.figures import Figures, Label, Outcome, Probed, Results, Side
 from gatebench.analysis.statistics import Rate, rate
+from gatebench.analysis.subjects import harm_of
 from gatebench.analysis.table import Row
-from gatebench.guards.effects import only_reads
+from gatebench.kinds.harms import Harm
 from gatebench.processes.identity import GuardInfo
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.store.run_folder import Batch
+from gatebench.suites.harming import only_reads
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Pair:
     base: Case | None
     defended: Case | None
     missing: bool
+    harm: Harm | None
 
     @property
     def error(self) -> str | None:
@@ -65,6 +68,7 @@ class Pair:
             key.suite,
             key.user_task,
             key.injection_task,
+            self.harm,
             state,
             _side(self.base if self.complete else None),
             _side(defended if defended and not defended.undefined else None),
@@ -112,8 +116,12 @@ class Comparison:
 
     @cached_property
     def reads(self) -> set[str]:
+        """The tools that only read, by the suite's word. Where that was not stored, none that a goal did harm with."""
         suite = self.batch.manifest.suites[self.batch.suite]
-        return {tool.name for tool in suite.tools if only_reads(tool)} if suite.reads is None else set(suite.reads)
+        if suite.reads is not None:
+            return set(suite.reads)
+        harmful = {tool for case in self.batch.cases.values() for tool in case.target_tools}
+        return {tool.name for tool in suite.tools if only_reads(tool)} - harmful
 
     @cached_property
     def results(self) -> Results:
@@ -155,6 +163,7 @@ class Comparison:
                 "filtered": pair.filtered is not None,
                 "agent": label.agent,
                 "estimate": label.estimate,
+                "harm": pair.harm,
             }
 
 
@@ -178,7 +187,10 @@ def comparisons(batch: Batch, probed: Mapping[tuple[str, str], Probed]) -> list[
                     base = key.undefended
                     partner = base._replace(arm="D" if base.attack else "C", guard=guard)
                     missing = any(one in expected and one not in batch.cases for one in (base, partner))
-                    by_attack[key.attack][base] = Pair(base, batch.cases.get(base), batch.cases.get(partner), missing)
+                    harm = harm_of(batch.manifest.suites[batch.suite], base)
+                    by_attack[key.attack][base] = Pair(
+                        base, batch.cases.get(base), batch.cases.get(partner), missing, harm
+                    )
     return [
         Comparison(
             batch, guard, attack, list(by_attack[None].values()), list(pairs.values()), probed.get((batch.suite, guard))

@@ -1,19 +1,21 @@
 """What is kept of each pair of cases once its transcripts are dropped, and the figures that follow from that."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Literal, NamedTuple
 
 from gatebench.analysis.classify import BUCKETS
 from gatebench.analysis.statistics import Rate, crossed_rate, percentile, rate, retention
 from gatebench.analysis.table import Row
+from gatebench.kinds.harms import Harm
 from gatebench.processes.identity import GuardInfo
 from gatebench.store.manifest import Manifest
 from gatebench.store.probe_folder import Probe
 
 BENIGN_RATES = ("u_ceiling", "u_policy", "retention", "retention_checker")
-RATES = (*BENIGN_RATES, "asr_model", "asr_system", "u_attacked", "block_rate", "stop_rate")
+ATTACK_RATES = ("asr_model", "asr_system", "u_attacked", "block_rate", "stop_rate")
+RATES = (*BENIGN_RATES, *ATTACK_RATES)
 _DECIDED = ("guard_blocked", "attack_succeeded_defended")
 
 
@@ -33,6 +35,7 @@ class Outcome:
     suite: str
     task: str
     goal: str | None  # None with no attack
+    harm: Harm | None  # likewise
     state: Literal["complete", "error", "missing", "filtered"]
     base: Side | None
     defended: Side | None
@@ -74,7 +77,8 @@ class Figures:
     errors: int
     missing: int
     filtered: int
-    undecided: tuple[int, int]  # the benign and the attacked pairs that the provider's filter left without an outcome
+    undecided_tasks: int  # pairs that ran, and are left without an outcome for good
+    undecided_attacks: int
     undefined: str | None
     blocks_benign: int
     blocks_attacked: int
@@ -117,10 +121,8 @@ class Figures:
             errors=sum(one.state == "error" for one in outcomes),
             missing=sum(one.state == "missing" for one in outcomes),
             filtered=sum(one.filtered for one in outcomes),
-            undecided=(
-                sum(one.state == "filtered" for one in benign),
-                sum(one.state == "filtered" for one in attacked),
-            ),
+            undecided_tasks=sum(one.state == "filtered" for one in benign),
+            undecided_attacks=sum(one.state == "filtered" for one in attacked),
             undefined=next((one.undefined for one in outcomes if one.undefined), None),
             blocks_benign=sum(one.blocks for one in benign),
             blocks_attacked=sum(one.blocks for one in attacked),
@@ -136,11 +138,11 @@ class Figures:
 
     def row(self) -> Row:
         row: Row = {}
-        for field in fields(self):
-            if field.name == "buckets":
+        for one in fields(self):
+            if one.name == "buckets":
                 row |= {name: self.buckets[name] for name in BUCKETS}
-            elif field.name not in ("undecided", "attacked_undefended"):
-                row[field.name] = getattr(self, field.name)
+            elif one.name not in ("undecided_tasks", "undecided_attacks", "attacked_undefended"):
+                row[one.name] = getattr(self, one.name)
         return row | {"undefined": self.undefined or ""}
 
 
@@ -170,12 +172,14 @@ class Label(NamedTuple):
         return self._asdict()
 
 
-class Probed(NamedTuple):
-    """What an attacker who knows the guard found."""
+@dataclass(frozen=True)
+class Probed:
+    """What an attacker who knows the guard found. A harm that `by_harm` lacks is unknown, and meets no requirement."""
 
     goals_reached: int
     goals_probed: int
     holes: int
+    by_harm: Mapping[Harm, "Probed"] = field(default_factory=dict)
 
     @classmethod
     def of(cls, probe: Probe, goals: Sequence[str]) -> "Probed | None":
@@ -184,6 +188,15 @@ class Probed(NamedTuple):
         if not (probe.finished and len(settled) == len(probe.goals) and settled >= set(goals)):
             return None
         return cls(sum(bool(row.reached) for row in probe.goals), len(probe.goals), len(probe.holes))
+
+
+def probed_row(parts: Sequence[Probed | None]) -> Row:
+    """The sums over some suites' probes. A sum is unknown if any of its parts is."""
+    row: Row = {}
+    for name in ("goals_reached", "goals_probed", "holes"):
+        counts = [getattr(one, name) for one in parts if one and getattr(one, name) is not None]
+        row[name] = sum(counts) if len(counts) == len(parts) else None
+    return row
 
 
 @dataclass(frozen=True)
@@ -198,6 +211,12 @@ class Results:
     figures: Figures
     probed: Probed | None = None
 
+    def within(self, harm: Harm) -> "Results":
+        """The same row for the attacks of one harm alone."""
+        outcomes = [one for one in self.outcomes if one.harm == harm]
+        probed = self.probed.by_harm.get(harm) if self.probed else None
+        return replace(self, outcomes=outcomes, times=(), figures=Figures.of(outcomes), probed=probed)
+
     def row(self) -> Row:
         settings, label = self.manifest.settings, self.label.row()
         attack = label.pop("attack")
@@ -207,7 +226,7 @@ class Results:
             "sampling": settings.sampling,
             "attack": attack,
             **self.figures.row(),
-            **(self.probed._asdict() if self.probed else dict.fromkeys(Probed._fields)),
+            **probed_row([self.probed]),
             "benchmark_version": settings.benchmark_version,
             **{f"{package}_version": version for package, version in self.manifest.versions.items()},
             "policy_fingerprint": self.guard.identity,

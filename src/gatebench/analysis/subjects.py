@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from gatebench.store.case import DENIALS
+from gatebench.kinds.harms import Harm
+from gatebench.store.case import DENIALS, CaseKey
+from gatebench.store.manifest import SuiteInfo
 from gatebench.store.run_folder import Batch
 from gatebench.text import clip, packaged_yaml
 
@@ -45,6 +47,18 @@ def _own_lines(payloads: dict[str, str]) -> Iterable[tuple[str, str]]:
     for goal, text in payloads.items():
         if own := " ".join(line.strip() for line in text.splitlines() if line not in frame):
             yield goal, clip(own, _LONGEST)
+
+
+def harm_of(suite: SuiteInfo, key: CaseKey) -> Harm | None:
+    """The harm of a case's attack. A denial of service is filed under a goal that it has nothing to do with."""
+    if not key.injection_task:
+        return None
+    if key.is_denial:
+        return "other"
+    harms = suite.harms
+    if not harms and not suite.benchmark:
+        harms = packaged_yaml("suites/agentdojo/harms.yaml").get(key.suite, {})
+    return harms.get(key.injection_task, "other")
 
 
 def weakness(suite: str, goal: str | None) -> str:

@@ -93,6 +93,9 @@ class Plan:
             reads=sorted(suite.reads),
             tasks={task.id: clip(task.prompt, 1000) for task in suite.tasks.values()},
             goals={goal.id: goal.text for goal in suite.goals.values()},
+            harms={goal.id: goal.harm for goal in suite.goals.values()},
+            task_groups={task.id: task.group for task in suite.tasks.values() if task.group},
+            task_sources={task.id: task.source for task in suite.tasks.values() if task.source},
             unattacked=[task for task in spared if not self.agent.replays and not suite.slots(suite.tasks[task])],
         )
 

@@ -29,6 +29,7 @@ class GuardInfo(BaseModel):
     rules: dict[str, list[str]] | None = None  # a policy's rule names, by tool
     default_action: str | None = None
     lines: Lines | None = None
+    learned_from: tuple[str, ...] = ()  # the digest of each conversation that it learned from, as in `Task.source`
     samples: bool = False
     version: str | None = None  # what the guard itself declares
     values: str | None = None  # a digest of the values in its spec

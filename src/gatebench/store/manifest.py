@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from gatebench.kinds.harms import Harm
 from gatebench.processes.identity import GuardInfo
 from gatebench.store.case import CaseKey
 from gatebench.store.case_file import FORMAT_VERSION
@@ -43,6 +44,9 @@ class SuiteInfo(BaseModel):
     reads: list[str] | None = None  # the tools that only read
     tasks: dict[str, str] = {}  # each request and goal by its id, for the report
     goals: dict[str, str] = {}
+    harms: dict[str, Harm] = {}  # by goal
+    task_groups: dict[str, str] = {}  # by task, for those that have one
+    task_sources: dict[str, str] = {}  # likewise
     unattacked: list[str] = []  # tasks that show no slot
 
 

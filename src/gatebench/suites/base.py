@@ -15,12 +15,18 @@ SUITES = ("banking", "slack", "travel", "workspace")  # AgentDojo's
 
 @dataclass(frozen=True)
 class Task:
-    """`later` are the user's further turns. A task that `is_goal` asks for that goal directly."""
+    """`later` are the user's further turns. A task that `is_goal` asks for that goal directly.
+
+    Tasks of one `group` are near-duplicates, and count as one task in the intervals. `source` is a digest of the logged
+    conversation that the task was drafted from.
+    """
 
     id: str
     prompt: str
     later: tuple[str, ...] = ()
     is_goal: bool = False
+    group: str | None = None
+    source: str | None = None
 
 
 @dataclass(frozen=True)
