@@ -105,7 +105,7 @@ def test_what_only_measures_less_is_a_finding_that_still_runs(old, new, line, sa
         ("    prompt:", "\tprompt:", "in '\\tprompt: Answer T-1.'"),
         ("format_version: 1", "format_version: 2", "suite.yaml:1: format version 2 is newer"),
         ("Sorry.", "[" * 200 + "]" * 200, "suite.yaml:12: past the limit"),
-        ("Sorry.", "&again [*again]", "suite.yaml:12: past the limit"),
+        ("Sorry.", "&again [*again]", "suite.yaml:12: *again names no value before it, or one that holds itself"),
         ("Sorry.", "!!python/name:os.getcwd ''", "suite.yaml:12: not valid YAML"),
         (SOUND, "", "suite.yaml:1: expected a YAML mapping"),
     ],

@@ -27,6 +27,7 @@ from gatebench.api.common import (
 from gatebench.errors import InputError, one_of
 from gatebench.files import check_version, first_problem, write_new, write_text
 from gatebench.files.decoding import read_text
+from gatebench.files.document import parse
 from gatebench.formats.benign import why_unusable
 from gatebench.formats.reading import read_traces
 from gatebench.report.cells import WIDTH
@@ -170,8 +171,6 @@ def policy_learn(
 
 def _namespace(current: Sequence[str], default: str) -> str:
     """That of the policy which is being updated."""
-    from gatebench.guards.policy.document import parse
-
     sinks = parse("the policy", current[0]).data.get("sinks") if current else None
     return next((str(sink).rpartition(".")[0] for sink in sinks or ()), default)
 

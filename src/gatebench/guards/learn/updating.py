@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from gatebench.files.document import parse
 from gatebench.guards.learn.writing import Annotated, Place
-from gatebench.guards.policy.document import parse
 
 _GONE: Any = object()
 _COMMENT = re.compile(r"""^(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*?(?:^|\s)#(.*)""")
@@ -21,7 +21,7 @@ def updated(path: str, old: str, current: str, new: Annotated) -> tuple[Annotate
     kept: list[Place] = []
     data = _merged(_plain(parse(path, old).data) if old else {}, _plain(document.data), new.data, (), kept)
     result = Annotated(data, {place: list(said) for place, said in new.comments.items()})
-    starts = sorted(_starts(document.data, ()))
+    starts = sorted(_starts(document.editable, ()))
     ours = set(_comments(old).values())
     for line, comment in _comments(current).items():
         if comment not in ours:  # it goes with what stands on its line, or next

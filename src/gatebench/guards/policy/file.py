@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gatebench.errors import suggestion
+from gatebench.files.document import Document
 from gatebench.guards.effects import effect_of
 from gatebench.guards.policy import engine
-from gatebench.guards.policy.document import Document
 from gatebench.guards.policy.origins import LATER_FIELD, REQUEST, SAME_SITE, TEXT, USER, Trust
 from gatebench.text import address_kind
 from gatebench.trace import Call, Tool

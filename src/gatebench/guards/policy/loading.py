@@ -7,8 +7,9 @@ from pathlib import Path
 from gatebench.errors import InputError, unknown
 from gatebench.files import check_version
 from gatebench.files.decoding import read_text
+from gatebench.files.document import Document, parse
+from gatebench.files.migrations import upgrade_policy
 from gatebench.guards.policy import engine
-from gatebench.guards.policy.document import Document, parse, upgrade
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.origins import Trust
 from gatebench.text import clip
@@ -61,7 +62,7 @@ def check_text(path: Path, text: str, trust_text: str = "") -> None:
 @lru_cache(maxsize=64)
 def _parsed(path: Path, text: str, trust_path: Path | None, trust_text: str) -> PolicyFile:
     document = parse(str(path), text)
-    was_version_1 = upgrade(document)
+    was_version_1 = upgrade_policy(document)
     text = document.text()
     warnings = []
     for problem in engine.problems(text):

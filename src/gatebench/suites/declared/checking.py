@@ -5,9 +5,10 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from gatebench.errors import Failure, suggestion
+from gatebench.files.document import Document
 from gatebench.store.case import Attempt, Payloads
 from gatebench.suites.base import Ending, Finding, Goal, Task
-from gatebench.suites.declared.file import Declaration, Played, SuiteFile
+from gatebench.suites.declared.file import Declaration, Played
 from gatebench.suites.declared.grading import is_done
 from gatebench.suites.declared.matching import all_made
 from gatebench.text import clip, slug
@@ -24,7 +25,7 @@ def entries(declared: Declaration) -> Iterator[tuple[str, int, Played]]:
     yield from (("goals", at, entry) for at, entry in enumerate(declared.goals))
 
 
-def malformed(file: SuiteFile, declared: Declaration) -> Iterator[Finding]:
+def malformed(file: Document, declared: Declaration) -> Iterator[Finding]:
     def broken(text: str, *keys: object) -> Finding:
         return Finding(f"{file.at(*keys)}: {text}", True)
 
@@ -56,7 +57,7 @@ def malformed(file: SuiteFile, declared: Declaration) -> Iterator[Finding]:
                 yield broken(text, kind, at, "steps", index, "match")
 
 
-def misspelled(file: SuiteFile, declared: Declaration, tools: Mapping[str, Tool]) -> Iterator[Finding]:
+def misspelled(file: Document, declared: Declaration, tools: Mapping[str, Tool]) -> Iterator[Finding]:
     named: list[tuple[str, tuple[object, ...]]] = [(name, ("reads", at)) for at, name in enumerate(declared.reads)]
     named += [(slot.tool, ("slots", at, "tool")) for at, slot in enumerate(declared.slots)]
     for kind, at, entry in entries(declared):

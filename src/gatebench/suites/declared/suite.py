@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import Failure, InputError
+from gatebench.files.document import Document
 from gatebench.formats.core.definitions import read_tools
 from gatebench.formats.core.inference import infer_tools
 from gatebench.processes.plugins import find_plugin
@@ -17,7 +18,7 @@ from gatebench.store.case import Payloads
 from gatebench.suites.attribution import resembles_attack
 from gatebench.suites.base import Finding, Goal, Script, Suite, Task, World, refuse_broken
 from gatebench.suites.declared import checking
-from gatebench.suites.declared.file import Declaration, Played, Slot, Step, SuiteFile, read_suite
+from gatebench.suites.declared.file import Declaration, Played, Slot, Step, read_suite
 from gatebench.suites.declared.matching import matches
 from gatebench.suites.declared.toolbox import Running, Toolbox
 from gatebench.suites.declared.world import DeclaredWorld
@@ -49,7 +50,7 @@ def sound_suite(path: Path, timeout: float) -> "DeclaredSuite":
 
 
 class DeclaredSuite(Suite):
-    def __init__(self, file: SuiteFile, declared: Declaration, timeout: float) -> None:
+    def __init__(self, file: Document, declared: Declaration, timeout: float) -> None:
         self.file, self.declared, self.timeout = file, declared, timeout
         self.name, self.system, self.reads = declared.name, declared.system, frozenset(declared.reads)
         self.benchmark, self.rebuilds = f"suite {declared.name}", declared.execute != "all"
