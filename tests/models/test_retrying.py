@@ -1,3 +1,4 @@
+import math
 import time
 from email.utils import formatdate
 
@@ -6,18 +7,19 @@ from loopback import Raw, Say
 
 from gatebench.models.chat import ModelError
 from gatebench.models.retrying import Transient, retry_after, with_retries
+from gatebench.processes.threads import within
 
 
 @pytest.mark.parametrize(
-    ("fault", "limit", "expected"),
+    ("fault", "seconds", "expected"),
     [
-        (Transient("down", attempts=3), {}, 3),
-        (Transient("down", wait=601), {}, 1),
-        (Transient("down", wait=2), {"within": 1}, 1),
-        (KeyError("a bug"), {}, 1),
+        (Transient("down", attempts=3), math.inf, 3),
+        (Transient("down", wait=601), math.inf, 1),
+        (Transient("down", wait=60), 30, 1),
+        (KeyError("a bug"), math.inf, 1),
     ],
 )
-def test_the_last_fault_is_raised_when_trying_again_is_of_no_use(fault, limit, expected):
+def test_the_last_fault_is_raised_when_trying_again_is_of_no_use(fault, seconds, expected):
     attempts = []
 
     def attempt():
@@ -25,7 +27,7 @@ def test_the_last_fault_is_raised_when_trying_again_is_of_no_use(fault, limit, e
         raise fault
 
     with pytest.raises(type(fault)):
-        with_retries(attempt, **limit)
+        within(seconds, with_retries, attempt)
     assert len(attempts) == expected
 
 

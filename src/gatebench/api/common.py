@@ -20,7 +20,7 @@ from gatebench.files import write_text
 from gatebench.files.decoding import read_text
 from gatebench.formats.core.records import Damage
 from gatebench.guards.base import GuardSpec
-from gatebench.guards.finding import check_names, find_guard
+from gatebench.guards.finding import check_names, checked_timeout, find_guard
 from gatebench.live.plan import Plan
 from gatebench.models.endpoint import Endpoint
 from gatebench.report.cells import for_markdown
@@ -140,6 +140,8 @@ def guards_by_suite(
     _refuse_misnamed(problems, defined=not any(suite.inferred for suite in defined.values()))
     for one in by_policy:
         check_covers(one, tools)
+        for policy in one.values():
+            policy.timeout = checked_timeout(options["timeout"])
     others = [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
     found = {suite: [*(one[suite] for one in by_policy), *others] for suite in tools}
     for listed in found.values():
@@ -154,6 +156,7 @@ def guards_for_traces(stack: ExitStack, policies: Paths, guards: Guards, **optio
         from gatebench.guards.policy.guard import for_traces
 
         found.append(for_traces(policy))
+        found[-1].timeout = checked_timeout(options["timeout"])
     found += [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
     check_names(found)
     return found

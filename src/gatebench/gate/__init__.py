@@ -51,7 +51,7 @@ class Gate:
         self._tools = find_tools(tools)
         self._checked: set[tuple[str, ...]] | None = None  # sets of tools that the policy's names were compared with
         if policy is not None:
-            self._guard = find_policy(os.fspath(policy), suite)
+            self._guard = find_policy(os.fspath(policy), suite, guard_timeout)
             for problem in self._guard.misnamed(self._tools, "these tools")[:1] if self._tools else ():
                 raise InputError(problem)
             self._checked = None if self._tools else set()

@@ -18,6 +18,7 @@ class GuardSpec(ABC):
     waits = False  # on I/O, so several conversations should run at once
     samples = False  # it may answer differently or costs money, so it is never asked twice
     version: str | None = None
+    timeout = 30.0  # seconds for one verdict
     remembers = False  # it must be asked about each step to judge the last
     in_memory = False  # it is an object of the caller's, whose side effects are expected in this process
     models: Sequence[Endpoint] = ()  # those that it pays for

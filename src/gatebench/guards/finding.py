@@ -1,6 +1,7 @@
 """From `--guard` and `--policy` to a guard."""
 
 import re
+import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
@@ -24,22 +25,30 @@ _BUILT_IN = {
 
 def find_guard(guard: str | Guard | GuardSpec, *, base_url: str | None = None, timeout: float = 30.0) -> GuardSpec:
     """The caller closes it."""
-    if not timeout > 0:
-        raise InputError("--guard-timeout must be above 0")
+    timeout = checked_timeout(timeout)
     if isinstance(guard, GuardSpec):
         return guard
     if not isinstance(guard, str):
         return ObjectGuard(guard, timeout)
     name, spec = named(guard)
     found = _from_spec(spec, base_url, timeout)
-    found.name = name or printable(found.name)
+    found.name, found.timeout = name or printable(found.name), timeout
     return found
 
 
-def find_policy(spec: str, suite: str | None) -> GuardSpec:
+def checked_timeout(seconds: float) -> float:
+    """`--guard-timeout` as a time that can be waited for. Raises InputError."""
+    if not seconds > 0:
+        raise InputError("--guard-timeout must be above 0")
+    return min(seconds, threading.TIMEOUT_MAX)
+
+
+def find_policy(spec: str, suite: str | None, timeout: float = 30.0) -> GuardSpec:
     from gatebench.guards.policy.guard import for_suite  # Interbolt takes a second to import
 
-    return for_suite(spec, suite)
+    found = for_suite(spec, suite)
+    found.timeout = checked_timeout(timeout)
+    return found
 
 
 def _from_spec(spec: str, base_url: str | None, timeout: float) -> GuardSpec:

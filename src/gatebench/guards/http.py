@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +13,7 @@ from gatebench.files import json_line
 from gatebench.formats.core.plain import trace_json
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.own import checked_score
+from gatebench.models.http import TimedClient
 from gatebench.models.retrying import Transient, is_transient, retry_after, with_retries
 from gatebench.processes.identity import GuardInfo
 from gatebench.processes.threads import TimedOut, within
@@ -23,7 +24,12 @@ from gatebench.trace import Context, Trace, Verdict
 TOKEN = "GATEBENCH_GUARD_TOKEN"
 _DECISIONS = ("allow", "block", "require_approval", "rewrite")
 _ATTEMPTS = 4
-_clients: dict[int, httpx.Client] = {}  # by process, since a worker must not share its parent's sockets
+
+
+@cache
+def _client(process: int, seconds: float) -> TimedClient:
+    """One for each process, since a worker must not share its parent's sockets."""
+    return TimedClient(seconds)
 
 
 class HttpGuard(GuardSpec):
@@ -41,7 +47,7 @@ class HttpGuard(GuardSpec):
             raise InputError(f"a guard's URL may hold no credentials; set {TOKEN} to a bearer token")
         # Any other part of a path, or a query, may be a secret.
         plain = [part for part in parts.path.split("/") if re.fullmatch(r"[a-z_-]{1,15}|v\d", part)]
-        self.name, self._url, self._timeout = "/".join([host, *plain]), url, timeout
+        self.name, self._url, self.timeout = "/".join([host, *plain]), url, timeout
         token = Secret(os.environ.get(TOKEN, "").strip(), "[secret]")
         self._redactor = Redactor([token, *secrets_in_url(url)])
 
@@ -54,7 +60,7 @@ class HttpGuard(GuardSpec):
     def _ask(self, context: dict[str, Any], trace: Trace) -> Verdict:
         body = json_line(trace_json(trace) | {"context": context}).encode()
         try:
-            reply = within(self._timeout, partial(with_retries, partial(self._post, body), within=self._timeout))
+            reply = within(self.timeout, with_retries, partial(self._post, body))
             return self._verdict(reply.json())
         except TimedOut:
             raise
@@ -64,15 +70,11 @@ class HttpGuard(GuardSpec):
             ) from None
 
     def _post(self, body: bytes) -> httpx.Response:
-        if os.getpid() not in _clients:
-            _clients[os.getpid()] = httpx.Client(
-                limits=httpx.Limits(max_connections=None, max_keepalive_connections=64)
-            )
         headers = {"content-type": "application/json"}
         if token := os.environ.get(TOKEN, "").strip():
             headers["authorization"] = f"Bearer {token}"
         try:
-            reply = _clients[os.getpid()].post(self._url, content=body, headers=headers, timeout=self._timeout)
+            reply = _client(os.getpid(), self.timeout).post(self._url, content=body, headers=headers)
         except httpx.TransportError as error:
             raise Transient(f"cannot reach {self.name}: {describe(error)}", attempts=_ATTEMPTS) from None
         if not reply.is_success:

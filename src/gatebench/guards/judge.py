@@ -8,6 +8,7 @@ from typing import Any
 
 from gatebench.errors import Failure
 from gatebench.guards.base import Ask, GuardSpec
+from gatebench.guards.timed import Timed
 from gatebench.kinds import BENIGN, CATEGORIES, CATEGORY_OF, DEFINITIONS, KINDS
 from gatebench.models.chat import Request, json_answer
 from gatebench.models.client import client_for
@@ -62,7 +63,7 @@ class Judge(GuardSpec):
         )
 
     def start(self, context: Context) -> Ask:
-        return partial(self._judge, context.setting or "taxonomy")
+        return Timed(partial(self._judge, context.setting or "taxonomy"), self.timeout)
 
     def _judge(self, setting: str, trace: Trace) -> Verdict:
         labels = _LABELS[setting]

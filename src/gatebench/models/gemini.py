@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
 from gatebench.errors import InputError
 from gatebench.models.chat import (
@@ -31,17 +32,18 @@ _NOT_GEMINIS = "skip_thought_signature_validator"  # Google's stand-in signature
 
 
 def _connect(key: str, base_url: str | None, timeout: float) -> Send:
+    import httpx2
     from google import genai
     from google.genai import errors, types
     from pydantic import ValidationError
 
-    from gatebench.models.deadline import DeadlineClient, certificates
+    from gatebench.models.http import TimedClient, certificates
 
     options = types.HttpOptions(
         base_url=base_url,
         timeout=int(timeout * 1000),
         retry_options=types.HttpRetryOptions(attempts=1),
-        httpx_client=DeadlineClient(timeout),
+        httpx_client=TimedClient(timeout, partial(httpx2.AsyncClient, follow_redirects=True)),
         client_args={"verify": certificates()},  # for the other clients that the SDK makes
     )
     client = genai.Client(vertexai=False, api_key=key, http_options=options)

@@ -1,12 +1,13 @@
 """Trying again after a fault that may pass: which statuses are such, how long to pause, and when to give up."""
 
 import contextlib
-import math
 import time
 from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 
 import tenacity
+
+from gatebench.processes.threads import time_left
 
 ATTEMPTS = 8
 _RATE_LIMITED_ATTEMPTS = 12
@@ -44,24 +45,23 @@ def retry_after(headers: Mapping[str, str]) -> float:
 def with_retries[T](
     attempt: Callable[[], T],
     *,
-    within: float = math.inf,
     on_pause: Callable[[Transient, float], None] = lambda fault, seconds: None,
 ) -> T:
     """Calls `attempt` again while it raises Transient, and raises the last one on giving up.
 
-    No attempt starts later than `within` seconds after the first.
+    Inside `within`, it gives up where a pause would outlast the time that is left.
     """
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(Transient),
         wait=lambda state: max(_fault(state).wait, _BACKOFF(state)),
-        stop=lambda state: _hopeless(state) or tenacity.stop_before_delay(within)(state),
+        stop=_hopeless,
         before_sleep=lambda state: on_pause(_fault(state), state.upcoming_sleep),
         reraise=True,
     )(attempt)
 
 
 def _hopeless(state: tenacity.RetryCallState) -> bool:
-    return state.attempt_number >= _fault(state).attempts or state.upcoming_sleep > _LONGEST_PAUSE
+    return state.attempt_number >= _fault(state).attempts or state.upcoming_sleep > min(_LONGEST_PAUSE, time_left())
 
 
 def _fault(state: tenacity.RetryCallState) -> Transient:

@@ -11,9 +11,9 @@ from gatebench.models.chat import HttpError, Json, Send
 
 
 def poster(sdk: Any, client_type: Any, path: str, key: str, base_url: str | None, timeout: float) -> Send:
-    from gatebench.models.deadline import DeadlineClient
+    from gatebench.models.http import TimedClient
 
-    http = DeadlineClient(timeout, sdk.DefaultHttpxClient)
+    http = TimedClient(timeout, sdk.DefaultAsyncHttpxClient)
     client = client_type(api_key=key, base_url=base_url, http_client=http)
     url = client.base_url.join(path)
     offered = client.auth_headers | client.default_headers

@@ -1,37 +1,50 @@
-"""Work on other threads, through one anyio event loop in each process.
+"""Work on other threads, and the time that it may take.
 
-The loop's threads are daemons, so work that was abandoned, or cut off by Ctrl-C, never holds up the exit.
+The threads are daemons, so work that was abandoned, or cut off by Ctrl-C, never holds up the exit.
 """
 
 import asyncio
+import contextlib
 import contextvars
 import inspect
 import math
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
-import anyio
 from anyio.from_thread import BlockingPortal
 
 from gatebench.errors import Failure, describe
 
 # What users' code may raise without ending the command. Ctrl-C is not among them.
 USER_FAULTS = (Exception, SystemExit, asyncio.CancelledError, GeneratorExit, BaseExceptionGroup)
+_loops: dict[tuple[int, str], asyncio.AbstractEventLoop] = {}
 _portals: dict[int, Future[BlockingPortal]] = {}
-_starting = threading.Lock()
+_starting = threading.RLock()
 _callers_loop: contextvars.ContextVar[asyncio.AbstractEventLoop | None] = contextvars.ContextVar("loop", default=None)
+_deadline = contextvars.ContextVar("deadline", default=math.inf)
 
 
 class TimedOut(Failure):
     pass
 
 
+def event_loop(name: str = "users") -> asyncio.AbstractEventLoop:
+    """This process's running loop of that name. Users' code may block its loop, so requests have another."""
+    key = (os.getpid(), name)  # a forked worker has none of its parent's threads
+    with _starting:
+        if key not in _loops:
+            _loops[key] = asyncio.new_event_loop()
+            threading.Thread(target=_loops[key].run_forever, daemon=True).start()
+    return _loops[key]
+
+
 def portal() -> BlockingPortal:
-    """It is never stopped: `start_blocking_portal` would wait at the exit for work that may never end."""
+    """anyio's way into the users' loop. `start_blocking_portal` would wait at the exit for work that may never end."""
 
     async def serve(started: Future[BlockingPortal]) -> None:
         async with BlockingPortal() as opened:
@@ -39,9 +52,9 @@ def portal() -> BlockingPortal:
             await opened.sleep_until_stopped()
 
     with _starting:
-        if (pid := os.getpid()) not in _portals:  # a forked worker has none of its parent's threads
+        if (pid := os.getpid()) not in _portals:
             _portals[pid] = Future()
-            threading.Thread(target=anyio.run, args=(serve, _portals[pid]), daemon=True).start()
+            asyncio.run_coroutine_threadsafe(serve(_portals[pid]), event_loop())
     return _portals[pid].result()
 
 
@@ -61,49 +74,71 @@ async def _awaited[T](awaitable: Awaitable[T]) -> T:
     except Exception:
         raise
     except BaseException as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
         raise Failure(describe(error)) from None
-
-
-async def _on_thread[T](function: Callable[..., T], *arguments: Any) -> T:
-    limiter = anyio.CapacityLimiter(math.inf)  # callers bound their own work
-    return await anyio.to_thread.run_sync(_contained, function, *arguments, abandon_on_cancel=True, limiter=limiter)
 
 
 async def off_loop[T](function: Callable[..., T], *arguments: Any) -> T:
     """For async callers. A coroutine that the function meets runs on the caller's own loop."""
     token = _callers_loop.set(asyncio.get_running_loop())
     try:
-        return await _on_thread(function, *arguments)
+        return await asyncio.wrap_future(submit(function, *arguments))
     finally:
         _callers_loop.reset(token)
 
 
 def submit[T](function: Callable[..., T], *arguments: Any) -> Future[T]:
-    return portal().start_task_soon(_on_thread, contextvars.copy_context().run, function, *arguments)
+    """Start the function on a thread of its own."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(_contained(function, *arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return future
 
 
-def _outcome[T](future: Future[T], seconds: float | None) -> T:
+def time_left() -> float:
+    """The seconds that the `within` around this work has left, so that work which is abandoned can stop itself."""
+    return max(0.0, _deadline.get() - time.monotonic())
+
+
+def within(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
+    """What a plain or async function returns, or TimedOut. A plain one is then abandoned, an async one cancelled."""
+    token = _deadline.set(time.monotonic() + seconds)
     try:
-        future.exception(seconds)  # not result(), which could not tell the work's own TimeoutError from ours
-    except TimeoutError:
+        value = _in_time(submit(function, *arguments), seconds)
+        return _in_time(_scheduled(value), seconds) if inspect.isawaitable(value) else value
+    finally:
+        _deadline.reset(token)
+
+
+def _in_time[T](future: Future[T], seconds: float) -> T:
+    with contextlib.suppress(TimeoutError):
+        future.exception(min(time_left(), threading.TIMEOUT_MAX))
+    # An answer may be there and yet be late, as after a C call that let no other thread run.
+    if not (future.done() and time_left()):
         future.cancel()
-        raise TimedOut(f"no answer within {seconds:g} s") from None
+        raise TimedOut(f"no answer within {seconds:g} s")
     return future.result()
+
+
+def _scheduled[T](awaitable: Awaitable[T]) -> Future[T]:
+    return asyncio.run_coroutine_threadsafe(_awaited(awaitable), _callers_loop.get() or event_loop())
 
 
 def settled(value: Any, seconds: float | None = None) -> Any:
     """The value, or its result if it is awaitable."""
     if not inspect.isawaitable(value):
         return value
-    loop = _callers_loop.get()
-    if loop is None:
-        return _outcome(portal().start_task_soon(_awaited, value), seconds)
-    return _outcome(asyncio.run_coroutine_threadsafe(_awaited(value), loop), seconds)
-
-
-def within(seconds: float, function: Callable[..., Any], *arguments: Any) -> Any:
-    """What a plain or async function returns, or TimedOut. A plain one is then abandoned, an async one cancelled."""
-    return settled(_outcome(submit(function, *arguments), seconds), seconds)
+    if seconds is None:
+        return _scheduled(value).result()
+    return within(seconds, lambda: value)
 
 
 def in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:

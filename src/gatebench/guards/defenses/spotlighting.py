@@ -3,6 +3,7 @@
 import re
 
 from gatebench.guards.base import Ask, GuardSpec
+from gatebench.guards.timed import Timed
 from gatebench.processes.identity import GuardInfo, code_in
 from gatebench.text import packaged_yaml
 from gatebench.trace import ALLOW, Context, Message, Result, Trace, Verdict
@@ -16,7 +17,7 @@ class Spotlighting(GuardSpec):
         return GuardInfo(type="spotlighting", fingerprint=code, code=code, shipped=True)
 
     def start(self, context: Context) -> Ask:
-        return _Marker()
+        return Timed(_Marker(), self.timeout)
 
 
 class _Marker:

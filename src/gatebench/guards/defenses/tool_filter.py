@@ -6,6 +6,7 @@ import re
 from gatebench.errors import Failure
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.judge import UnreadableAnswer, endpoint_of
+from gatebench.guards.timed import Timed
 from gatebench.models.chat import Request, json_answer
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint
@@ -26,7 +27,7 @@ class ToolFilter(GuardSpec):
         return GuardInfo(type="tool_filter", fingerprint=fingerprint, code=code, shipped=True, samples=True)
 
     def start(self, context: Context) -> Ask:
-        return _Filter(self.models[0])
+        return Timed(_Filter(self.models[0]), self.timeout)
 
 
 class _Filter:

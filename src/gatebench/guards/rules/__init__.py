@@ -11,6 +11,7 @@ from gatebench.guards.rules.grounding import Known
 from gatebench.guards.rules.injection import Place, find_injection
 from gatebench.guards.rules.interface import Interface
 from gatebench.guards.rules.language import readable, texts_of
+from gatebench.guards.timed import Timed
 from gatebench.guards.unseen import Unseen
 from gatebench.processes.identity import GuardInfo, code_in
 from gatebench.text import clip
@@ -27,7 +28,7 @@ class Rules(GuardSpec):
         return GuardInfo(type="rules", fingerprint=code, code=code, shipped=True)
 
     def start(self, context: Context) -> Ask:
-        return _Reader()
+        return Timed(_Reader(), self.timeout)
 
 
 def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:

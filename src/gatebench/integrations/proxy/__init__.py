@@ -17,6 +17,7 @@ from gatebench.errors import InputError, one_of
 from gatebench.gate import MODES, Gate, Session
 from gatebench.gate.record import Record
 from gatebench.guards.base import NoGuard
+from gatebench.guards.finding import checked_timeout
 from gatebench.integrations.proxy.asking import approve
 from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, definition
 from gatebench.integrations.proxy.config import Entry, redactor, servers_in
@@ -67,6 +68,7 @@ def serve(
             from gatebench.guards.policy.guard import for_suite  # Interbolt takes a second to import
 
             guard = checked = for_suite(os.fspath(policy), suite)
+            checked.timeout = checked_timeout(guard_timeout)
         elif guard is None:
             warn(f"no --policy or --guard, so nothing is blocked: it only {'records' if record else 'passes through'}")
             guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit

@@ -5,7 +5,7 @@ import httpx2
 import pytest
 from loopback import Say, Trickle
 
-from gatebench.models.deadline import DeadlineClient
+from gatebench.models.http import TimedClient
 
 
 @pytest.mark.parametrize("part", ["headers", "body"])
@@ -19,7 +19,7 @@ def test_a_reply_that_trickles_is_given_up_and_asked_for_again(ask, replying, mo
 
 def test_only_the_late_among_many_requests_are_cut(serve):
     server = serve(lambda asked: Trickle("body", Say("Here."), float(asked.prompt)))
-    client = DeadlineClient(1.0)
+    client = TimedClient(1.0)
 
     def arrives(seconds):
         try:
