@@ -1,20 +1,15 @@
 """`--agent COMMAND`: a process for each case, which finds that case's tools at a loopback MCP server."""
 
-import contextlib
 import os
 import shlex
-import shutil
-import signal
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from gatebench.agents.case_server import serving
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import Failure, InputError
+from gatebench.processes.supervisor import Supervised, find_program
 from gatebench.text import digest, tail
 from gatebench.text.redaction import Redactor, environment_secrets
 
@@ -27,12 +22,12 @@ class Command(OwnAgent):
             words = shlex.split(command)
         except ValueError as error:
             raise InputError(f"--agent: {error}") from None
-        if words and words[0] in ("python", "python3"):
-            words[0] = sys.executable
-        if not words or not shutil.which(words[0]):
-            raise InputError(f"--agent: no program {words[0] if words else ''}; give a command, or file.py:function")
+        try:
+            find_program(words[0])
+        except (Failure, IndexError):
+            raise InputError(f"--agent: no program {''.join(words[:1])}; give a command, or file.py:function") from None
         self._words = words
-        self._running: set[int] = set()
+        self._running: set[Supervised] = set()
         files = [Path(word) for word in words if Path(word[:200]).is_file()]
         scripts = [path for path in files if path.suffix in (".py", ".js", ".mjs", ".ts", ".sh", ".rb")]
         # Its arguments may hold a key, so only a digest of them is stored.
@@ -51,43 +46,30 @@ class Command(OwnAgent):
                 "NO_PROXY": proxied,
                 "no_proxy": proxied,
             }
-            with self._group() as group:
-                files: dict[str, Any] = {"stdin": request, "stdout": answer, "stderr": errors}
-                process = subprocess.Popen(self._words, **files, env=os.environ | ours, process_group=group)
-                try:
-                    status = process.wait(self._timeout)
-                    problem = f"ended with status {status}" if status else None
-                except subprocess.TimeoutExpired:
-                    problem = f"gave no answer within {self._timeout:g} s"
-                finally:
-                    process.kill()
-                    process.wait()
-            if problem := problem or (None if server.connected else "never connected to GATEBENCH_MCP_URL"):
+            problem = self._run(os.environ | ours, request, answer, errors)
+            if problem is None and not server.connected:
+                problem = "never connected to GATEBENCH_MCP_URL"
+            if problem:
                 said = tail(_end_of(errors, 4000))
                 raise Failure(f"the agent {problem}" + (f". Its standard error ends: {said}" if said else ""))
             return _end_of(answer, _LONGEST_ANSWER).strip()
 
-    @contextlib.contextmanager
-    def _group(self) -> Iterator[int | None]:
-        """A process group that is killed when its leader's input ends, and so also if this process is killed."""
-        if not hasattr(os, "killpg"):
-            yield None
-            return
-        with subprocess.Popen(["/bin/sh", "-c", "read _; kill -9 0"], stdin=subprocess.PIPE, process_group=0) as leader:
-            self._running.add(leader.pid)
-            try:
-                yield leader.pid
-            finally:
-                self._stop(leader.pid)
-
-    def _stop(self, group: int) -> None:
-        self._running.discard(group)
-        with contextlib.suppress(OSError):
-            os.killpg(group, signal.SIGKILL)
+    def _run(self, environment: dict[str, str], request: IO[bytes], answer: IO[bytes], errors: IO[bytes]) -> str | None:
+        """Run the command to its end, and return what went wrong, if anything."""
+        process = Supervised(self._words, stdin=request, stdout=answer, stderr=errors, environment=environment)
+        self._running.add(process)
+        try:
+            status = process.wait(self._timeout)
+        finally:
+            process.stop()
+            self._running.discard(process)
+        if status is None:
+            return f"gave no answer within {self._timeout:g} s"
+        return f"ended with status {status}" if status else None
 
     def close(self) -> None:
-        for group in list(self._running):
-            self._stop(group)
+        for process in list(self._running):
+            process.stop()
 
 
 def _file() -> IO[bytes]:

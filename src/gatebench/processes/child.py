@@ -5,17 +5,15 @@ import itertools
 import os
 import pickle
 import queue
-import signal
-import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import IO, Any
 
 from gatebench.errors import Failure, InputError, describe
+from gatebench.processes.supervisor import Supervised
 from gatebench.processes.threads import TimedOut, submit
 
 _GRACE = 5.0  # seconds for the object to close
@@ -33,8 +31,7 @@ class Child:
     """
 
     def __init__(self, factory: Callable[..., Any], *arguments: Any, folder: Path | None = None) -> None:
-        pipe = subprocess.PIPE
-        self._process = subprocess.Popen([sys.executable, "-P", "-c", _BOOT], stdin=pipe, stdout=pipe, cwd=folder)
+        self._process = Supervised([sys.executable, "-P", "-c", _BOOT], folder=folder)
         self._waiting: dict[int, Future[Any]] = {}
         self._numbers = itertools.count()
         self._sending = threading.Lock()
@@ -63,11 +60,9 @@ class Child:
             del self._waiting[number]
 
     def _send(self, message: object) -> None:
-        assert self._process.stdin
         data = pickle.dumps(message)
-        with self._sending, contextlib.suppress(OSError, ValueError):  # the listener reports its death
-            self._process.stdin.write(data)
-            self._process.stdin.flush()
+        with self._sending:
+            self._process.write(data)
 
     def _listen(self) -> None:
         assert self._process.stdout
@@ -76,31 +71,28 @@ class Child:
                 number, value, error = pickle.load(replies)
                 if future := self._waiting.get(number):
                     future.set_exception(error) if error else future.set_result(value)
-        self.kill()
+        self.alive = False
+        status = self._process.stop(grace=1.0)  # so that the status is its own
         for future in list(self._waiting.values()):
             if not future.done():
-                future.set_exception(Died(f"its process ended with status {self._process.returncode}"))
+                future.set_exception(Died(f"its process ended with status {status}"))
 
     def close(self) -> None:
+        """Let the object close, and end the process."""
         with contextlib.suppress(Failure):
             self.call("close", timeout=_GRACE)
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            assert self._process.stdin
-            self._process.stdin.close()
-            self._process.wait(_GRACE)
-        self.kill()
+        self.alive = False
+        self._process.close_input()
+        self._process.stop(_GRACE)
 
     def kill(self) -> None:
+        """End the process, whatever it is doing."""
         self.alive = False
-        self._process.kill()
-        self._process.wait()
-        with contextlib.suppress(OSError):
-            assert self._process.stdin
-            self._process.stdin.close()
+        self._process.stop()
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """The child's side: build the object, and answer calls until the input ends."""
     # The pipes are ours alone: what the object prints goes to standard error, and it reads nothing.
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -136,5 +128,3 @@ def _receive(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
         while True:
             inbox.put(pickle.load(requests))
     inbox.put(None)
-    time.sleep(_GRACE)  # the parent is gone, and the object may be stuck
-    os._exit(1)

@@ -186,7 +186,14 @@ def _process(entry: Entry) -> StdioServerParameters:
         raise Failure(f"{program}: no such program")
     command = [program, *entry.args]
     if sys.platform != "win32":  # where the SDK ties a server to our life itself
-        command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), str(os.getpid()), *command]
+        command = [
+            sys.executable,
+            "-I",
+            "-S",
+            str(Path(__file__).parents[2] / "processes/keeper.py"),
+            str(os.getpid()),
+            *command,
+        ]
     return StdioServerParameters(command=command[0], args=command[1:], env=entry.env, cwd=entry.cwd)
 
 
