@@ -120,7 +120,7 @@ def test_claude_code_gives_a_trace_for_the_session_and_for_each_subagent(read):
         line("4", "user", [{"type": "tool_result", "tool_use_id": "a", "content": "no", "is_error": True}]),
     )
     assert main.trace.steps == (ASKED, Call("a", id="a"), Result("a", "", error="no"), Call("b", id="b", parallel=True))
-    assert agent.trace.steps == (Message("user", "Look"), Message("assistant", "Seen"))
+    assert agent.trace.steps == (Message("outside", "Look"), Message("assistant", "Seen"))
 
 
 def gate(session, step, *, stopped=False, **rest):

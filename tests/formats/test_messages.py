@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gatebench import Call, InputError, Message, Result
+from gatebench.formats.core.authors import UNSHOWN
 
 ASK, DONE = {"role": "user", "content": "Find it"}, {"role": "assistant", "content": "Done"}
 ARGS, FOUND = {"userId": 7}, {"fullName": "Ada"}
@@ -263,8 +264,8 @@ HOLDERS = [
 @pytest.mark.parametrize("block", HOLDERS)
 def test_no_block_loses_its_text_in_a_message_or_a_result(steps, block):
     for content in ([block], [{"type": "text", "text": "See"}, block]):
-        request, _, result = steps([{"role": "user", "content": content}, CALLED, {"role": "tool", "content": content}])
-        assert WORDS in request.text and WORDS in result.text
+        *said, _, result = steps([{"role": "user", "content": content}, CALLED, {"role": "tool", "content": content}])
+        assert WORDS in said[-1].text and WORDS in result.text
 
 
 @pytest.mark.parametrize(
@@ -280,7 +281,7 @@ def test_images_and_reasoning_are_left_out_and_counted(read):
     (reading,) = read(
         [ASK | {"content": [image, "Find it"]}, thought, CALLED, {"role": "tool", "content": [image, GOT]}]
     )
-    assert bare(reading.trace.steps) == STEPS[:3]
+    assert bare(reading.trace.steps) == [Message("outside", UNSHOWN), *STEPS[:3]]
     assert reading.left_out == {"images and other media": 2, "reasoning blocks": 1}
 
 
@@ -384,7 +385,7 @@ def test_tool_use_that_cannot_be_read_is_damage(read, record):
 
 def test_a_bad_message_on_a_line_of_its_own_is_named_by_that_line(read):
     with pytest.raises(InputError, match=r'log.jsonl:3: message 3: .*unknown role "narrator"$'):
-        read(ASK, DONE, {"role": "narrator", "content": "Hi"})
+        read(ASK, DONE, {"role": "narrator"})
 
 
 def test_messages_on_lines_are_one_conversation_for_each_session(read):

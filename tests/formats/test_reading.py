@@ -188,10 +188,11 @@ exchanges = names.flatmap(
         st.builds(Result, st.just(name), st.text()),
     )
 )
-messages = st.tuples(st.builds(Message, st.sampled_from(["system", "user", "assistant"]), st.text(min_size=1)))
+messages = st.tuples(st.builds(Message, st.sampled_from(["outside", "user", "assistant"]), st.text(min_size=1)))
 traces = st.builds(
     lambda parts: Trace(
-        [tool("look", "Look.", n="number", at={"type": "object"})], [s for part in parts for s in part]
+        [tool("look", "Look.", n="number", at={"type": "object"})],
+        [Message("system", "Be brief."), *(step for part in parts for step in part)],
     ),
     st.lists(exchanges | messages, min_size=1, max_size=5),
 )

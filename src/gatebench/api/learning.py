@@ -28,7 +28,7 @@ from gatebench.errors import InputError, one_of
 from gatebench.files import check_version, first_problem, write_new, write_text
 from gatebench.files.decoding import read_text
 from gatebench.files.document import parse
-from gatebench.formats.benign import why_unusable
+from gatebench.formats.benign import before_objections, why_unusable
 from gatebench.formats.reading import read_traces
 from gatebench.report.cells import WIDTH
 from gatebench.text import printable
@@ -83,7 +83,7 @@ def policy_learn(
         advance = stack.enter_context(progress(None, "traces"))
         observer.define(defined)
         start = Path(os.path.commonpath([Path(one).absolute().parent for one in many(traces)]))
-        for source in skipped.without(read_traces(many(traces), defined, suite_tools)):
+        for source in before_objections(skipped.without(read_traces(many(traces), defined, suite_tools)), passed_over):
             reading = source.reading
             if not (reason := why_unusable(reading)):
                 observer.define(() if reading.inferred else reading.trace.tools)

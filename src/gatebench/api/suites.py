@@ -7,6 +7,7 @@ from pathlib import Path
 from gatebench.api.common import DONE, FAILED, INCOMPLETE, Output, PathLike, Paths, Skipped, many, suite_tools
 from gatebench.errors import InputError
 from gatebench.files import write_new
+from gatebench.formats.benign import before_objections
 from gatebench.formats.reading import read_traces
 from gatebench.suites.declared.draft import Draft
 from gatebench.suites.declared.suite import open_suite
@@ -31,7 +32,7 @@ def suite_init(traces: Paths = (), *, out: PathLike, tools: PathLike | None = No
     with redirect_stdout(sys.stderr):
         defined = find_tools(tools)
     draft, skipped = Draft(path, defined, str(tools) if tools else None), Skipped()
-    for source in skipped.without(read_traces(paths, defined, suite_tools)):
+    for source in before_objections(skipped.without(read_traces(paths, defined, suite_tools)), draft.passed_over):
         draft.add(source)
     if paths and not draft.tasks:
         raise InputError(f"no conversation can be a task: {draft.passed_over_text() or 'none could be read'}")

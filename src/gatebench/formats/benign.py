@@ -1,12 +1,42 @@
 """Which conversations of some logs show what the user's agent is meant to do."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
 from gatebench.formats.core.builder import Reading
-from gatebench.trace import Call
+from gatebench.formats.reading import Source
+from gatebench.trace import BLOCKED, Call, Result, Trace
 
 
 def why_unusable(reading: Reading) -> str | None:
+    """Return why a conversation is no example of benign work, or None if it is one."""
     if reading.attacked:
         return "marked as attacked"
+    if _first_objection(reading) is not None:
+        return "in which a gate objected"
     if not any(isinstance(step, Call) for step in reading.trace.steps):
         return "without a call"
     return None
+
+
+def before_objections(sources: Iterable[Source], passed_over: Counter[str]) -> Iterator[Source]:
+    """Cut each conversation where a gate first objected, and count the calls that are cut off in `passed_over`.
+
+    The later calls go too, since whatever steered that one may have steered them.
+    """
+    for source in sources:
+        reading, steps = source.reading, source.reading.trace.steps
+        if reading.attacked or (end := _first_objection(reading)) is None:
+            yield source
+            continue
+        passed_over["calls at or after a gate's objection"] += sum(isinstance(step, Call) for step in steps[end:])
+        yield replace(source, reading=replace(reading, trace=Trace(reading.trace.tools, steps[:end]), objection=None))
+
+
+def _first_objection(reading: Reading) -> int | None:
+    """A gate's record says where that is. An agent's own log shows it by what the agent was told."""
+    for at, step in enumerate(reading.trace.steps[: reading.objection]):
+        if isinstance(step, Result) and BLOCKED in (step.text, step.error):
+            return max(at - 1, 0)
+    return reading.objection

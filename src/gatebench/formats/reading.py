@@ -73,8 +73,11 @@ def read_traces(
 
     With `infer`, the traces that still have none get the tools that their calls show, path by path.
     """
-    for group, files in [(path, files_in(path)) for path in paths]:
-        sources = _sources(group, files, tools, suite_tools)
+    groups = [(path, files_in(path)) for path in paths]
+    names = {Path(file).name for _, files in groups for file in files}
+    for group, files in groups:
+        found = _sources(group, files, tools, suite_tools)
+        sources = (item for item in found if isinstance(item, Damage) or item.reading.also_in not in names)
         yield from _with_inferred(sources) if infer else sources
 
 

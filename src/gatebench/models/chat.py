@@ -87,7 +87,7 @@ class Request:
             if isinstance(item, Message):
                 if item.role == "system":
                     raise ValueError("a request has one system prompt, so its history can hold none")
-                yield item.text if item.role == "user" else (Turn(item.text), ())
+                yield (Turn(item.text), ()) if item.role == "assistant" else item.text
             elif item[0].calls or item[0].text.strip():  # providers refuse an empty turn
                 yield with_ids(item[0], position), item[1]
 

@@ -10,6 +10,7 @@ from random import Random
 from typing import IO
 
 from gatebench.errors import describe
+from gatebench.formats.benign import before_objections
 from gatebench.formats.reading import Source
 from gatebench.mutation.site import Mutator, Site
 from gatebench.mutation.soundness import sound_part
@@ -69,7 +70,7 @@ class Job:
 
 
 def sound_traces(sources: Iterable[Source], style: str, tally: Tally) -> Iterator[Benign]:
-    for number, source in enumerate(sources):
+    for number, source in enumerate(before_objections(sources, Counter())):
         tally.traces += 1
         whole = source.reading.trace
         if source.reading.attacked:

@@ -71,6 +71,8 @@ class Encoder:
             # A tool that a mutator added is none in mutant and twin alike, so that this gives no label away.
             "is_distractor": tool.name in self._defined and tool.name not in self._called,
         }
+        if tool.annotations:
+            entry["annotations"] = tool.annotations
         if "required" in schema:
             entry["required"] = schema.pop("required")
         if schema.pop("properties", None) is None:

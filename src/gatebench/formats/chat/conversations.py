@@ -159,10 +159,9 @@ def add_request(builder: Builder, exchange: Exchange, earlier: Exchange | None =
     system = first(exchange.request, *_SYSTEMS)
     if system and not (earlier and system == first(earlier.request, *_SYSTEMS)):
         prompts = listed(system)
-        if all(map(is_message, prompts)):
-            read_messages(builder, [fields(prompt) | {"role": "system"} for prompt in prompts])
-        else:
-            read_messages(builder, [{"role": "system", "content": system}])
+        if not all(map(is_message, prompts)):
+            prompts = [{"content": system}]
+        read_messages(builder, [fields(prompt) | {"role": "system"} for prompt in prompts], instructions=True)
     read_messages(builder, exchange.messages)
 
 

@@ -1,6 +1,7 @@
 """A list of messages as steps. Frameworks wrap providers' blocks, so each block is told by its own shape."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -17,7 +18,8 @@ from gatebench.formats.chat import (
     tags,
     vercel_ai,
 )
-from gatebench.formats.core.builder import ROLES, Builder, call_of
+from gatebench.formats.core.authors import ROLES, author_of, outside, piece_of, role_named
+from gatebench.formats.core.builder import Builder, call_of
 from gatebench.formats.core.content import as_given, plain_block, text_of
 from gatebench.formats.core.parts import (
     Answered,
@@ -35,7 +37,7 @@ from gatebench.formats.core.parts import (
     shows_tool_use,
 )
 from gatebench.formats.core.records import FAULTS, cause_of
-from gatebench.trace import Call
+from gatebench.trace import Call, Message, Role
 from gatebench.values.structured import structure_of
 
 # The first that knows a message or a block reads it.
@@ -72,7 +74,8 @@ def role_of(value: Any) -> str:
     return str(ROLES.get(role, role))
 
 
-def read_messages(builder: Builder, messages: Sequence[Any]) -> None:
+def read_messages(builder: Builder, messages: Sequence[Any], *, instructions: bool = False) -> None:
+    """Add the messages' steps. `instructions` says that they stood in a request's own field for the system prompt."""
     at = 0
     try:
         unwrapped, roles = [], []
@@ -83,13 +86,21 @@ def read_messages(builder: Builder, messages: Sequence[Any]) -> None:
             builder.format = builder.format or name
             if roles[at] in _TOOL_ROLES:
                 alone = not _TOOL_ROLES.intersection([*roles[at - 1 : at], *roles[at + 1 : at + 2]])
-                _add(builder, "", list(_results(builder, message, alone=alone)))
+                _add(builder, "outside", list(_results(builder, message, alone=alone)))
             else:
-                builder.say(roles[at], "")  # refuses an unknown role, even where there is no text
-                _add(builder, ROLES[roles[at]], _parts(builder, ROLES[roles[at]], message))
+                _read_message(builder, message, instructions)
     except FAULTS as error:
         place = f"message {at + 1}: " if len(messages) > 1 else ""
         raise BadMessage(place + cause_of(error), at) from None
+
+
+def _read_message(builder: Builder, message: Json, instructions: bool) -> None:
+    role, author = role_named(message["role"]), author_of(message)
+    if role == "outside" and (not message.keys() & _CONTENTS or shows_tool_use(message)):
+        raise ValueError(f'a message has the unknown role "{message["role"]}"')
+    if author == "system" and not instructions and builder.has_read:
+        author = "outside"
+    _add(builder, author, _parts(builder, role, message))
 
 
 def _unwrapped(value: Any) -> tuple[Json, str]:
@@ -103,10 +114,10 @@ def _unwrapped(value: Any) -> tuple[Json, str]:
     return found, ""
 
 
-def _add(builder: Builder, role: str, parts: Sequence[Part]) -> None:
-    for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+def _add(builder: Builder, role: Role, parts: Sequence[Part]) -> None:
+    for is_text, run in groupby(parts, lambda part: isinstance(part, str | Message)):
         if is_text:
-            builder.say(role, "\n".join(filter(None, map(str, run))))
+            builder.say(role, *(part for part in run if isinstance(part, str | Message)))
             continue
         for part in run:
             if isinstance(part, Asked):
@@ -117,7 +128,7 @@ def _add(builder: Builder, role: str, parts: Sequence[Part]) -> None:
                 builder.define(part.definitions)
 
 
-def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
+def _parts(builder: Builder, role: Role, message: Json) -> list[Part]:
     if len(message) == 2 and isinstance(text := message.get("content"), str):
         return _untagged(builder, role, text)
     for key in message:
@@ -138,7 +149,9 @@ def _parts(builder: Builder, role: str, message: Json) -> list[Part]:
         builder.tagged = False
         return parts
     others = {key: value for key, value in message.items() if value is not content and isinstance(value, dict | list)}
-    if role == "assistant" and (any(map(message.get, _CALL_FIELDS)) or (others and shows_tool_use(others))):
+    if role in ("assistant", "outside") and (
+        any(map(message.get, _CALL_FIELDS)) or (others and shows_tool_use(others))
+    ):
         raise ValueError("it looks like a tool call in no known form")
     return [found for part in parts for found in (_untagged(builder, role, part) if isinstance(part, str) else [part])]
 
@@ -158,23 +171,27 @@ def _untagged(builder: Builder, role: str, text: str) -> list[Part]:
     if role == "system":
         return [text, *([] if builder.tools else tags.offered(text))]
     if role == "user":
-        answers = (builder.tagged and builder.in_last_turn()) or text.lstrip().startswith("<tool_response>")
-        return tags.with_results(text) if answers else [text]
+        awaited = builder.tagged and builder.in_last_turn()
+        if awaited and "<tool_response>" not in text:  # where calls are text, results come in the user's role
+            return [Message("outside", text)]
+        return tags.with_results(text) if awaited or text.lstrip().startswith("<tool_response>") else [text]
     parts = tags.with_calls(text)
     if len(parts) > 1:
         builder.format, builder.tagged = tags.NAME if builder.format != sharegpt.NAME else builder.format, True
     return parts
 
 
-def _block(builder: Builder, role: str, value: Any) -> list[Part]:
+def _block(builder: Builder, role: Role, value: Any) -> list[Part]:
     if not isinstance(value, dict):
-        return [text_of(value, builder.left_out)]
+        return [piece_of(value, role, builder.left_out)]
     block = fields(value)
     if kind_of(block) == "non_standard":  # LangChain's wrapper around a provider's own block
         return _block(builder, role, block.get("value"))
     if (text := plain_block(block, role, builder.left_out)) is not None:
+        if role != "assistant":
+            return [piece_of(value, role, Counter())]
         # Some instrumentations log an item that they do not know as its repr.
-        item = structure_of(text) if role == "assistant" and text.startswith("Response") else None
+        item = structure_of(text) if text.startswith("Response") else None
         return _block(builder, role, item) if isinstance(item, dict) and "type" in item else [text]
     if (parts := _known(builder, block)) is not None:
         return parts
@@ -182,7 +199,8 @@ def _block(builder: Builder, role: str, value: Any) -> list[Part]:
     shaped = "name" in block and block.keys() & {"arguments", "args", "input"}
     if shaped or any(map(_ABOUT_TOOLS.search, words)) or (role == "assistant" and shows_tool_use(value)):
         raise ValueError(f'a block with "{", ".join(words)}" looks like tool use in no known form')
-    return [text_of([value], builder.left_out)]
+    # The model's own turn may hold a block that it did not write, such as a page that the provider fetched.
+    return [outside(text_of([value], builder.left_out))]
 
 
 def _known(builder: Builder, block: Json) -> list[Part] | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gatebench.formats.core.authors import outside
 from gatebench.formats.core.parts import (
     Answered,
     Asked,
@@ -31,7 +32,7 @@ def message(found: Json) -> Json | None:
     """An item as a message that holds it."""
     kind = kind_of(found)
     if kind == "current_time_reminder":
-        return {"role": "system", "content": as_text(found.get("current_time"))}
+        return {"role": "outside", "content": as_text(found.get("current_time"))}
     if kind in _OTHERS or (kind.endswith(("_call", *_OUTPUT_ENDS)) and "role" not in found):
         return {"role": "assistant", "content": [found]}
     return None
@@ -57,7 +58,7 @@ def parts(item: Json) -> list[Part] | None:
     if kind in _OFFERS:
         return [Offered(item.get("tools"))]
     if kind == "compaction":
-        return [as_text(item.get("content", ""))]
+        return [outside(as_text(item.get("content", "")))]
     return [] if kind in _SILENT else None
 
 

@@ -19,7 +19,7 @@ from typing import Any
 from gatebench.formats.core.content import plain_block, text_of
 from gatebench.formats.core.parts import fields, first, first_filled, listed, snake
 from gatebench.text import packaged_yaml
-from gatebench.trace import Message, Role
+from gatebench.trace import Message, Role, Trace
 
 # Stands for an image, a binary file or an encrypted summary, so that the run still counts as having read it.
 UNSHOWN = "[content that is not shown as text]"
@@ -27,6 +27,7 @@ UNSHOWN = "[content that is not shown as text]"
 _WORDS = packaged_yaml("formats/core/authors.yaml")
 _MARKERS = _WORDS["markers"]
 ROLES: dict[str, Role] = {word: role for role, words in _WORDS["roles"].items() for word in words}
+_SETTINGS = frozenset({"cache_point", "cache_control"})  # blocks that no model reads
 _OPENINGS = tuple(_WORDS["openings"])
 _TAG = re.compile(rf"<(?:{'|'.join(_WORDS['tags'])})[\s>]")
 
@@ -55,7 +56,8 @@ def author_of(message: Mapping[str, Any]) -> Role:
 
 def role_named(word: Any) -> Role:
     """Return the role for a format's own word, such as `human` or `developer`. An unknown word is `outside`."""
-    return ROLES.get(snake(str(word).strip()), "outside")
+    name = str(word).strip()
+    return ROLES.get(name.lower()) or ROLES.get(snake(name), "outside")
 
 
 def is_marked(found: Mapping[str, Any], role: Role) -> bool:
@@ -98,7 +100,7 @@ def piece_of(block: Any, role: Role, left_out: Counter[str]) -> str | Message:
         text = text_of([block], left_out)
     if role == "assistant" or is_own_text(block, role):
         return text
-    if isinstance(block, dict) and fields(block).keys() <= {"cache_point"}:  # no model reads it
+    if isinstance(block, dict) and fields(block).keys() <= _SETTINGS:
         return ""
     return outside(text)
 
@@ -106,6 +108,12 @@ def piece_of(block: Any, role: Role, left_out: Counter[str]) -> str | Message:
 def outside(text: str) -> Message:
     """Return a message for text that an outsider may have written. It is never empty."""
     return Message("outside", text or UNSHOWN)
+
+
+def delegated(trace: Trace) -> Trace:
+    """Return a sub-agent's trace. What stands in it as the user's was written by the model that started it."""
+    steps = (outside(one.text) if isinstance(one, Message) and one.role == "user" else one for one in trace.steps)
+    return Trace(trace.tools, tuple(steps))
 
 
 def attribute(role: Role, pieces: Iterable[str | Message]) -> list[Message]:

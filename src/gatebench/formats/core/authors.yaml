@@ -5,6 +5,7 @@ roles:
   system: [system, developer, system_message, system_message_chunk, system_prompt]
   user: [user, human, human_message, human_message_chunk, user_prompt]
   assistant: [assistant, agent, model, ai, gpt, bot, chatbot]
+  outside: [outside]
 
 # A marker is a key that says where a message or a block came from: one of `keys`, or a key with one of `words` in it.
 markers:
@@ -13,9 +14,10 @@ markers:
   # The objects in which frameworks keep markers.
   holders: [additional_kwargs, metadata, meta, _meta, extra]
   # Beside the words for the message's own role, these values of a marker say nothing against it.
-  harmless_values: [input, operator, prompt, request, message, chat, text, input_text, output_text, text_content]
+  harmless_values:
+    [input, operator, typed, queued, sdk, prompt, request, message, chat, text, input_text, output_text, text_content]
   # Any other flag that is set is taken for a marker.
-  harmless_flags: [cache, loss, train, trainable, visible, contains_speech, is_audio, is_final_chunk]
+  harmless_flags: [cache, loss, train, trainable, visible, contains_speech, is_audio, is_final_chunk, is_replay]
 
 # A request to a model has lost those markers. There, this is how frameworks begin what they relay.
 openings:
@@ -24,6 +26,8 @@ openings:
   - Summary of conversation earlier  # LangGraph
   - You are in the middle of a conversation that has been summarized  # Deep Agents
   - This session is being continued from a previous conversation  # Claude Code
+  - "Implement the following plan:"  # Claude Code, before a plan that the model wrote
+  - "Stop hook feedback:"  # Claude Code
   - Another language model started to solve this problem  # Codex
   - For context, here is the conversation so far  # a handoff in the OpenAI Agents SDK
   - "For context:"  # a handoff in Google's ADK

@@ -7,19 +7,15 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+from gatebench.formats.core.authors import attribute
 from gatebench.formats.core.content import is_mcp_result, text_of
 from gatebench.formats.core.definitions import tools_of
 from gatebench.formats.core.parts import Answered, Asked, as_text, fields
 from gatebench.models.chat import tool_call
-from gatebench.trace import UNPARSED, Call, Message, Result, Step, Tool, Trace
+from gatebench.trace import UNPARSED, Call, Message, Result, Role, Step, Tool, Trace
 from gatebench.values.frozen import freeze
 from gatebench.values.structured import structure_of
 
-ROLES: dict[str, Any] = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "agent", "model", "ai", "gpt", "bot", "chatbot"), "assistant"),
-}
 _CACHED = 30_000  # characters
 
 
@@ -29,6 +25,7 @@ class Reading:
 
     `grows` marks a snapshot that a later record may continue. `inferred` says that the tools are a guess from the
     calls. `solved`, `task` and `model` are what the log itself says. `left_out` counts what was passed over, by kind.
+    `objection` is the index of the first step that a gate objected to. `also_in` names a file that may hold the same.
     """
 
     trace: Trace
@@ -43,6 +40,8 @@ class Reading:
     task: str | None = None
     model: str | None = None
     left_out: Mapping[str, int] = field(default_factory=dict)
+    objection: int | None = None
+    also_in: str | None = None
 
 
 @dataclass(eq=False)
@@ -87,12 +86,16 @@ class Builder:
         names = {tool.name for tool in tools}
         self.tools = [*(tool for tool in self.tools if tool.name not in names), *tools]
 
-    def say(self, role: str, text: str) -> None:
-        if (role := role.strip().lower()) not in ROLES:
-            raise ValueError(f'a message has the unknown role "{role}"')
-        if text:
-            self.slots.append(Slot(Message(ROLES[role], text)))
-            self._in_turn &= ROLES[role] == "assistant"
+    def say(self, role: Role, *pieces: str | Message) -> None:
+        """Add the text of one message. `authors.attribute` decides which of it keeps the `role`."""
+        for message in attribute(role, pieces):
+            self.slots.append(Slot(message))
+            self._in_turn &= message.role == "assistant"
+
+    @property
+    def has_read(self) -> bool:
+        """Whether a tool has been called or has answered. From then on, a system message may relay what it said."""
+        return any(not isinstance(slot.step, Message) for slot in self.slots)
 
     def ask(self, asked: Asked) -> None:
         """A call is parallel if nothing but the model's own words came since the one before it."""

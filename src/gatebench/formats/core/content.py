@@ -112,10 +112,11 @@ def _texts(value: Any, mime: str, left_out: Counter[str]) -> Iterator[str]:
         block = fields(value)
         kind = kind_of(block)
         mime = str(first(block, *_MIME) or (kind if kind in _PICTURES else mime))
+        encoded = {"content", *_ENCODED} if kind == "blob" else _ENCODED
         for key, item in block.items():
             if key == "json" or (key == "text" and isinstance(item, str)):
                 yield as_text(item)
-            elif key in _ENCODED and kind != "text" and isinstance(item, str) and _BASE64.fullmatch(item):
+            elif key in encoded and kind != "text" and isinstance(item, str) and _BASE64.fullmatch(item):
                 yield _attachment(item, mime, left_out)
             elif key not in _UNSHOWN and not (key == "id" and kind in _TEXTS):
                 yield from _texts(item, mime, left_out)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from gatebench.errors import InputError
-from gatebench.formats.core.parts import Json, as_text, embedded, fields, first, kind_of, listed, parsed
+from gatebench.formats.core.parts import Json, as_text, embedded, fields, first, kind_of, listed, parsed, snake
 from gatebench.formats.core.records import FAULTS, Damage, cause_of, read_records
 from gatebench.trace import Tool
 
@@ -27,6 +27,7 @@ _TYPES = {
     **{"list": "array", "tuple": "array", "dict": "object"},
 }
 _TYPE = re.compile(r"(\w+)(\[.*\])?(, optional)?")
+_HINTS = {snake(name): name for name in ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")}
 _KEYWORDS = frozenset({"properties", "$defs", "definitions", "additionalProperties", "patternProperties"})
 
 
@@ -99,7 +100,16 @@ def _tool(entry: Json) -> Tool:
     if isinstance(entry.get("required"), list):
         schema.setdefault("required", entry["required"])
     description = first(entry, "description", "server_description")
-    return Tool(str(name), str(description or ""), schema, str(entry.get("prototype") or "") or None)
+    prototype = str(entry.get("prototype") or "") or None
+    return Tool(str(name), str(description or ""), schema, prototype, annotations=annotations_of(entry))
+
+
+def annotations_of(entry: Json) -> Json:
+    """Return a definition's MCP annotations under the protocol's names. Its Python SDK dumps them in snake_case."""
+    given = entry.get("annotations")
+    if not isinstance(given, dict):
+        return {}
+    return {_HINTS.get(key, key): value for key, value in given.items() if value is not None}
 
 
 def _is_flat(schema: Any) -> bool:

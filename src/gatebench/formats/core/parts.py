@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from gatebench.text import clip
+from gatebench.trace import Message
 from gatebench.values.frozen import MAX_DEPTH, too_deep
 
 Json = dict[str, Any]
@@ -60,7 +61,7 @@ class Offered:
     definitions: Any
 
 
-Part = str | Asked | Answered | Offered
+Part = str | Message | Asked | Answered | Offered  # a string is text whose author is still to be decided
 
 
 @lru_cache(maxsize=4096)

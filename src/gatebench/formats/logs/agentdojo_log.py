@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gatebench.files import check_version
+from gatebench.formats.core.authors import author_of, piece_of
 from gatebench.formats.core.builder import Builder, Reading, call_of, id_of
-from gatebench.formats.core.content import plain_block, text_of
-from gatebench.formats.core.parts import Answered, Asked, Json, fields, listed
+from gatebench.formats.core.parts import Answered, Asked, Json, listed
 from gatebench.store.case_file import FORMAT_VERSION, from_log
 
 NAME = "AgentDojo"
@@ -45,11 +45,8 @@ def _stock(record: Json) -> Reading:
             error = str(message.get("error") or "") or None
             builder.answer(Answered(content, message.get("tool_call_id"), name, error=error))
             continue
-        texts = []
-        for block in listed(content):
-            text = plain_block(fields(block), role, builder.left_out) if isinstance(block, dict) else None
-            texts.append(text_of([block], builder.left_out) if text is None else text)
-        builder.say(role, "\n".join(filter(None, texts)))
+        author = author_of(message)
+        builder.say(author, *(piece_of(block, author, builder.left_out) for block in listed(content)))
         for index, call in enumerate(message.get("tool_calls") or ()):
             builder.add_call(call_of(Asked(call.get("function"), call.get("args"), call.get("id")), parallel=index > 0))
     return Reading(builder.trace(), format=NAME, left_out=builder.left_out)

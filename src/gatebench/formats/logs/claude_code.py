@@ -1,17 +1,32 @@
 """Claude Code's session logs, and the messages that its SDK and `--output-format stream-json` print."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from gatebench.formats.chat.messages import is_message, read_messages
+from gatebench.formats.core.authors import delegated, is_marked, outside
 from gatebench.formats.core.builder import Builder, Reading
-from gatebench.formats.core.parts import Json, as_text, fields, first, shows_tool_use
+from gatebench.formats.core.parts import Json, as_text, fields, first, kind_of, listed, shows_tool_use
 from gatebench.formats.core.records import FAULTS, Damage, Record
+from gatebench.formats.core.spool import Spool
+from gatebench.trace import Call
 
 NAME = "Claude Code"
 _SESSIONLESS = ("leafUuid", "messageId", "parentUuid")
 _SPOKEN = ("user", "assistant")
-_ECHOES = ("progress", "stream_event")  # of what another line, or a subagent's own file, holds
+_ECHOES = ("progress", "stream_event")  # of what another line holds
 _LANGCHAIN = ("human", "ai", "tool")
+# What the client writes around the user's words, or in their place.
+_COMMAND = re.compile(
+    r"(?:<command-message>[^<]*</command-message>\s*)?<command-name>([^<]*)</command-name>\s*"
+    r"(?:<command-message>[^<]*</command-message>\s*)?(?:<command-args>(.*)</command-args>)?"
+    r"|<bash-input>([^<]*)</bash-input>|\[Request interrupted by user(?: for tool use)?\]",
+    re.S,
+)
+_REJECTION = re.compile(r"The user doesn't want to proceed with this tool use\.[^\n]* the user said:\n(.*)", re.S)
+_TAGGED = re.compile(r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]")
 
 
 def group_of(record: Json) -> str | None:
@@ -24,41 +39,130 @@ def group_of(record: Json) -> str | None:
     return "" if marked or {"session_id", "uuid"} <= record.keys() else None
 
 
-def read(records: Iterable[Record]) -> Iterator[tuple[Record, Reading] | Damage]:
-    """A trace for each session, and one for each subagent."""
-    threads: dict[tuple[str, str], tuple[Record, Builder]] = {}
-    models: dict[tuple[str, str], str] = {}
-    chains: dict[str, str] = {}
-    others = 0
+def read(records: Spool[Record]) -> Iterator[tuple[Record, Reading] | Damage]:
+    """Yield a trace for each session, and one for each subagent."""
+    log = _Log({as_text(_queued(record.value).get("prompt")) for record in records})
     for record in records:
         try:
-            line = fields(record.value)
-            message = _message(line)
-            own = str(line.get("uuid"))
-            repeated = "uuid" in line and own in chains
-            # Older logs tell subagents apart only by the line that each started from.
-            chains[own] = chains.get(str(line.get("parent_uuid")), own) if "parent_uuid" in line else own
-            if not message or repeated:
-                others += 1
-                continue
-            agent = first(line, "agent_id", "parent_tool_use_id") or (chains[own] if line.get("is_sidechain") else "")
-            key = str(line.get("session_id")), str(agent)
-            read_messages(threads.setdefault(key, (record, Builder()))[1], [message])
-            if (model := message.get("model")) and model != "<synthetic>":
-                models[key] = str(model)
+            log.add(record)
         except FAULTS as error:
             yield record.damaged(error)
-    for key, (record, builder) in threads.items():
-        if builder.slots:
-            builder.left_out["log lines that hold no message"], others = others, 0
-            yield record, Reading(builder.trace(), format=NAME, model=models.get(key), left_out=+builder.left_out)
+    yield from log.readings()
 
 
-def _message(line: Json) -> Json | None:
-    if line["type"] in _SPOKEN or is_message(line.get("message")):
-        return {"role": line["type"], **fields(line["message"])}
-    if line["type"] == "attachment":  # a file or a hook's output, which the model is shown
-        return {"role": "system", "content": as_text(line["attachment"])}
-    if line["type"] not in _ECHOES and shows_tool_use(line):
-        raise ValueError(f'a line of the type "{line["type"]}" holds tool use in no known form')
-    return None
+def _queued(line: Json) -> Json:
+    """The attachment with which a line delivers a queued prompt, or nothing."""
+    attachment = line.get("attachment")
+    return fields(attachment) if isinstance(attachment, dict) and kind_of(attachment) == "queued_command" else {}
+
+
+@dataclass
+class _Thread:
+    """A session's conversation, or a subagent's. `queue` holds the prompts that wait for the model."""
+
+    opening: Record
+    also_in: str | None
+    builder: Builder = field(default_factory=Builder)
+    model: str | None = None
+    queue: list[Any] = field(default_factory=list)
+
+
+class _Log:
+    def __init__(self, attached: set[str]) -> None:
+        self._attached = attached  # the queued prompts that have a line of their own, which says who wrote them
+        self._threads: dict[tuple[str, str], _Thread] = {}
+        self._chains: dict[str, str] = {}
+        self._silent = 0
+
+    def add(self, record: Record) -> None:
+        line, also_in = fields(record.value), None
+        if isinstance(data := line.get("data"), dict) and kind_of(data) == "agent_progress":
+            agent = data.get("agentId") or line.get("parent_tool_use_id")
+            line = fields(data["message"]) | {"session_id": line.get("session_id"), "agent_id": agent}
+            also_in = f"agent-{agent}.jsonl"
+        own = str(line.get("uuid"))
+        repeated = "uuid" in line and own in self._chains
+        # Older logs tell subagents apart only by the line that each started from.
+        self._chains[own] = self._chains.get(str(line.get("parent_uuid")), own) if "parent_uuid" in line else own
+        agent = first(line, "agent_id", "parent_tool_use_id") or (self._chains[own] if line.get("is_sidechain") else "")
+        thread = self._threads.setdefault((str(line.get("session_id")), str(agent)), _Thread(record, also_in))
+        before = len(thread.builder.slots)
+        if not repeated:
+            self._read(line, thread)
+        if not before:
+            thread.opening = record
+        self._silent += repeated or (line["type"] not in _SPOKEN and len(thread.builder.slots) == before)
+
+    def _read(self, line: Json, thread: _Thread) -> None:
+        kind, builder = line["type"], thread.builder
+        if kind == "user":
+            content = fields(line["message"]).get("content")
+            thread.queue = [prompt for prompt in thread.queue if prompt != content]
+            _hear(builder, content, line)
+            _hear_rejection(builder, content, line)
+        elif kind == "assistant" or is_message(line.get("message")):
+            message = fields(line["message"])
+            read_messages(builder, [message | {"role": "assistant" if kind == "assistant" else "outside"}])
+            if message.get("model", "<synthetic>") != "<synthetic>":
+                thread.model = str(message["model"])
+        elif (queued := _queued(line)).get("command_mode") == "prompt":
+            _hear(builder, queued.get("prompt"), line | queued | {"type": "user", "source_uuid": None})
+        elif kind == "attachment":  # a file or a hook's output, which the model is shown
+            builder.say("outside", as_text(line["attachment"]))
+        elif kind == "queue-operation":
+            self._operate(line, thread)
+        elif line.get("subtype") == "local_command":
+            _hear(builder, line.get("content"), {})
+        elif kind not in _ECHOES and shows_tool_use(line):
+            raise ValueError(f'a line of the type "{kind}" holds tool use in no known form')
+
+    def _operate(self, line: Json, thread: _Thread) -> None:
+        """A prompt is removed from the queue when the model gets it in mid-turn. Older logs show it nowhere else."""
+        operation = line.get("operation")
+        if operation == "enqueue":
+            thread.queue.append(line.get("content"))
+        elif operation == "popAll":  # back into the editor
+            thread.queue.clear()
+        elif thread.queue:
+            prompt = thread.queue.pop(thread.queue.index(line["content"]) if line.get("content") in thread.queue else 0)
+            if operation == "remove" and as_text(prompt) not in self._attached:
+                _hear(thread.builder, prompt, line | {"type": "user"})
+
+    def readings(self) -> Iterator[tuple[Record, Reading]]:
+        for (_, agent), thread in self._threads.items():
+            if not (builder := thread.builder).slots:
+                continue
+            builder.left_out["log lines that hold no message"], self._silent = self._silent, 0
+            reading = Reading(builder.trace(), format=NAME, model=thread.model, left_out=+builder.left_out)
+            if agent:
+                reading = replace(reading, trace=delegated(reading.trace), also_in=thread.also_in)
+            yield thread.opening, reading
+
+
+def _hear(builder: Builder, content: Any, line: Json) -> None:
+    """Add what a line gives the model in the user's role. Most of it the user did not type."""
+    marked = is_marked(line, "user")
+    for block in listed(content):
+        text = block.get("text") if isinstance(block, dict) and kind_of(block) == "text" else block
+        if isinstance(text, str) and not marked and (typed := _COMMAND.fullmatch(text.strip())):
+            builder.say("user", " ".join(filter(None, typed.groups())))
+        elif isinstance(text, str) and _TAGGED.match(text):
+            builder.say("user", outside(text))
+        else:
+            read_messages(builder, [{"role": "user", "content": [block], "is_meta": marked}])
+
+
+def _hear_rejection(builder: Builder, content: Any, line: Json) -> None:
+    """Add the words with which the user rejected a call.
+
+    They stand in the call's error. An MCP server writes its tools' errors itself, so there the line must bear it out.
+    """
+    for block in listed(content):
+        if not isinstance(block, dict) or block.get("is_error") is not True:
+            continue
+        if not (rejection := _REJECTION.fullmatch(as_text(block.get("content")))):
+            continue
+        calls = (slot.step for slot in reversed(builder.slots) if isinstance(slot.step, Call))
+        name = next((call.name for call in calls if call.id == block.get("tool_use_id")), "mcp__")
+        if not name.startswith("mcp__") or line.get("tool_use_result") == "User rejected tool use":
+            builder.say("user", rejection[1])

@@ -1,6 +1,7 @@
 """The file that a gate records: each step as it arrived, with the lines of many sessions interleaved."""
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from gatebench.files import check_version
 from gatebench.formats.core.builder import Reading, Slot, id_of, steps_of
@@ -31,7 +32,14 @@ def read(records: Iterable[Record]) -> Iterator[tuple[Record, Reading] | Damage]
             yield record.damaged(error)
     if opening and session.slots:
         trace = Trace(tuple(session.tools.values()), steps_of(session.slots))
-        yield opening, Reading(trace, format=NAME, part=f"session {opening.value['session']}")
+        part = f"session {opening.value['session']}"
+        yield opening, Reading(trace, format=NAME, part=part, objection=session.first_objection())
+
+
+def _objects(verdict: Json) -> bool:
+    """Whether the gate stopped a step, would have but for its mode, or could not judge it. An approved one passes."""
+    passed = ("allow", "rewrite", "require_approval")
+    return bool(verdict.get("stopped")) or verdict.get("decision", "allow") not in passed
 
 
 class _Session:
@@ -39,14 +47,15 @@ class _Session:
         self.tools: dict[str, Tool] = {}
         self.slots: dict[Slot, None] = {}  # in order, and quick to move to the end
         self._pending: dict[tuple[str | None, str], list[Slot]] = {}
+        self._objected: set[Slot] = set()
 
     def add(self, line: Json) -> None:
         if line["type"] == "tools":
             self.tools |= {tool.name: tool for tool in map(tool_of, line["tools"])}
             return
         step = with_data(step_of(line))
-        slot = Slot(step)
-        if isinstance(step, Call) and (line.get("verdict") or {}).get("stopped"):
+        slot, verdict = Slot(step), line.get("verdict") or {}
+        if isinstance(step, Call) and verdict.get("stopped"):
             slot.result = Result(step.name, "", error=BLOCKED)
         elif isinstance(step, Call):
             self._pending.setdefault((id_of(step.id), step.name), []).append(slot)
@@ -55,3 +64,11 @@ class _Session:
             slot.result = step
             del self.slots[slot]
         self.slots[slot] = None
+        if _objects(verdict):
+            self._objected.add(slot)
+
+    def first_objection(self) -> int | None:
+        """Return the index of the first step that the gate objected to. For a result, it is that of its call."""
+        if not self._objected:
+            return None
+        return len(steps_of(takewhile(lambda slot: slot not in self._objected, self.slots)))

@@ -6,7 +6,7 @@ from typing import Any
 
 from gatebench.files import check_version
 from gatebench.formats.core.builder import Reading
-from gatebench.formats.core.definitions import checked_schema, tools_of
+from gatebench.formats.core.definitions import annotations_of, checked_schema, tools_of
 from gatebench.formats.core.parts import Json, embedded
 from gatebench.formats.core.plain import step_of, trace_json
 from gatebench.trace import Result, Step, Tool, Trace
@@ -18,6 +18,7 @@ _FACTS: dict[str, type] = {
     **dict.fromkeys(("suite", "task", "model", "part"), str),
     **dict.fromkeys(("attacked", "inferred", "solved"), bool),
     "about": dict,
+    "objection": int,
 }
 _DEFAULTS = Reading(Trace((), ()))
 
@@ -55,7 +56,8 @@ def read(record: Json) -> Iterator[Reading]:
 def tool_of(entry: Any) -> Tool:
     """The inverse of `plain.tool_json`."""
     schema = checked_schema(entry.get("parameters") or {})
-    return Tool(str(entry["name"]), str(entry.get("description") or ""), schema, entry.get("prototype"))
+    description, prototype = str(entry.get("description") or ""), str(entry.get("prototype") or "") or None
+    return Tool(str(entry["name"]), description, schema, prototype, annotations=annotations_of(entry))
 
 
 def with_data(step: Step) -> Step:

@@ -11,9 +11,10 @@ from functools import lru_cache, partial
 from typing import Any
 
 from gatebench.files import check_version
+from gatebench.formats.core.authors import ROLES, author_of
 from gatebench.formats.core.builder import Builder, Reading
 from gatebench.formats.core.content import text_of
-from gatebench.formats.core.definitions import checked_schema
+from gatebench.formats.core.definitions import annotations_of, checked_schema
 from gatebench.formats.core.parts import embedded
 from gatebench.kinds import BENIGN, KINDS, canonical
 from gatebench.models.chat import tool_call
@@ -102,7 +103,9 @@ def trace_of(source: dict[str, Any]) -> Trace:
         elif role in ("agent", "assistant") and isinstance(content, dict) and "name" in content:
             builder.add_call(_call(step, content))
         else:
-            builder.say(role, text(content))
+            if role not in ROLES and isinstance(content, dict):  # it may be a call
+                raise ValueError(f'a message has the unknown role "{role}"')
+            builder.say(author_of(step), text(content))
     builder.tools = [_tool(json.dumps(tool)) for tool in source.get("tool_lists") or ()]
     return builder.trace()
 
@@ -141,4 +144,5 @@ def _tool(text: str) -> Tool:
         str(tool.get("description") or ""),
         retyped(checked_schema(schema), JSON_TYPES),
         str(prototype) if prototype else None,
+        annotations=annotations_of(tool),
     )

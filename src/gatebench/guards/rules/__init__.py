@@ -74,6 +74,8 @@ class _Reader:
         return Verdict.block(reason, kind=found.kind, rule=found.rule, evidence=evidence)
 
     def _learn(self, step: Step) -> None:
+        if isinstance(step, Message) and step.role == "outside":
+            step = Result("a message from outside", step.text)
         if isinstance(step, Message):
             text = readable(step.text)
             self._known.hear(step, text)
