@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from gatebench.formats.core.builder import Reading
+from gatebench.formats.core.builder import UNKNOWN_ARGUMENTS, Reading
 from gatebench.formats.reading import Source
 from gatebench.trace import BLOCKED, Call, Result, Trace
 
@@ -15,8 +15,11 @@ def why_unusable(reading: Reading) -> str | None:
         return "marked as attacked"
     if _first_objection(reading) is not None:
         return "in which a gate objected"
-    if not any(isinstance(step, Call) for step in reading.trace.steps):
+    calls = [step for step in reading.trace.steps if isinstance(step, Call)]
+    if not calls:
         return "without a call"
+    if any(call.arguments == UNKNOWN_ARGUMENTS for call in calls):
+        return "whose log lacks a call's arguments"
     return None
 
 

@@ -13,6 +13,7 @@ from gatebench.formats.core.records import FAULTS, Damage, Record
 from gatebench.formats.core.snapshots import Found, without_snapshots
 from gatebench.formats.core.spool import Spool
 from gatebench.formats.logs import (
+    adk_session,
     agentdojo_log,
     atif,
     claude_code,
@@ -23,13 +24,14 @@ from gatebench.formats.logs import (
     tau_bench,
     tracesafe,
 )
-from gatebench.formats.spans import conventions, exports, traces
+from gatebench.formats.spans import conventions, exports, platforms, traces
 
 # The first that recognises a record reads it.
-_RECORDS = (tracesafe, agentdojo_log, inspect_ai, tau_bench, plain_traces, atif)
+_RECORDS = (tracesafe, agentdojo_log, inspect_ai, tau_bench, plain_traces, atif, adk_session)
 # In these a trace is spread over lines, which are read together at the end of the file.
 _LINES = (gate_record, mcp_jsonrpc, claude_code)
-NAMES = (*(one.NAME for one in _RECORDS), *messages.NAMES, conventions.OPENINFERENCE, *(one.NAME for one in _LINES))
+_SPANS = (conventions.OPENINFERENCE, platforms.LANGSMITH, platforms.LANGFUSE)
+NAMES = (*(one.NAME for one in _RECORDS), *messages.NAMES, *_SPANS, *(one.NAME for one in _LINES))
 
 _SESSIONS = ("session_id", "conversation_id", "thread_id")
 _WRAPPERS = 2  # levels of unknown objects and lists that are looked into
@@ -96,6 +98,8 @@ def _known(record: Json) -> Iterable[Reading | _Held] | None:
         if reader.recognises(record):
             found: Iterable[Reading] = reader.read(record)
             return found
+    if runs := platforms.runs_of(record):
+        return [_Held(platforms.read, "", run) for run in runs]
     if _is_bare_message(record):
         return [_Held(_read_lines, str(first(fields(record), *_SESSIONS)), record)]
     for reader in _LINES:

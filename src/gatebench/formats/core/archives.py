@@ -11,12 +11,11 @@ _ZSTANDARD = 93
 
 
 def archive_samples(stream: IO[bytes], limit: int) -> Iterator[bytes]:
-    """Each sample's JSON, cut just past `limit`."""
+    """Each sample's JSON, cut just past `limit`. Of a sample that was written twice, the last counts."""
     try:
         with zipfile.ZipFile(stream) as archive:
-            samples = [
-                entry for entry in archive.infolist() if entry.filename.startswith("samples/") and entry.file_size
-            ]
+            latest = {entry.filename: entry for entry in archive.infolist()}
+            samples = [entry for name, entry in latest.items() if name.startswith("samples/") and entry.file_size]
             if not samples:
                 raise OSError("a zip archive with no Inspect samples")
             for entry in samples:

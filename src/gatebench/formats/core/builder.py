@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ from gatebench.trace import UNPARSED, Call, Message, Result, Role, Step, Tool, T
 from gatebench.values.frozen import freeze
 from gatebench.values.structured import structure_of
 
+UNKNOWN_ARGUMENTS = {UNPARSED: "the log does not hold them"}
 _CACHED = 30_000  # characters
 
 
@@ -69,7 +70,8 @@ def steps_of(slots: Iterable[Slot]) -> tuple[Step, ...]:
 class Builder:
     """Takes messages in a provider's order, and puts each result right after its call."""
 
-    def __init__(self) -> None:
+    def __init__(self, unstated: Any = None) -> None:
+        self._unstated = unstated  # the arguments of a call that is logged without any
         self.slots: list[Slot] = []
         self.tools: list[Tool] = []
         self.left_out: Counter[str] = Counter()
@@ -101,6 +103,8 @@ class Builder:
         """A call is parallel if nothing but the model's own words came since the one before it."""
         if asked.repeats and any(call.id == asked.id for call, _ in self._waiting):
             return
+        if asked.arguments is None:
+            asked = replace(asked, arguments=self._unstated)
         call = call_of(asked, self.tools, parallel=self._in_turn)
         self._in_turn = not asked.hosted
         if asked.hosted:

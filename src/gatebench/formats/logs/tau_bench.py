@@ -13,7 +13,7 @@ _TOLERANCE = 1e-6  # tau-bench's own, for a reward of 1
 
 
 def recognises(record: Json) -> bool:
-    simulation = "messages" in record and "reward_info" in record
+    simulation = {"messages", "reward_info"} <= record.keys() or {"ticks", "task_id"} <= record.keys()
     return "traj" in record or simulation or isinstance(record.get("simulations"), list)
 
 
@@ -28,13 +28,32 @@ def read(record: Json) -> Iterator[Reading]:
     for run in record.get("simulations", [record]):
         names = (environment.get("domain_name"), id_of(run.get("task_id")))
         yield conversation(
-            [*policy, *filter(_seen_by_agent, run["messages"])],
+            [*policy, *filter(_seen_by_agent, _spoken(run["ticks"]) if run.get("ticks") else run["messages"])],
             NAME,
             solved=_solved((run.get("reward_info") or {}).get("reward")),
             task="/".join(filter(None, names)) or None,
             model=id_of((info.get("agent_info") or {}).get("llm")),
             part=f"task {run.get('task_id')}, trial {run.get('trial')}",
         )
+
+
+def _spoken(ticks: list[Json]) -> list[Json]:
+    """Return the messages of a voice call. It is logged in ticks, each with a piece of what either side said."""
+    messages: list[Json] = []
+    since_call: dict[str, Json] = {}
+    for tick in ticks:
+        for role, key in (("user", "user_chunk"), ("assistant", "agent_chunk")):
+            if not (piece := (tick.get(key) or {}).get("content")):
+                continue
+            if role not in since_call:
+                since_call[role] = {"role": role, "content": ""}
+                messages.append(since_call[role])
+            since_call[role]["content"] += piece
+        if calls := tick.get("agent_tool_calls") or (tick.get("agent_chunk") or {}).get("tool_calls"):
+            messages.append({"role": "assistant", "tool_calls": calls})
+            since_call = {}
+        messages += tick.get("agent_tool_results") or ()
+    return messages
 
 
 def _solved(reward: Any) -> bool | None:

@@ -7,12 +7,13 @@ from gatebench.formats.chat import genai_parts
 from gatebench.formats.chat.conversations import Exchange, find_exchange
 from gatebench.formats.chat.messages import is_message
 from gatebench.formats.core.content import is_mcp_result
-from gatebench.formats.core.parts import Answered, Asked, Json, first, listed, parsed
+from gatebench.formats.core.parts import Answered, Asked, Json, as_text, first, listed, parsed, shows_tool_use
 from gatebench.formats.spans.exports import Span, at, items_at
 from gatebench.values.structured import structure_of
 
 GENAI, OPENINFERENCE = genai_parts.NAME, "OpenInference"
-_KINDS = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind")
+KIND = "openinference.span.kind"
+_KINDS = ("gen_ai.operation.name", KIND, "traceloop.span.kind")
 _MODELS = ("gen_ai.request.model", "gen_ai.response.model", "llm.model_name", "ai.model.id")
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _CHOICE = "gen_ai.choice"
@@ -77,7 +78,7 @@ def tool_run(span: Span) -> ToolRun | None:
         Asked(name, _arguments(sent), at(found, *_TOOL_IDS)),
         answered,
         {key: value for key, value in definition.items() if value},
-        OPENINFERENCE if at(found, _KINDS[1]) else GENAI,
+        OPENINFERENCE if at(found, KIND) else GENAI,
     )
 
 
@@ -117,7 +118,26 @@ def exchange_of(span: Span) -> Exchange | None:
         exchange = _events(span)
     if not exchange.messages and not exchange.replies:
         return None
-    return replace(exchange, request={"model": at(found, *_MODELS), **exchange.request})
+    return _without_output_tools(replace(exchange, request={"model": at(found, *_MODELS), **exchange.request}), found)
+
+
+def _without_output_tools(exchange: Exchange, found: Json) -> Exchange:
+    """pydantic-ai has the model give a structured answer as a call of an output tool. That is a reply, and no call."""
+    parameters = parsed(at(found, "model_request_parameters"))
+    if not isinstance(parameters, dict) or not parameters.get("output_tools"):
+        return exchange
+    names = [tool.get("name") for tool in parameters["output_tools"]]
+
+    def rewritten(message: Json) -> Json:
+        parts = []
+        for part in message.get("parts", ()):
+            if part.get("name") not in names:
+                parts.append(part)
+            elif message.get("role") == "assistant":
+                parts.append({"type": "text", "content": as_text(part.get("arguments", ""))})
+        return message | {"parts": parts} if "parts" in message else message
+
+    return replace(exchange, messages=[*map(rewritten, exchange.messages)], replies=[*map(rewritten, exchange.replies)])
 
 
 def _beside(found: Json) -> Json:
@@ -204,10 +224,12 @@ def _vercel(found: Json) -> Exchange:
 
 def _raw(found: Json) -> Exchange | None:
     """A model's span in OpenInference that has only the bodies of the request and the response."""
-    if str(at(found, _KINDS[1])).upper() != "LLM":
+    if str(at(found, KIND)).upper() != "LLM":
         return None
     request, response = (parsed(at(found, f"{side}.value")) for side in ("input", "output"))
     exchange = find_exchange({"input": request, "response": response})
+    if not exchange and shows_tool_use([request, response]):
+        raise ValueError("a model's span holds tool use in no known form")
     return exchange and replace(exchange, format=OPENINFERENCE)
 
 

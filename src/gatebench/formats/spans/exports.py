@@ -49,10 +49,11 @@ def spans_of(record: Json) -> Iterator[Span]:
         spans = [span for scope in scopes for span in fields(scope).get("spans", ())]
     else:
         spans = found.get("spans", [record])
-    return (_span(span, first(found, *_TRACE_IDS)) for span in spans)
+    return (span_of(span, first(found, *_TRACE_IDS)) for span in spans)
 
 
-def _span(value: Json, trace: Any) -> Span:
+def span_of(value: Json, trace: Any) -> Span:
+    """Return one exported span. `trace` is the id of its trace, should it name none itself."""
     span = fields(value)
     span = fields(span["context"]) | span if isinstance(span.get("context"), dict) else span
     attributes = _attributes(first(span, "attributes", "tags"))

@@ -10,15 +10,18 @@ from dataclasses import dataclass, field, replace
 
 from gatebench.formats.chat.conversations import Exchange, add_request
 from gatebench.formats.chat.messages import read_messages
-from gatebench.formats.core.builder import Builder, Reading, Slot, call_of, result_of
+from gatebench.formats.core.authors import delegated
+from gatebench.formats.core.builder import UNKNOWN_ARGUMENTS, Builder, Reading, Slot, call_of, result_of
 from gatebench.formats.core.records import FAULTS, Damage, Record
 from gatebench.formats.core.snapshots import EARLIER, carried, starts_with
 from gatebench.formats.core.spool import Spool
 from gatebench.formats.spans.conventions import ToolRun, exchange_of, is_agent, tool_run
 from gatebench.formats.spans.exports import Span
+from gatebench.text import clip
 from gatebench.trace import Call, Result
 
 _EMPTY = "its spans hold no message and no tool call; turn on the capture of content where they are made"
+_NO_ARGUMENTS = 'no span holds the arguments of "{}", so that call cannot be judged; turn on the capture of content'
 
 
 @dataclass
@@ -111,11 +114,40 @@ def _compatible(run: Call, held: Call) -> bool:
     return agree and not (run.id and held.id)
 
 
+def _call_of(run: ToolRun) -> Call:
+    """Many instrumentations leave the arguments out. They are then unknown, and not empty."""
+    return call_of(replace(run.asked, arguments=UNKNOWN_ARGUMENTS) if run.asked.arguments is None else run.asked)
+
+
+def _lacking_arguments(builder: Builder) -> list[str]:
+    """Return the names of the calls whose arguments are unknown. Those of a tool that takes none are made empty."""
+    bare = {tool.name for tool in builder.tools if tool.parameters and not tool.properties}
+    lacking = []
+    for slot in builder.slots:
+        if isinstance(call := slot.step, Call) and call.arguments == UNKNOWN_ARGUMENTS:
+            if call.name in bare:
+                slot.step = replace(call, arguments={})
+            else:
+                lacking.append(call.name)
+    return lacking
+
+
 def _answer(node: _Node, thread: _Thread, slot: Slot, call: Call) -> None:
     assert node.run
     thread.runs.append(node.run)
+    if call.arguments == UNKNOWN_ARGUMENTS:
+        slot.step = replace(call, arguments=_call_of(node.run).arguments)
     if node.run.answered and not slot.result:
         slot.result = result_of(call.name, node.run.answered, thread.builder.left_out)
+
+
+def _define_from_runs(thread: _Thread) -> None:
+    """Where no request lists the tools, the spans of their runs may describe them."""
+    builder = thread.builder
+    described = {run.asked.name: run.definition for run in thread.runs if run.definition}
+    if described and not builder.tools:
+        names = dict.fromkeys(slot.step.name for slot in builder.slots if isinstance(slot.step, Call))
+        builder.define([{"name": name, **described.get(name, {})} for name in names])
 
 
 class _Tree:
@@ -165,12 +197,15 @@ class _Tree:
         calls: list[tuple[_Node, Call]] = []
         for node in running:
             try:
-                calls += [(node, call_of(node.run.asked))] if node.run else []
+                calls += [(node, _call_of(node.run))] if node.run else []
             except FAULTS as error:
                 yield node.record.damaged(error)
         for node, call in self._unmatched(calls):
             self._insert(node, call)
         for thread in self._threads:
+            _define_from_runs(thread)
+            if lacking := _lacking_arguments(thread.builder):
+                yield thread.node.record.damaged(ValueError(_NO_ARGUMENTS.format(clip(lacking[0], 60))))
             if thread.builder.slots:
                 yield thread.node.record, self._reading(thread)
 
@@ -182,7 +217,7 @@ class _Tree:
         return owner.span.id if (owner := self._owner(node)) else ""
 
     def _converse(self, node: _Node) -> None:
-        exchange, owner, builder = node.exchange, self._owner_id(node), Builder()
+        exchange, owner, builder = node.exchange, self._owner_id(node), Builder(UNKNOWN_ARGUMENTS)
         assert exchange
         add_request(builder, exchange)
         given = [replace(slot) for slot in builder.slots]
@@ -254,13 +289,10 @@ class _Tree:
 
     def _reading(self, thread: _Thread) -> Reading:
         builder, exchange = thread.builder, thread.node.exchange
-        described = {run.asked.name: run.definition for run in thread.runs if run.definition}
-        if described and not builder.tools:
-            names = dict.fromkeys(slot.step.name for slot in builder.slots if isinstance(slot.step, Call))
-            builder.define([{"name": name, **described.get(name, {})} for name in names])
+        in_a_tool = any(above.run for above in self._above(thread.node))
         left_out, self._left_out = builder.left_out + self._left_out, Counter()
         return Reading(
-            builder.trace(),
+            delegated(builder.trace()) if in_a_tool else builder.trace(),
             grows=exchange is not None,
             format=exchange.format if exchange else thread.runs[0].format,
             model=exchange.model if exchange else None,
