@@ -15,7 +15,7 @@ from gatebench.api.common import DONE, INCOMPLETE, Output, PathLike, Paths, Skip
 from gatebench.errors import InputError
 from gatebench.files import json_line, whole
 from gatebench.formats.core.builder import Reading
-from gatebench.formats.core.records import RECORD_LIMIT, STDIN, Record, read_records
+from gatebench.formats.core.records import OWN_LINE_LIMIT, STDIN, Record, read_records
 from gatebench.formats.logs import plain_traces
 from gatebench.formats.reading import files_in, read_traces
 from gatebench.report.cells import for_terminal
@@ -45,9 +45,9 @@ def traces(traces: Paths, *, tools: PathLike | None = None, out: PathLike | None
     with whole(target) if target else contextlib.nullcontext() as file, progress(None, "traces") as advance:
         for source in skipped.without(sources):
             seen.add(source.reading)
-            if file and file.write(json_line(plain_traces.record_of(source.reading))) > RECORD_LIMIT:
+            if file and file.write(json_line(plain_traces.record_of(source.reading))) > OWN_LINE_LIMIT:
                 oversize += 1
-                warn(f"{source.file}:{source.line}: written, but over the {RECORD_LIMIT >> 20} MB that are read back")
+                warn(f"{source.file}:{source.line}: written, but too large to be read back")
             advance()
         if not seen.formats:
             raise InputError("no trace could be read")

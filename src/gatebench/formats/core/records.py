@@ -21,11 +21,14 @@ from gatebench.values.frozen import MAX_DEPTH, too_deep
 
 RECORD_LIMIT = 16 * 2**20
 DOCUMENT_LIMIT = 256 * 2**20
+# A line that we wrote may hold a result of 32 million characters twice, as text and as data, with each one escaped.
+OWN_LINE_LIMIT = 2**30
+_GATE_LINE = '{"gatebench_record":'
+_OWN_LINES = (_GATE_LINE, '{"format_version":')
 STDIN = "-"
 # What reading a record of an unexpected shape can raise.
 FAULTS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, InputError)
 _TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH} levels"
-_TOO_LARGE = f"larger than the limit of {RECORD_LIMIT // 2**20} MB a record"
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -104,7 +107,20 @@ def _from_text(name: str, pieces: Iterator[str]) -> Iterator[Record | Damage]:
         return
     for number, line in enumerate(chain(opening, lines), 1):
         if line.strip():
-            yield _parse(name, number, line)
+            yield from _from_line(name, number, line)
+
+
+def _from_line(name: str, number: int, line: str) -> Iterator[Record | Damage]:
+    """A full disk or a kill can cut a gate's line short. The next line that was written then follows it directly."""
+    item = _parse(name, number, line)
+    following = line.find(_GATE_LINE, 1) if isinstance(item, Damage) else -1
+    opening = line[:following] if following > 0 else line.rstrip()
+    if isinstance(item, Record) or not item.foreign or not _GATE_LINE.startswith(opening[: len(_GATE_LINE)]):
+        yield item
+        return
+    yield Damage(name, number, "this line of a gate's record is cut short or damaged, so its step is missing")
+    if following > 0 and isinstance(whole := _parse(name, number, line[following:]), Record):
+        yield whole
 
 
 def _joined(pieces: Iterator[str]) -> str:
@@ -121,13 +137,23 @@ def _lines(pieces: Iterator[str]) -> Iterator[str]:
     """A line past the limit is cut there, unless it opens an array, whose elements are the records."""
     first = True
     for line in pieces:
-        rest, skipped = line, 0
+        kept, rest, length = [line], line, len(line)
         while len(rest) > RECORD_LIMIT and not rest.endswith("\n") and not (first and _opens_array(line)):
             rest = next(pieces, "")
-            if (skipped := skipped + len(rest)) > DOCUMENT_LIMIT:
-                raise OSError(f"a line is {_TOO_LARGE}")
+            if (length := length + len(rest)) > max(_limit_of(line), DOCUMENT_LIMIT):
+                raise OSError(f"a line is {_too_large(line)}")
+            if line.startswith(_OWN_LINES):
+                kept.append(rest)
         first = first and not line.strip()
-        yield line
+        yield "".join(kept)
+
+
+def _limit_of(text: str) -> int:
+    return OWN_LINE_LIMIT if text.startswith(_OWN_LINES) else RECORD_LIMIT
+
+
+def _too_large(text: str) -> str:
+    return f"larger than the limit of {_limit_of(text) // 2**20} MB a record"
 
 
 def _opens_array(line: str) -> bool:
@@ -136,13 +162,15 @@ def _opens_array(line: str) -> bool:
 
 
 def _is_whole(line: str) -> bool:
+    if len(line) > RECORD_LIMIT or line.startswith(_GATE_LINE):
+        return True
     body = line.strip("\ufeff\x1e\r\n")
-    return len(line) > RECORD_LIMIT or (body[:1] + body.rstrip()[-1:]) in ("{}", "[]")
+    return (body[:1] + body.rstrip()[-1:]) in ("{}", "[]")
 
 
 def _parse(name: str, line: int, text: str) -> Record | Damage:
-    if len(text) > RECORD_LIMIT:
-        return Damage(name, line, _TOO_LARGE)
+    if len(text) > _limit_of(text):
+        return Damage(name, line, _too_large(text))
     try:
         return _checked(name, line, _DECODER.decode(text.strip("\ufeff\x1e \t\r\n,")))
     except RecursionError:
@@ -174,7 +202,7 @@ def _from_document(name: str, text: str) -> Iterator[Record | Damage]:
         line, counted = line + text.count("\n", counted, position), position
         try:
             value, end = _DECODER.raw_decode(text, position)
-            yield (Damage(name, line, _TOO_LARGE) if end - position > RECORD_LIMIT else _checked(name, line, value))
+            yield Damage(name, line, _too_large("")) if end - position > RECORD_LIMIT else _checked(name, line, value)
         except (ValueError, RecursionError) as error:
             cause = _TOO_DEEP if isinstance(error, RecursionError) else _invalid(error)
             margin = text[text.rfind("\n", 0, position) + 1 : position]

@@ -37,13 +37,17 @@ def runs_of(record: Any) -> list[Json]:
 def read(records: Spool[Record]) -> Iterator[tuple[Record, Reading] | Damage]:
     """The value of each record is a run, or a part of one: its start and its end may be logged apart."""
     places: defaultdict[str, list[int]] = defaultdict(list)
+    parents = set()
     for at, record in enumerate(records):
         places[str(record.value["id"])].append(at)
+        parents.add(str(record.value.get("parent_run_id")))
     name = LANGSMITH if records[0].value.keys() & _RUN_KEYS else LANGFUSE
     with tempfile.TemporaryFile() as file:
         spans: Spool[Record] = Spool(file)
         for own in places.values():
             run = {key: value for at in own for key, value in fields(records[at].value).items()}
+            if run.get("run_type") == "chain" and "parent_run_id" not in run and str(run["id"]) not in parents:
+                run["run_type"] = "llm"  # a root that was exported alone holds the whole conversation
             try:
                 span = _from_langsmith(run) if run.keys() & _RUN_KEYS else _from_langfuse(run)
                 spans.append(replace(records[own[0]], value=span))
