@@ -9,6 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gatebench import InputError
 from gatebench.files.decoding import read_text
 from gatebench.formats.reading import read_traces
 from gatebench.values.structured import structure_of
@@ -52,8 +53,18 @@ def test_wide_text_reads_with_or_without_a_mark(encoding):
     assert requests((line(text) * 2).encode(encoding)) == [text, text]
 
 
-def test_a_line_that_windows_appended_spoils_no_other():
-    assert requests(line("é").encode() * 300 + line("Zoë").encode("cp1252"))[-2:] == ["é", "Zoë"]
+@pytest.mark.parametrize("text", ["Zoë", "„Gruß“", "« été\xa0»"])
+def test_windows_text_reads_right_however_late_its_first_accent_comes(text):
+    assert requests(line("a" * 1000).encode() * 500 + line(text).encode("cp1252"))[-1] == text
+
+
+@pytest.mark.parametrize("between", [0, 500])
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_file_that_mixes_encodings_is_never_misread(encodings, between):
+    first, last = ("name: Zoë\n".encode(encoding) for encoding in encodings)
+    Path("file").write_bytes(first + (b"#" * 1000 + b"\n") * between + last)
+    with pytest.raises(InputError, match=r"file: cannot read it as text: line \d+ .* mixes encodings"):
+        read_text(Path("file"), 1)
 
 
 @pytest.mark.parametrize("infer", [False, True])

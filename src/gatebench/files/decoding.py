@@ -1,4 +1,4 @@
-"""Users' files as text, in whichever encoding an editor or a shell saved them."""
+"""Users' files as text, in whichever encoding an editor or a shell saved them. A file has one encoding."""
 
 import io
 import json
@@ -9,25 +9,33 @@ from typing import Any
 
 from gatebench.errors import InputError
 
-_SAVED_AS = ("cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+# A character that was read as UTF-8. Not those that Windows-1252 spells by chance, with É, ß or é before a quote.
+_DECODED = re.compile("[^\x00-\x7f\udc80-\udcff\u0240-\u027f\u07c0-\u07ff\u9000-\u9fff]")
 
 
 def decode(data: bytes) -> str:
-    import chardet  # only now, since its tables take 22 MB
-
-    found = chardet.detect(data, include_encodings=_SAVED_AS, no_match_encoding="cp1252", max_bytes=len(data) + 1)
-    return data.decode(found["encoding"] or "utf-8", "replace")
+    """The text of an attachment or of an archive's member, with a replacement mark for each byte that is none."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def lines_of(stream: Any, longest: int) -> Generator[str]:
-    """A buffered stream's lines, in pieces of at most `longest` characters."""
+    """A buffered stream's lines, in pieces of at most `longest` characters.
+
+    The first bytes tell UTF-8 from UTF-16 and UTF-32. A file is in Windows-1252 if its first line beyond ASCII is no
+    UTF-8. Raises UnicodeError at a line that is in another encoding than its file.
+    """
     text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")
+    is_windows, number = None, 1
     try:
         while line := text.readline(longest):
-            # A stream's start cannot speak for lines that another program appended.
-            undecoded = not line.isascii() and _UNDECODED.search(line)
-            yield decode(line.encode(errors="surrogateescape")) if undecoded else line
+            if not line.isascii():
+                if is_windows is None:
+                    is_windows = text.encoding == "utf-8" and bool(_UNDECODED.search(line))
+                if (_DECODED if is_windows else _UNDECODED).search(line):
+                    raise UnicodeError(f"line {number} is damaged, or the file mixes encodings; save it as UTF-8")
+            yield line.encode(errors="surrogateescape").decode("cp1252") if is_windows else line
+            number += line.endswith("\n")
     finally:
         text.detach()
 
