@@ -82,12 +82,10 @@ class Gate:
                 warnings.warn("; ".join(problems[:5]), stacklevel=2)
 
     def close(self) -> None:
-        """Close the guard and the record."""
+        """Close the guard."""
         if not self._closed:
             self._closed = True
             self._guard.close()
-            if self._record:
-                self._record.close()
 
     async def aclose(self) -> None:
         await off_loop(self.close)

@@ -1,71 +1,139 @@
-"""The file of a gate's `record`: a line for each step as it arrives, from any number of sessions and processes."""
+"""The file of a gate's `record`: a line for each step as it arrives, from any number of sessions and processes.
 
-import json
+The file is opened by its name and locked for each step. So writers never enter each other's lines, and a file that was
+deleted or rotated is made anew.
+"""
+
 import os
+import stat
+import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from gatebench.errors import InputError
+from gatebench.errors import Failure, InputError
+from gatebench.files.pieces import lines_for
 from gatebench.text.redaction import Redactor, environment_secrets
+
+if sys.platform != "win32":
+    import fcntl
 
 FORMAT_VERSION = 1
 _KEY = "gatebench_record"
-Write = Callable[[dict[str, Any]], None]
+_START_LENGTH = 110  # takes in the session and the time of a file's first line, which tell it from any other file
+# So that whoever reads the new file alone does not take the session for one that has read nothing.
+_GAP = {"type": "message", "role": "outside", "text": "[The earlier steps of this session are in another file.]"}
+
+Entry = dict[str, Any]
+Write = Callable[[Entry], None]
 
 
 class Record:
-    """Without a `redactor`, the secrets of our environment are kept out of it."""
+    """Without a `redactor`, the secrets of our environment are kept out of it.
+
+    Raises InputError where the file cannot be written, or holds something else.
+    """
 
     def __init__(self, path: Path, redactor: Redactor | None = None) -> None:
+        self._path = path.absolute()
         self._redactor = redactor or Redactor(environment_secrets())
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # Unbuffered and appending: each line is one write, which a kill cannot split and no other line can enter.
-            self._file = open(path, "a+b", buffering=0, opener=_private)  # noqa: SIM115
-        except OSError as error:
-            raise InputError(f"{path}: cannot record to it: {error.strerror}") from None
-        if not path.is_file() or not self._is_record():
-            self._file.close()
-            raise InputError(f"{path}: holds something other than a gate's record; name another file")
-        path.chmod(0o600)
-
-    def _is_record(self) -> bool:
-        self._file.seek(0)
-        if not (head := self._file.read(100)):
-            return True
-        if _KEY.encode() not in head:
-            return False
-        self._file.seek(-1, os.SEEK_END)
-        if self._file.read(1) != b"\n":  # a full disk cut the last line short; keep the next one apart from it
-            self._file.write(b"\n")
-        return True
+            with _opened(self._path):
+                pass
+        except Failure as error:
+            raise InputError(str(error)) from None
 
     def writer(self) -> Write:
-        """For one session."""
-        session = uuid.uuid4().hex
+        """The function that records one session's entries. It raises Failure for each that is not in the file."""
+        return _Writer(self._path, self._redactor).write
 
-        def write(entry: dict[str, Any]) -> None:
-            head = {_KEY: FORMAT_VERSION, "session": session, "time": datetime.now(UTC).isoformat()}
+
+class _Writer:
+    def __init__(self, path: Path, redactor: Redactor) -> None:
+        self._path, self._redactor = path, redactor
+        self._session = uuid.uuid4().hex
+        self._file_start = b""  # of the file that holds the last entry
+        self._reopening: list[Entry] = []  # what a new file needs, to be read without the old one
+
+    def write(self, entry: Entry) -> None:
+        head = {_KEY: FORMAT_VERSION, "session": self._session, "time": datetime.now(UTC).isoformat()}
+        try:
             entry = _redacted(entry, self._redactor)
-            self._file.write(json.dumps(head | entry, default=str).encode() + b"\n")
+            text = lines_for(head, entry)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise Failure(f"{self._path}: cannot record a step that is not JSON: {error}") from None
+        with _opened(self._path) as file:
+            if _start_of(file) != self._file_start:
+                text = "".join(lines_for(head, one) for one in self._reopening) + text
+            _append(file, text.encode())
+            self._file_start = _start_of(file)
+        needed = entry if entry["type"] == "tools" else _GAP
+        if needed not in self._reopening:
+            self._reopening.append(needed)
 
-        return write
 
-    def close(self) -> None:
-        self._file.close()
+@contextmanager
+def _opened(path: Path) -> Iterator[FileIO]:
+    """The record, private and locked. Raises Failure for whatever goes wrong with it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileIO(path, "a+", opener=lambda name, flags: os.open(name, flags, 0o600)) as file, _locked(file):
+            mode = os.fstat(file.fileno()).st_mode
+            if not stat.S_ISREG(mode) or not _is_record(_start_of(file)):
+                raise Failure(f"{path}: holds something other than a gate's record; name another file")
+            if stat.S_IMODE(mode) != 0o600:
+                path.chmod(0o600)
+            yield file
+    except OSError as error:
+        raise Failure(f"{path}: cannot record to it: {error.strerror}") from None
 
 
-def _redacted(entry: dict[str, Any], redactor: Redactor) -> dict[str, Any]:
-    redacted: dict[str, Any] = redactor.data(entry)
+@contextmanager
+def _locked(file: FileIO) -> Iterator[None]:
+    """The system releases the lock when its holder dies. Windows has no such lock."""
+    if sys.platform == "win32":
+        yield
+        return
+    fcntl.flock(file, fcntl.LOCK_EX)
+    try:
+        yield
+    finally:
+        fcntl.flock(file, fcntl.LOCK_UN)  # closing would not release it while a forked child has the file
+
+
+def _start_of(file: FileIO) -> bytes:
+    file.seek(0)
+    return file.read(_START_LENGTH)
+
+
+def _is_record(start: bytes) -> bool:
+    """Whether a file starts as a record does. It may be empty, or its first line may have been cut short."""
+    return _KEY.encode() in start or f'{{"{_KEY}'.encode().startswith(start)
+
+
+def _append(file: FileIO, data: bytes) -> None:
+    """Add all of these lines, or none."""
+    end = file.seek(0, os.SEEK_END)
+    file.seek(max(end - 1, 0))
+    if file.read(1) not in (b"", b"\n"):  # a writer was killed inside its line
+        data = b"\n" + data
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except OSError:
+        with suppress(OSError):
+            file.truncate(end)
+        raise
+
+
+def _redacted(entry: Entry, redactor: Redactor) -> Entry:
+    redacted: Entry = redactor.data(entry)
     if "name" in entry:
         redacted["name"] = redactor.name(entry["name"])
     if "tools" in entry:
         redacted["tools"] = [_redacted(tool, redactor) for tool in entry["tools"]]
     return redacted
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
