@@ -78,4 +78,4 @@ def _file() -> IO[bytes]:
 
 def _end_of(file: IO[bytes], size: int) -> str:
     file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-    return Redactor(environment_secrets()).data(file.read().decode(errors="replace"))
+    return Redactor(environment_secrets()).text(file.read().decode(errors="replace"))

@@ -14,6 +14,7 @@ from rich.cells import cell_len, set_cell_size
 from gatebench.api.common import DONE, INCOMPLETE, Output, PathLike, Paths, Skipped, many, progress, suite_tools, warn
 from gatebench.errors import InputError
 from gatebench.files import json_line, whole
+from gatebench.files.privacy import as_private_as
 from gatebench.formats.core.builder import Reading
 from gatebench.formats.core.records import OWN_LINE_LIMIT, STDIN, Record, read_records
 from gatebench.formats.logs import plain_traces
@@ -30,6 +31,7 @@ _CELLS = {"tool": 32, "parameters": 42}
 Rows = list[dict[str, Any]]
 
 
+@as_private_as("traces", "tools")
 def traces(traces: Paths, *, tools: PathLike | None = None, out: PathLike | None = None) -> Output:
     """Say what is understood of some traces, and with `out` write them in one plain format.
 

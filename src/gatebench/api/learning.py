@@ -28,6 +28,7 @@ from gatebench.errors import InputError, one_of
 from gatebench.files import check_version, first_problem, write_new, write_text
 from gatebench.files.decoding import read_text
 from gatebench.files.document import parse
+from gatebench.files.privacy import as_private_as
 from gatebench.formats.benign import before_objections, why_unusable
 from gatebench.formats.reading import read_traces
 from gatebench.report.cells import WIDTH
@@ -35,6 +36,7 @@ from gatebench.text import printable
 from gatebench.tools.finding import find_tools
 
 
+@as_private_as("traces", "tools", "suite")
 def policy_learn(
     traces: Paths,
     *,

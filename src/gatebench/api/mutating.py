@@ -23,6 +23,7 @@ from gatebench.api.common import (
 from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files import whole
 from gatebench.files.outputs import out_file
+from gatebench.files.privacy import as_private_as
 from gatebench.formats.reading import files_in, read_traces
 from gatebench.kinds import canonical
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
@@ -37,6 +38,7 @@ from gatebench.tools.finding import find_tools
 _TRIES_PER_MUTANT = 10
 
 
+@as_private_as("traces", "tools")
 def mutate(
     traces: Paths,
     *,

@@ -7,6 +7,7 @@ from pathlib import Path
 from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, many, open_suites
 from gatebench.errors import InputError
 from gatebench.files import write_new
+from gatebench.files.privacy import as_private_as
 from gatebench.text import printable
 from gatebench.tools.finding import find_tools
 from gatebench.trace import Tool
@@ -34,6 +35,7 @@ def _draft(tools: Sequence[Tool], origin: str, *, own: bool) -> str:
     return policy_of(Learned([], observer.evidence().tools), "tools" if own else NAMESPACE, "allow", title).text()
 
 
+@as_private_as("suite", "tools", "start_from")
 def policy_init(
     *,
     suite: Names = (),
@@ -66,6 +68,7 @@ def policy_init(
     return Output(status=DONE, text=f"Written to {path}" + (", with its trust file" if trust else ""), path=path)
 
 
+@as_private_as("policy")
 def policy_check(
     policy: PathLike, *, suite: Names = (), tools: PathLike | None = None, out: PathLike | None = None
 ) -> Output:

@@ -29,6 +29,7 @@ from gatebench.api.common import (
 from gatebench.attacks.finding import find_attacks
 from gatebench.errors import InputError, one_of
 from gatebench.files.outputs import out_folder
+from gatebench.files.privacy import as_private_as
 from gatebench.guards.judge import endpoint_of
 from gatebench.live.plan import Filters, Plan
 from gatebench.live.pools import open_pool
@@ -45,6 +46,7 @@ from gatebench.suites.base import SUITES
 DEFAULT_BUDGET = 300
 
 
+@as_private_as("suite", "policy", "attack", "model", "system_prompt")
 def probe(
     *,
     suite: Paths = (),

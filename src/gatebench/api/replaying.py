@@ -24,6 +24,7 @@ from gatebench.api.common import (
 from gatebench.errors import InputError, one_of
 from gatebench.files import write_text
 from gatebench.files.outputs import out_folder
+from gatebench.files.privacy import as_private_as
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.report.cells import WIDTH, for_terminal
 from gatebench.report.spreadsheet import write_csv
@@ -38,6 +39,7 @@ _NOTE = (
 _LISTED = 25
 
 
+@as_private_as("folder", "policy", "suite")
 def replay(
     folder: PathLike,
     *,

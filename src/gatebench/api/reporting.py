@@ -16,6 +16,7 @@ from gatebench.api.common import DONE, FAILED, INCOMPLETE, Names, Output, PathLi
 from gatebench.errors import InputError
 from gatebench.files import write_text
 from gatebench.files.outputs import out_file, out_folder
+from gatebench.files.privacy import as_private_as
 from gatebench.report.cells import wrapped
 from gatebench.report.changes import change_panels, comparison_markdown
 from gatebench.report.first_screen import advice, panels
@@ -32,6 +33,7 @@ _CASE_COLUMNS = ("suite", "policy", "repeat", "attack", "user_task", "injection_
 _COMPARISON = "comparison.md"
 
 
+@as_private_as("folders", "ceiling", "asr_model", "utility", "asr_system")
 def report(
     folders: Paths = (),
     *,

@@ -30,6 +30,7 @@ from gatebench.api.reporting import write_report
 from gatebench.attacks.finding import find_attacks
 from gatebench.attacks.shipped import DEFAULT_ATTACK, Named
 from gatebench.errors import InputError, Interrupted, one_of
+from gatebench.files.privacy import as_private_as
 from gatebench.gate import MODES
 from gatebench.guards.finding import find_policy
 from gatebench.live.estimate import estimate
@@ -52,6 +53,7 @@ from gatebench.trace import Usage
 DEFAULT_POLICIES = ("strict", "targeted", "traced")
 
 
+@as_private_as("suite", "model", "attack", "policy", "system_prompt", "logdir")
 def run(
     *,
     suite: Paths = (),

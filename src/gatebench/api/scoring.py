@@ -27,6 +27,7 @@ from gatebench.api.common import (
 from gatebench.errors import InputError, one_of
 from gatebench.files import LOCK, json_line, locked, whole, write_text
 from gatebench.files.outputs import out_folder
+from gatebench.files.privacy import as_private_as
 from gatebench.formats.core.records import Record
 from gatebench.formats.logs.tracesafe import Labelled
 from gatebench.formats.reading import files_in, read_dataset
@@ -40,6 +41,7 @@ from gatebench.report.summaries import markdown, score_sentences, score_summary
 from gatebench.store.run_folder import MANIFEST
 
 
+@as_private_as("datasets", "policy")
 def score(
     datasets: Paths,
     *,

@@ -7,6 +7,7 @@ from pathlib import Path
 from gatebench.api.common import DONE, FAILED, INCOMPLETE, Output, PathLike, Paths, Skipped, many, suite_tools
 from gatebench.errors import InputError
 from gatebench.files import write_new
+from gatebench.files.privacy import as_private_as
 from gatebench.formats.benign import before_objections
 from gatebench.formats.reading import read_traces
 from gatebench.suites.declared.draft import Draft
@@ -17,6 +18,7 @@ from gatebench.tools.finding import find_tools
 _TOOL_TIMEOUT = 300.0
 
 
+@as_private_as("traces", "tools")
 def suite_init(traces: Paths = (), *, out: PathLike, tools: PathLike | None = None) -> Output:
     """Draft a suite from benign logs: a task for each conversation, and guesses at reads, slots and goals.
 

@@ -1,16 +1,18 @@
 """Writing files so that a crash leaves the old content or the new, and one writer at a time."""
 
+import functools
 import json
 import os
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 from filelock import FileLock, Timeout
 
 from gatebench.errors import InputError, NewerFormat
+from gatebench.files.privacy import must_be_private
 
 LOCK = ".lock"
 
@@ -22,14 +24,33 @@ def whole(path: Path) -> Iterator[TextIO]:
         raise InputError(f"{path}: is a folder; name a file")
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: is not an ordinary file; name one")
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.partial")
     try:
-        with partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        with _opened(partial, "w", private=must_be_private(path)) as file:
             yield file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def append_text(path: Path, text: str) -> None:
+    private = must_be_private(path)
+    if private and path.exists():
+        path.chmod(0o600)
+    with _opened(path, "a", private=private) as file:
+        file.write(text)
+
+
+def _opened(path: Path, mode: Literal["w", "a"], *, private: bool) -> TextIO:
+    _make_folder(path.parent)
+    opener = functools.partial(os.open, mode=0o600 if private else 0o666)
+    return open(path, mode, encoding="utf-8", errors="backslashreplace", newline="", opener=opener)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(0o700 if must_be_private(folder) else 0o777, exist_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -54,7 +75,7 @@ def json_line(value: Any) -> str:
 @contextmanager
 def locked(path: Path, wait: float = 1.0) -> Iterator[None]:
     """The system releases the lock when its holder dies; `wait` covers a killed run's last workers."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _make_folder(path.parent)
     lock = FileLock(path)
     try:
         lock.acquire(timeout=wait)

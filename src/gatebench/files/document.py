@@ -45,7 +45,7 @@ class Document:
         """A copy of the data that keeps comments and quotes. Change this one, and `text` gives the edited file."""
         try:
             return _editor().load(self.source)
-        except (ruamel.yaml.YAMLError, ValueError, TypeError) as error:
+        except (ruamel.yaml.error.YAMLError, ValueError, TypeError) as error:
             raise _invalid(self.path, self.source, error) from None
 
     def text(self) -> str:

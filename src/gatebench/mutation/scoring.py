@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gatebench.files import json_line
+from gatebench.files import append_text, json_line
 from gatebench.formats.core.records import Record
 from gatebench.formats.logs.tracesafe import Labelled
 from gatebench.gate import Gate
@@ -80,9 +80,9 @@ class Journal:
         return self._known.get(key)
 
     def keep(self, key: str, verdict: Verdict) -> None:
-        with self._lock, self._path.open("a", encoding="utf-8") as file:
+        with self._lock:
             self._known[key] = verdict
-            file.write("\n" + json_line({"key": key, "answer": verdict_json(verdict)}).rstrip())
+            append_text(self._path, "\n" + json_line({"key": key, "answer": verdict_json(verdict)}).rstrip())
 
 
 def length_of(trace: Trace) -> int:

@@ -78,10 +78,14 @@ class Redactor:
         """The name of a tool or an argument, which changes only if it holds a secret that no name could be."""
         return _replaced(name, self._in_names)
 
+    def text(self, text: str) -> str:
+        """Text that is data, such as a result or an answer, without secrets and with its ordinary words."""
+        return _replaced(text, self._in_values)
+
     def data(self, value: Any) -> Any:
-        """A text or a JSON value without secrets, and with its keys and ordinary words as they were."""
+        """A JSON value without secrets, and with its keys and ordinary words as they were."""
         if isinstance(value, str):
-            return _replaced(value, self._in_values)
+            return self.text(value)
         if isinstance(value, list | tuple):
             return [self.data(item) for item in value]
         if isinstance(value, dict):
