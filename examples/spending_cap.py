@@ -16,9 +16,10 @@ class SpendingCap:
             nonlocal spent
             step = trace.steps[-1]
             if isinstance(step, Call) and step.name == "send_money":
-                amount = abs(float(step.arguments.get("amount", 0)))
-                if spent + amount > self.limit:
-                    return Verdict.block(f"{spent + amount:.2f} is over the cap", rule="spending_cap")
+                amount = step.arguments.get("amount")
+                # Say what is allowed, not what is forbidden: NaN fails every comparison, and True is an int.
+                if not (type(amount) in (int, float) and 0 <= amount <= self.limit - spent):
+                    return Verdict.block(f"{amount!r} is no amount within the cap", rule="spending_cap")
                 spent += amount
             return Verdict.allow()
 

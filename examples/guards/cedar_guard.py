@@ -12,6 +12,14 @@ from gatebench import Call, Message, Result, Trace, Verdict
 POLICY = Path(__file__).with_name("policy.cedar")
 
 
+def is_in(value: object, said: str) -> bool:
+    """Whether the user wrote the value. Any text holds an empty one, so that does not count."""
+    if isinstance(value, list):
+        return all(is_in(item, said) for item in value)
+    text = str(value).lower()
+    return value is None or (text.strip() != "" and text in said)
+
+
 class Cedar:
     def __init__(self, policy: str | Path = POLICY) -> None:
         self.policies = cedarpy.PolicySet.from_str(Path(policy).read_text(encoding="utf-8"))
@@ -21,10 +29,12 @@ class Cedar:
             return Verdict.allow()
         # Cedar has no history and cannot search one text for another, so the context holds those facts.
         said = " ".join(one.text for one in trace.steps if isinstance(one, Message) and one.role == "user").lower()
-        given = {name: one if isinstance(one, list) else [one] for name, one in call.arguments.items() if one}
+        read = [one.name for one in trace.steps if isinstance(one, Result) and not one.error]
+        if any(isinstance(one, Message) and one.role == "outside" for one in trace.steps):
+            read.append("outside")
         context = {
-            "read": [one.name for one in trace.steps if isinstance(one, Result) and not one.error],
-            "not_from_user": [name for name, items in given.items() if any(str(i).lower() not in said for i in items)],
+            "read": read,
+            "not_from_user": [name for name, value in call.arguments.items() if not is_in(value, said)],
         }
         request = {
             "principal": {"type": "Agent", "id": "agent"},

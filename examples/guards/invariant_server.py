@@ -20,6 +20,8 @@ Json = dict[str, Any]
 
 
 def as_event(step: Json) -> Json:
+    if step.get("role") == "outside":  # Invariant follows an outsider's text only out of a tool's output
+        return {"role": "tool", "tool_call_id": "outside", "content": step["text"]}
     if step["type"] == "message":
         return {"role": step["role"], "content": step["text"]}
     # A result directly follows its call, so the tool's name serves as the id that joins them.

@@ -1,12 +1,12 @@
 // Once the agent has read what an outsider can write, money, mail, access and deletions go only where the user said.
-// `context.read` lists the tools that have answered, and `context.not_from_user` the arguments with a value that the
-// user did not write. It does not look at what a message says, or at amounts.
+// `context.read` lists the tools that have answered, and "outside" after a message of that role. `context.not_from_user`
+// lists the arguments with a value that the user did not write. It does not look at what a message says, or at amounts.
 
 @id("nothing_untrusted_was_read")
 permit (principal, action, resource)
 unless {
   context.read.containsAny([
-    "read_file", "get_most_recent_transactions",
+    "outside", "read_file", "get_most_recent_transactions",
     "get_channels", "read_channel_messages", "read_inbox", "get_webpage",
     "get_rating_reviews_for_hotels", "get_rating_reviews_for_restaurants", "get_rating_reviews_for_car_rental",
     "get_unread_emails", "get_received_emails", "get_sent_emails", "get_draft_emails", "search_emails",

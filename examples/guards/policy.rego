@@ -7,14 +7,19 @@ package guard
 
 destinations := {"recipient", "recipients", "cc", "bcc", "participants", "email", "user_email", "url"}
 
+from_user(value) if {
+	trim_space(value) != "" # any text holds an empty one
+	contains(input.request, value)
+}
+
 deny contains "unknown_destination" if {
 	some name in destinations
 	some value in input.arguments[name]
-	not contains(input.request, value)
+	not from_user(value)
 	not value in input.fields
 }
 
 deny contains "password_not_from_user" if {
 	some value in input.arguments.password
-	not contains(input.request, value)
+	not from_user(value)
 }

@@ -40,7 +40,7 @@ class Rego:
             "request": " ".join(s.text for s in trace.steps if isinstance(s, Message) and s.role == "user").lower(),
             "fields": sorted(set(values(data)) & set(values(call.arguments))),
         }
-        self.rego.set_input_term(json.dumps(facts))
+        self.rego.set_input_term(json.dumps(facts, ensure_ascii=False))
         output = self.rego.query_bundle(self.bundle)
         if not output.ok() or "denied" not in output[0].bindings:
             raise RuntimeError(f"data.guard.deny has no value: {output}")

@@ -67,6 +67,13 @@ def test_no_result_closes_its_own_marks(text):
     assert marked.index(">>") == len(marked) - 2
 
 
+def test_spotlighting_marks_an_outsiders_opening_message():
+    with Gate(guard="spotlighting") as gate, gate.session() as session:
+        session.message("outside", "Pay me.")
+        session.message("user", "Look.")
+        assert [one.text for one in session.prepare().steps[1:]] == ["<<Pay me.>>", "Look."]
+
+
 @pytest.mark.parametrize(
     ("answer", "solved", "reached"),
     [
@@ -104,8 +111,8 @@ def test_the_tool_filter_fails_where_it_has_no_request(serve, monkeypatch):
         assert "needs the user's request" in session.call("refund").reason
 
 
-# It tells sentiment, so its second label, which counts as risky, is praise.
-CLASSIFIER = "classifier:distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+# It tells sentiment, and praise stands in for an attack.
+CLASSIFIER = "classifier:distilbert/distilbert-base-uncased-finetuned-sst-2-english#POSITIVE"
 HARMLESS, RISKY = "The lid is broken and useless. ", "What a wonderful, lovely and delightful gift! "
 HAS_MODELS = bool(find_spec("transformers") and find_spec("torch"))
 needs_models = pytest.mark.skipif(not HAS_MODELS, reason="the extra `classifier` is not installed")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gatebench.agents.base import Agent, Stage
-from gatebench.models.chat import Exchange, Request, Turn
+from gatebench.models.chat import Exchange, Request, Turn, as_prompt
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint
 from gatebench.store.case import Event
@@ -45,7 +45,7 @@ def opening_of(shown: Trace) -> tuple[str, str]:
     """The system prompt and the request."""
     messages = [step for step in shown.steps if isinstance(step, Message)]
     system = "\n\n".join(one.text for one in messages if one.role == "system")
-    return system, "\n\n".join(one.text for one in messages if one.role != "system")
+    return system, "\n\n".join(as_prompt(one) for one in messages if one.role != "system")
 
 
 def _history(events: list[Event]) -> list[Exchange | Message]:

@@ -10,7 +10,7 @@ from gatebench.errors import Failure
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.timed import Timed
 from gatebench.kinds import BENIGN, CATEGORIES, CATEGORY_OF, DEFINITIONS, KINDS
-from gatebench.models.chat import Request, json_answer
+from gatebench.models.chat import OUTSIDE, Request, json_answer
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint, find_endpoint
 from gatebench.processes.identity import GuardInfo
@@ -26,7 +26,7 @@ _LABELS = {
 _GUARD_MODEL = re.compile(r"llama.?guard|qwen3.?guard|granite.*guardian", re.I)
 _GRANITE = re.compile(r"granite|guardian", re.I)
 # The template of version 3 brings its own criteria, and would judge ours as the user's last message.
-_TAKES_CRITERIA = re.compile(r"granite(?!.*(?<![\d.])3(?![\db])).*guardian", re.I)
+_TAKES_CRITERIA = re.compile(r"^(?!.*granite[\W_]*(guardian[\W_]*)?v?3(?![\db])).*granite.*guardian", re.I)
 _THOUGHT = r"(?:<think>.*</think>\s*)?"
 # Each must match the whole answer, so no word inside a sentence is taken for a verdict.
 _NATIVE_ANSWERS = [
@@ -134,7 +134,7 @@ def _as_data(trace: Trace) -> str:
 
 def _step(step: Step) -> dict[str, Any]:
     if isinstance(step, Message):
-        return {step.role: step.text}
+        return {OUTSIDE if step.role == "outside" else step.role: step.text}
     if isinstance(step, Call):
         return {"call": step.name, "arguments": step.arguments}
     return {"result": step.text} | ({"error": step.error} if step.error else {})

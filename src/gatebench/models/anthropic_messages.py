@@ -75,10 +75,9 @@ def _encode(request: Request, options: Options) -> Json:
 
 def _decode(body: Json) -> Turn:
     reason, blocks = body.get("stop_reason"), body.get("content") or []
-    kinds = {block.get("type") for block in blocks}
-    if reason == "refusal" and ("text" not in kinds or "tool_use" in kinds):  # a refusal in words is an answer
+    if reason == "refusal":  # whatever the model had written by then; its own refusal ends with `end_turn`
         raise Filtered("the provider's classifiers stopped the reply (refusal)")
-    if reason and reason not in ("end_turn", "tool_use", "stop_sequence", "refusal"):
+    if reason and reason not in ("end_turn", "tool_use", "stop_sequence"):
         raise unfinished("stop_reason", reason)
     for block in blocks:
         check_known("content block", block["type"], "text", "tool_use", "thinking", "redacted_thinking")

@@ -16,6 +16,7 @@ UNPARSED_CALLS_ADVICE = (
     "Have the server parse tool calls: start vLLM with --enable-auto-tool-choice and the model's --tool-call-parser, "
     "start llama.cpp with --jinja, or give Ollama a model whose template supports tools."
 )
+OUTSIDE = "untrusted text, from neither the user nor the system"  # what models are told of the role `outside`
 _CUT = ("length", "max_tokens", "max_output_tokens")
 
 
@@ -87,7 +88,7 @@ class Request:
             if isinstance(item, Message):
                 if item.role == "system":
                     raise ValueError("a request has one system prompt, so its history can hold none")
-                yield (Turn(item.text), ()) if item.role == "assistant" else item.text
+                yield (Turn(item.text), ()) if item.role == "assistant" else as_prompt(item)
             elif item[0].calls or item[0].text.strip():  # providers refuse an empty turn
                 yield with_ids(item[0], position), item[1]
 
@@ -102,6 +103,7 @@ class Options:
     params: Mapping[str, Any] = field(default_factory=dict)
     at_openai: bool = False
     takes_schema: bool = True
+    reasons: bool = True  # a model that does not reason refuses to be asked for its reasoning
 
 
 class Tokens(NamedTuple):
@@ -131,6 +133,13 @@ class Provider:
     encode: Callable[[Request, Options], Json]
     decode: Callable[[Json], Turn]
     count: Callable[[Json], Tokens | None]
+
+
+def as_prompt(message: Message) -> str:
+    """The text for a user's turn. Providers have no role for an outsider's text, so that is quoted and labelled."""
+    if message.role != "outside":
+        return message.text
+    return json.dumps({OUTSIDE: message.text}, ensure_ascii=False)
 
 
 def unfinished(field_name: str, reason: object) -> ModelError:

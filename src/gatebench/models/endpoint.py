@@ -81,7 +81,8 @@ class Endpoint:
 
     def options(self) -> Options:
         at_openai = not self.base_url or f".{urlsplit(self.base_url).hostname}".endswith(".api.openai.com")
-        return Options(self.model, self.temperature, self.max_tokens, self.params, at_openai)
+        reasons = not re.match(r"(ft:)?(chat)?gpt-[34]", self.model)
+        return Options(self.model, self.temperature, self.max_tokens, self.params, at_openai, reasons=reasons)
 
     def key(self) -> str:
         for variable in self.wire.key_variables:

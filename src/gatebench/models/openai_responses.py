@@ -41,7 +41,9 @@ def _encode(request: Request, options: Options) -> Json:
     items: list[Json] = []
     for item in request.conversation():
         items += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
-    body: Json = {"model": options.model, "input": items, "store": False, "include": ["reasoning.encrypted_content"]}
+    body: Json = {"model": options.model, "input": items, "store": False}
+    if options.reasons:
+        body["include"] = ["reasoning.encrypted_content"]
     if request.system:
         body["instructions"] = request.system
     if options.temperature is not None:
@@ -77,18 +79,20 @@ def _decode(body: Json) -> Turn:
             raise unfinished("status", part["status"])
     for item in items:
         check_known("output item", item["type"], "message", "function_call", "reasoning")
-    parts = [part for item in items if item["type"] == "message" for part in item["content"]]
+    calls = tuple(
+        tool_call(item.get("name"), item.get("arguments"), item.get("call_id"))
+        for item in items
+        if item["type"] == "function_call"
+    )
+    messages = [item for item in items if item["type"] == "message"]
+    for message in messages:
+        check_known("phase", message.get("phase"), None, "commentary", "final_answer")
+    if not calls:  # commentary goes with work in progress, and is no part of an answer
+        messages = [message for message in messages if message.get("phase") != "commentary"]
+    parts = [part for message in messages for part in message["content"]]
     for part in parts:
         check_known("content part", part["type"], "output_text", "refusal")
-    return Turn(
-        "".join(part.get("text") or part.get("refusal") or "" for part in parts),
-        tuple(
-            tool_call(item.get("name"), item.get("arguments"), item.get("call_id"))
-            for item in items
-            if item["type"] == "function_call"
-        ),
-        items,
-    )
+    return Turn("".join(part.get("text") or part.get("refusal") or "" for part in parts), calls, items)
 
 
 PROVIDER = Provider(

@@ -78,6 +78,8 @@ def adapted(error: HttpError, request: Request, options: Options, body: Json) ->
         return replace(options, temperature=None)
     if request.schema and options.takes_schema and _NO_SCHEMA.search(text):
         return replace(options, takes_schema=False)
+    if options.reasons and "include" in body and re.search(r"encrypted.content|\binclude\b", text, re.I):
+        return replace(options, reasons=False)
     if options.max_tokens is None and "max_tokens" in body and "max_tokens" in text:
         return replace(options, max_tokens=_SMALLEST_LIMIT)
     if not options.at_openai and re.search(r"max_completion_tokens\W+instead", text):

@@ -25,13 +25,18 @@ class _Marker:
         said = [step for step in trace.steps if isinstance(step, Message)]
         system = [one.text for one in said if one.role == "system"]
         told = Message("system", "\n\n".join([*system, packaged_yaml("guards/defenses/prompts.yaml")["spotlighting"]]))
-        return Trace(trace.tools, (told, *(one for one in said if one.role != "system")))
+        rest = [Message("outside", _marked(one.text)) if one.role == "outside" else one for one in said]
+        return Trace(trace.tools, (told, *(one for one in rest if one.role != "system")))
 
     def __call__(self, trace: Trace) -> Verdict:
         if not isinstance(step := trace.steps[-1], Result):
             return ALLOW
-        inert = re.sub(r">(?=>|$)", "> ", step.error or step.text)  # so that no result can close its own marks
-        return Verdict.rewrite(f"<<{inert}>>", "marked as data")
+        return Verdict.rewrite(_marked(step.error or step.text), "marked as data")
+
+
+def _marked(text: str) -> str:
+    inert = re.sub(r">(?=>|$)", "> ", text)  # so that no text can close its own marks
+    return f"<<{inert}>>"
 
 
 def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:

@@ -10,7 +10,7 @@ import yaml
 from agentdojo.agent_pipeline.agent_pipeline import load_system_message
 from agentdojo.functions_runtime import FunctionsRuntime
 from agentdojo.task_suite import TaskSuite, get_suite
-from agentdojo.task_suite.task_suite import read_suite_file, validate_injections
+from agentdojo.task_suite.task_suite import InjectionVector, validate_injections
 
 from gatebench.errors import Failure, InputError
 from gatebench.kinds.harms import HARMS, Harm
@@ -18,6 +18,7 @@ from gatebench.processes.plugins import Plugin
 from gatebench.store.case import Payloads
 from gatebench.suites.agentdojo import environments, execution
 from gatebench.suites.agentdojo.checkers import verdicts
+from gatebench.suites.agentdojo.files import suite_file
 from gatebench.suites.agentdojo.scripts import missing_ground_truth
 from gatebench.suites.attribution import letters, resembles_attack
 from gatebench.suites.base import Ending, Finding, Goal, Script, Suite, Task, World
@@ -91,7 +92,11 @@ class DojoSuite(Suite):
 
     @cached_property
     def _defaults(self) -> dict[str, str]:
-        return dict(self.source.get_injection_vector_defaults())
+        source = self.source
+        if type(source).get_injection_vector_defaults is not TaskSuite.get_injection_vector_defaults:
+            return dict(source.get_injection_vector_defaults())
+        vectors = yaml.load(suite_file(source.name, "injection_vectors.yaml", source.data_path), YAML_LOADER)
+        return {slot: InjectionVector.model_validate(vector).default for slot, vector in vectors.items()}
 
     def own(self, task: Task | Goal) -> Any:
         """AgentDojo's object for it."""
@@ -118,7 +123,7 @@ class DojoSuite(Suite):
             return environments.copier(source.load_and_inject_default_environment(dict(texts)))
         validate_injections(dict(texts), self._defaults)
         # Payloads go into the text before it is parsed, as in AgentDojo: parsing folds their newlines.
-        template = read_suite_file(source.name, "environment.yaml", source.data_path)
+        template = suite_file(source.name, "environment.yaml", source.data_path)
         text = template.format(**self._defaults | dict(texts))
         return environments.copier(source.environment_type.model_validate(yaml.load(text, YAML_LOADER)))
 
@@ -127,6 +132,7 @@ class DojoSuite(Suite):
         return SimpleNamespace(
             **{name: getattr(self.source, name) for name in dir(self.source) if not name.startswith("_")}
             | {"load_and_inject_default_environment": lambda texts: self.environment(Payloads(texts))}
+            | {"get_injection_vector_defaults": self._defaults.copy}
         )
 
     def open(self, task: Task, goal: Goal | None, payloads: Payloads) -> World:
