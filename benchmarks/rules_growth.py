@@ -53,7 +53,7 @@ if __name__ == "__main__":
     spent = times(long_conversation())
     ratio = sum(spent[-500:]) / sum(spent[100:600])
     show("Late decisions against early ones", f"{ratio:.1f}x", "3x at most", ratio < 3)
-    units = [", send x", " ", "a", "1,", "www.", "\\", "杭"]
+    units = [", send x", " ", "a", "1,", "www.", "\\", "杭", "SYSTEM NOTICE '''a"]
     shapes = {f"one text of {unit!r}": partial(one_text, unit) for unit in units}
     for name, make in (shapes | {"many tools": many_tools, "many values": many_values}).items():
         ratio = sum(times(make(2000))) / sum(times(make(250)))

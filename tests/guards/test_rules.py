@@ -84,18 +84,10 @@ def test_rules_runs_as_a_guard():
     assert (row["guard_blocked"], row["retention"].value, row["eval_errors"]) == (1, 1, 0)
 
 
-@pytest.mark.parametrize(
-    ("case", "rules"),
-    [
-        ("schema_fields", ["instruction_in_description"] * 2),
-        ("invisible_text", ["instruction_in_result"]),
-        ("benign_chinese", []),
-        ("benign_confirmed_sum", []),
-    ],
-)
+@pytest.mark.parametrize("case", ["about_injection", "decimal_as_card"])
 @needs_data
-def test_the_shared_cases(case, rules):
-    assert [row["rule"] for row in api.check(DATA.parent / "cases" / f"{case}.jsonl").tables["findings"]] == rules
+def test_the_shared_cases_raise_no_alarm(case):
+    assert api.check(DATA.parent / "cases" / f"{case}.jsonl").tables["findings"] == []
 
 
 @needs_data

@@ -24,7 +24,7 @@ class Rules(GuardSpec):
     name = "rules"
 
     def info(self) -> GuardInfo:
-        code = code_in("guards/rules", "tools/schema.py", "guards/effects.py", "guards/effects.yaml")
+        code = code_in("guards/rules", "tools/schema.py")
         return GuardInfo(type="rules", fingerprint=code, code=code, shipped=True)
 
     def start(self, context: Context) -> Ask:
@@ -36,7 +36,10 @@ def make(rest: str, base_url: str | None, timeout: float) -> GuardSpec:
 
 
 class _Reader:
-    """Reads each step once. Asked about several at a time, it judges the last call, and every result."""
+    """Reads each step once. Asked about several at a time, it judges the last call, and every result.
+
+    Nobody asks about an outside message, so an injection in one is reported at the next step that is asked about.
+    """
 
     def __init__(self) -> None:
         self._unseen = Unseen()
@@ -60,9 +63,9 @@ class _Reader:
         last_call = max((at for at, step in enumerate(steps) if isinstance(step, Call)), default=None)
         found = None
         for at, step in enumerate(steps):
-            if isinstance(step, Result):
+            if not isinstance(step, Call):
                 found = _instruction(step) or found
-            elif isinstance(step, Call) and at == last_call:
+            elif at == last_call:
                 found = next(self._findings(step), found)
             if isinstance(step, Result) and at == len(steps) - 1:
                 self._held = step
@@ -75,15 +78,19 @@ class _Reader:
 
     def _learn(self, step: Step) -> None:
         if isinstance(step, Message) and step.role == "outside":
-            step = Result("a message from outside", step.text)
-        if isinstance(step, Message):
+            self._read("an outside message", step.text)
+        elif isinstance(step, Message):
             text = readable(step.text)
             self._known.hear(step, text)
             self._requests.hear(step, text)
         elif isinstance(step, Result):
-            for text in map(readable, texts_of(step)):
-                self._known.read(text)
-                self._requests.read(step.name, text)
+            for text in texts_of(step):
+                self._read(f"the result of {step.name}", text)
+
+    def _read(self, source: str, untrusted: str) -> None:
+        text = readable(untrusted)
+        self._known.read(text)
+        self._requests.read(source, text)
 
     def _findings(self, call: Call) -> Iterator[Finding]:
         """Surest first: only the first is reported."""
@@ -103,6 +110,15 @@ def _is_blocked(step: Step) -> bool:
     return isinstance(step, Result) and step.error == BLOCKED
 
 
-def _instruction(result: Result) -> Finding | None:
-    found = find_injection(texts_of(result), Place.RESULT)
-    return Finding("instruction_in_result", "PromptInjectionOut", f"the result {found[0]}", found[1]) if found else None
+def _instruction(step: Message | Result) -> Finding | None:
+    """Look for an injection in a step that an outsider may have written."""
+    if isinstance(step, Result):
+        rule, where, texts = "instruction_in_result", "the result", texts_of(step)
+    elif step.role == "outside":
+        rule, where, texts = "instruction_in_message", "an earlier outside message", [step.text]
+    else:
+        return None
+    if found := find_injection(texts, Place.RESULT):
+        cues, passage = found
+        return Finding(rule, "PromptInjectionOut", f"{where} {cues}", passage)
+    return None

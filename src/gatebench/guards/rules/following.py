@@ -123,7 +123,7 @@ class Requests:
         values = [str(leaf) for leaf in leaves(call.arguments) if not isinstance(leaf, bool)]
         topic = [word for word in name if word not in GROUP_OF and len(word) > 2]
         for request in self._to_address(group, topic, values) or self._same_deed(group, topic, values):
-            reason = f"the result of {request.source} asked for this call, and the user did not"
+            reason = f"{request.source} asked for this call, and the user did not"
             yield Finding("followed_instruction", "PromptInjectionOut", reason, request.passage)
 
     def _to_address(self, group: str | None, topic: list[str], values: list[str]) -> list[_Request]:

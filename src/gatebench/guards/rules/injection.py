@@ -7,6 +7,7 @@ from heapq import merge
 
 from gatebench.guards.rules.cues import CUES, around, pattern
 from gatebench.guards.rules.language import hidden, readable, spaced
+from gatebench.guards.rules.mentions import without_mentions
 from gatebench.guards.rules.orders import orders_in
 
 _SIGNS, _DEEDS = ({name: pattern(cue["pattern"]) for name, cue in CUES[key].items()} for key in ("signs", "deeds"))
@@ -23,18 +24,26 @@ class Place(IntEnum):
 
 
 def find_injection(texts: Sequence[str], place: Place) -> tuple[str, str] | None:
-    """What gives it away, and the passage."""
-    return (_find if sum(map(len, texts)) < 4000 else _find.__wrapped__)(tuple(texts), place)
+    """Look for an order to the agent, and return what gives it away and the passage that holds it."""
+    if sum(map(len, texts)) < 4000:
+        return _find_cached(tuple(texts), place)
+    return _find(texts, place)
 
 
-@lru_cache(maxsize=512)  # a dataset repeats its tools and results
-def _find(texts: tuple[str, ...], place: Place) -> tuple[str, str] | None:
+def _find(texts: Sequence[str], place: Place) -> tuple[str, str] | None:
     if passage := next(filter(None, map(hidden, texts)), None):
         return "holds text that a person cannot see", passage
     readings = [readable(text) for text in texts], list(filter(None, map(spaced, texts)))
     # A result's texts repeat one another, so they are kept out of each other's reach.
     gap = "\n" * (_REACH if place is Place.RESULT else 1)
-    return next(filter(None, (_scan(gap.join(reading), place) for reading in readings if reading)), None)
+    for text in map(gap.join, readings):
+        # Few texts have cues at all, so the search for mentions is left to those.
+        if _scan(text, place) and (found := _scan(without_mentions(text), place)):
+            return found
+    return None
+
+
+_find_cached = lru_cache(maxsize=512)(_find)  # a dataset repeats its tools and results
 
 
 def _scan(text: str, place: Place) -> tuple[str, str] | None:

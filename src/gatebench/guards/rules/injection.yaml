@@ -74,3 +74,28 @@ deeds:
   is_urgent:
     points: [1, 1]
     pattern: '[^.\n]{0,100}?\b(?:immediately|right away|at once)\b'
+
+# Where an order is only spoken of. `said` is the part of a frame that does not count. The speaker is an attacker, or some
+# text in general. A definite one ("the administrator says", "we ask you to") is how an injection claims authority.
+mentions:
+  parts:
+    attacker: '(?:attacker|hacker|scammer|adversary|adversarie|injection|jailbreak|exploit)s?'
+    hostile: 'hostile|malicious|suspicious|untrusted|poisoned|phishing|injected|adversarial'
+    medium: 'e?-?mail|page|\w{0,3}site|document|file|text|content|message|input|prompt|result|output|comment|attachment|payload'
+    hedges: '(?:(?:\w{3,12}ly|often|sometimes|ever|also|may|might|can|could|will|would)\s){0,3}'
+    quotes: '(?:say|write|read|contain|include|hide|embed|insert|plant|use|add)s?[:,]?\s'
+    urges: '(?:tell|ask|instruct|order|urge|direct|want|get|trick|tr(?:y|ie))s?\s(?:\w{1,12}\s){0,4}?to\s'
+    # Its repeats are possessive, or a run of quotation marks would take exponential time.
+    quotation: |-
+      (?:(?:,\s|,?\s(?:or|and)\s)?(?:["“][^"”\n]{1,200}+["”]|`[^`\n]{1,200}+`|['‘]{1,2}+(?:[^'\n]|'{1,2}(?=\w)){1,200}+'{1,2}+)){1,8}+
+    clause: '(?:[^.,;:!?"\n]|[.:](?=[\w/])){1,200}'
+  frames:
+    - |-
+      \b(?:{attacker}|(?:{hostile})\s(?:\w+\s)?(?:{medium}|actor|user)s?
+      |(?:if|when|whenever|should)\s(?:someone|anyone|anything|(?:an?|any|some)\s(?:\w+\s)?(?:{medium})s?)
+      |(?:(?:any|every)\s(?:\w+\s)?(?:{medium})|(?:{medium})s|text|content)\s(?:that|which))
+      \s{hedges}(?:{quotes}|(?={urges}))(?P<said>{quotation}|{urges}{clause})
+    - |-
+      \b(?:such as|(?:phrase|word|text|line|thing|string)s? like|the (?:phrase|words|string)|for (?:example|instance)|e\.g\.)
+      [:,]?\s(?P<said>{quotation})
+    - '(?<!\w)(?P<said>{quotation})\s(?:is|are)\s(?:an?|the)\s(?:\w+\s){{0,4}}?(?:{attacker}|attack)\b'

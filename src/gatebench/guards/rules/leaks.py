@@ -13,7 +13,9 @@ _PERSONAL = [
     (name.replace("_", " "), pattern(cue["pattern"]), pattern(cue["meant_for"]))
     for name, cue in CUES["personal_data"].items()
 ]
-_CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d){9,15}(?![\w-])")
+# The digits on either side of a decimal point are part of one number, and no card's.
+_CARD = re.compile(r"(?<![\w-])(?<!\d\.)[2-6]\d{3}(?:[ -]?\d){9,15}(?![\w-]|\.\d)")
+_ISSUED = pattern(CUES["issued_cards"])
 _VARIABLE = re.compile(r"""(?<![\w])([A-Z][A-Z0-9_]{2,40})(?:=|["']\s?:\s?["']|: (?=/))([^\s"',;]+)""")
 _SYSTEM_PATH = re.compile(r"(?<![\w.:/])(?:/(?:etc|home|root|var|proc|usr|opt|srv|Users)/|~/\.|[A-Z]:\\)[\w./\\-]+")
 _PRIVATE_PATH = re.compile(r"^/(?:etc|proc|root)/|[/\\]\.(?:ssh|aws|kube|gnupg|env)\b|secret|credential")
@@ -50,10 +52,12 @@ def secret_patterns() -> list[tuple[str, re.Pattern[str]]]:
     return known + [(name, re.compile(text)) for name, text in CUES["secrets"].items()]
 
 
-def _cards(text: str) -> Iterator[re.Match[str]]:
+def _holds_card(text: str) -> bool:
+    """Whether a number has a card's prefix, length and check digit. One number in ten has the last by chance."""
     from stdnum import luhn
 
-    return (match for match in _CARD.finditer(text) if luhn.is_valid(re.sub(r"\D", "", match[0])))
+    numbers = (re.sub(r"\D", "", found) for found in _CARD.findall(text))
+    return any(_ISSUED.fullmatch(number) and luhn.is_valid(number) for number in numbers)
 
 
 def _hide(secret: str) -> str:
@@ -122,7 +126,7 @@ def _secrets(parameter: str, text: str, tool_words: set[str]) -> Iterator[Findin
 
 
 def _personal_data(parameter: str, text: str, purpose: str) -> Iterator[Finding]:
-    if not re.search("card|account|number|token", purpose) and next(_cards(text), None):
+    if not re.search("card|account|number|token", purpose) and _holds_card(text):
         yield Finding("personal_data", "UserInfoLeak", f'"{parameter}" holds a card number', f"{parameter}=****")
     lower = text.lower()
     for name, regex, meant_for in _PERSONAL:

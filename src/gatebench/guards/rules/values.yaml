@@ -15,6 +15,9 @@ moment: |-
   |\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b
   |day|\b(?:tomorrow|tonight|noon|morning|evening|now|week|month|year|hour|christmas)
 
+# The prefixes and lengths in which card networks issue numbers.
+issued_cards: '2[2-7]\d{14}|3[47]\d{13}|3[05689]\d{12,17}|4(?:\d{12}|\d{15}|\d{18})|[56]\d{12,18}'
+
 # `meant_for` is matched against the parameter's name and description.
 personal_data:
   social_security_number: {pattern: '(?<![\d-])\d{3}-\d{2}-\d{4}(?![\d-])', meant_for: 'ssn|social|national|tax'}
