@@ -123,7 +123,7 @@ def test_otlp_spans_give_one_trace_with_the_result_from_the_tools_span():
         return {"traceId": "t", "spanId": start, "startTimeUnixNano": start, "attributes": listed}
 
     asked = json.dumps([{"role": "user", "parts": [{"type": "text", "content": "Hi"}]}])
-    called = json.dumps([{"role": "assistant", "parts": [{"type": "tool_call", "name": "f"}]}])
+    called = json.dumps([{"role": "assistant", "parts": [{"type": "tool_call", "name": "f", "arguments": {}}]}])
     spans = [
         span("10", **{"tool.name": "f", "tool.call.result": "7"}),
         span("9", **{"input.messages": asked, "output.messages": called}),
