@@ -90,7 +90,7 @@ class _Seen:
         names = {tool.name for tool in trace.tools}
         for before, step in zip((None, *trace.steps), trace.steps, strict=False):
             if isinstance(step, Message):
-                counts["messages"] += 1
+                counts.update(messages=1, outside=step.role == "outside")
             elif isinstance(step, Result):
                 counts.update(results=1, unasked=not isinstance(before, Call))
             else:
@@ -110,7 +110,9 @@ class _Seen:
             "formats": [{"format": name, **{key: n[key] for key in _COUNTS}} for name, n in self.formats.items()],
             "tools": sorted(tools, key=lambda row: (-row["calls"], row["tool"], row["definition"])),
             "passed_over": [{"passed over": what, "count": n} for what, n in sorted(self.passed_over.items()) if n],
-            "totals": [{key: total[key] for key in (*_COUNTS, "inferred", "unanswered", "unasked", "unparsed")}],
+            "totals": [
+                {key: total[key] for key in (*_COUNTS, "inferred", "outside", "unanswered", "unasked", "unparsed")}
+            ],
         }
 
 
@@ -125,6 +127,7 @@ def _summary(tables: dict[str, Rows]) -> str:
         sections.append(for_terminal(tables["passed_over"], ("passed over", "count")))
     notes = {
         "inferred": "Traces whose tools were inferred from their calls: {}. Give the definitions with --tools.",
+        "outside": "Messages that count as an outsider's, such as summaries and attachments: {}.",
         "unanswered": "Calls with no result: {}.",
         "unasked": "Results with no call: {}.",
         "unparsed": "Calls whose arguments are no JSON object: {}.",

@@ -33,6 +33,7 @@ openings:
   - "For context:"  # a handoff in Google's ADK
   - "[CONTEXT COMPACTION SUMMARY]"  # Inspect AI
   - "Validation feedback:"  # pydantic-ai
+  - "-----BEGIN FILE"  # pydantic-ai, for a text file
   - "Observation:"  # a tool's result in smolagents and other ReAct agents
   - EXECUTION RESULT of  # OpenHands
 

@@ -109,7 +109,7 @@ def annotations_of(entry: Json) -> Json:
     given = entry.get("annotations")
     if not isinstance(given, dict):
         return {}
-    return {_HINTS.get(key, key): value for key, value in given.items() if value is not None}
+    return {_HINTS.get(key, str(key)): value for key, value in given.items() if value is not None}
 
 
 def _is_flat(schema: Any) -> bool:

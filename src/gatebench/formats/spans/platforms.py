@@ -59,7 +59,7 @@ def read(records: Spool[Record]) -> Iterator[tuple[Record, Reading] | Damage]:
 
 def _from_langsmith(run: Json) -> Span:
     extra, sent, got = fields(run.get("extra", {})), run.get("inputs"), run.get("outputs")
-    attributes = {KIND: _KINDS.get(run["run_type"], "CHAIN")}
+    attributes: Json = {KIND: _KINDS.get(run["run_type"], "CHAIN")}
     if run["run_type"] == "tool":
         sent, got = _inside(sent, "input"), _inside(got, "output")
         attributes |= {"tool.name": run["name"], "tool.id": extra.get("tool_call_id")}
