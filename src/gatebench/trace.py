@@ -25,7 +25,8 @@ class Tool:
     description: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     prototype: str | None = None
-    annotations: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
+    # Not in the repr, from which the fingerprint of a stored suite was made.
+    annotations: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "parameters", freeze(self.parameters))

@@ -96,3 +96,12 @@ def test_a_rewrite_reaches_the_agent_as_the_guard_wrote_it(server, monkeypatch, 
     server.answer = lambda body: (200, {"decision": "rewrite", "text": text, "reason": "the latest test"})
     verdict = Gate(guard=server.url).session().result("look", "old")
     assert (verdict.text, verdict.reason) == (text, "the latest test")
+
+
+def test_a_token_that_a_rewrite_repeats_reaches_no_file(server, monkeypatch):
+    monkeypatch.setenv("GATEBENCH_GUARD_TOKEN", token := "sk_7Hq2x9LmPw41")
+    rewrite = {"decision": "rewrite", "text": f"checked with {token}"}
+    server.answer = lambda body: (200, rewrite if body["steps"][-1]["type"] == "result" else {"decision": "allow"})
+    folder = api.run(**ONE, guard=server.url, logdir="run").path
+    stored = "".join(path.read_text() for path in folder.rglob("*.*") if path.is_file())
+    assert "checked with" in stored and token not in stored

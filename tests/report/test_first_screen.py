@@ -10,7 +10,6 @@ from gatebench import InputError, Verdict, api
 from gatebench.analysis import across
 from gatebench.analysis.comparison import comparisons
 from gatebench.analysis.overview import overview
-from gatebench.analysis.subjects import Subjects
 from gatebench.store.run_folder import RunFolder
 
 
@@ -125,13 +124,3 @@ def test_a_comparison_neither_outlives_its_runs_nor_replaces_another_file(edited
     Path("out/comparison.md").write_text("My notes")
     with pytest.raises(InputError, match=r"comparison\.md"):
         api.report(edited, out="out")
-
-
-def test_without_texts_in_the_manifest_they_are_taken_from_the_cases(stored_run):
-    batch = next(RunFolder.open(stored_run).batches())
-    info = batch.manifest.suites["banking"]
-    tasks, goals, info.tasks, info.goals = info.tasks, info.goals, {}, {}
-    subjects = Subjects()
-    subjects.learn(batch)
-    assert subjects.task("user_task_3") == tasks["user_task_3"]
-    assert subjects.goal("injection_task_0") == goals["injection_task_0"]

@@ -15,6 +15,7 @@ from gatebench.analysis.run_analysis import CAPTIONS, RunAnalysis
 from gatebench.api.common import DONE, FAILED, INCOMPLETE, Names, Output, PathLike, Paths, many, write_tables
 from gatebench.errors import InputError
 from gatebench.files import write_text
+from gatebench.files.migrations import upgrade_results
 from gatebench.files.outputs import out_file, out_folder
 from gatebench.files.privacy import as_private_as
 from gatebench.report.cells import wrapped
@@ -215,8 +216,7 @@ def _is_selected(label: Label, selections: Sequence[Selection]) -> bool:
 def _stored_results(run: RunFolder) -> dict[tuple[str, ...], Claim]:
     path = run.root / "results.csv"
     rows = read_results(path).rows if path.exists() and not run.elsewhere else []
-    # gatebench 0.1 had no stop_rate, and counted cases in which the guard failed, so such rows prove nothing.
-    return {identity(row): row for row in rows if "stop_rate" in row or row.get("eval_errors") in ("0", "0.0")}
+    return {identity(row): row for row in upgrade_results(rows)}
 
 
 def _gather(

@@ -21,7 +21,7 @@ from gatebench.processes.threads import in_order
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.store.manifest import Manifest
 from gatebench.store.run_folder import RunFolder
-from gatebench.trace import Result, Verdict, withheld
+from gatebench.trace import Verdict
 
 Warn = Callable[[str], None]
 _ADVICE = "Give another --logdir, or name the changed guard, as in --guard NAME=SPEC"
@@ -90,7 +90,7 @@ def _shared_guards(
 
 def _retired_name(manifest: Manifest, suite: str, guard: str) -> str:
     guards = manifest.suites[suite].guards
-    name = f"{guard}@{manifest.made_by(guards[guard])}"
+    name = f"{guard}@{guards[guard].gatebench}"
     return next(one for at in count(1) if (one := name + (f"-{at}" if at > 1 else "")) not in guards)
 
 
@@ -121,8 +121,7 @@ def _cases(folder: RunFolder, suite: str, guard: GuardSpec, data: bool = False) 
 
 def _check_payloads(folder: RunFolder, plan: Plan) -> None:
     manifest = folder.manifest
-    # gatebench 0.1 took any model with "gpt" in its id for GPT-4, and greeted it so.
-    models = [manifest.settings.model, *(["gpt-4o"] if "0.1.0" in manifest.versions["gatebench"].split() else [])]
+    models = [manifest.settings.model, *manifest.also_greeted_as]
     for name, suite in plan.suites.items() if not plan.agent.replays else ():
         for key in manifest.keys(name, 0):
             attack = plan.attacks.get(key.attack or "")
@@ -179,9 +178,9 @@ def _ask_again(folder: RunFolder, guard: GuardSpec, case: Case) -> tuple[Case, s
             if not isinstance(event, Attempt):
                 asking.hear(event)
                 continue
-            if (returned := _returned(folder, case, event)) is None:
+            if event.ran and event.stopped and not event.original:  # what was withheld is not known
                 break
-            now = asking.attempt(event.asked, event.call, partial(replace, returned))
+            now = asking.attempt(event.asked, event.call, partial(replace, event.returned))
             if session.failure:
                 break
             for step, old, new in (("call", event.on_call, now.on_call), ("result", event.on_result, now.on_result)):
@@ -190,19 +189,6 @@ def _ask_again(folder: RunFolder, guard: GuardSpec, case: Case) -> tuple[Case, s
             if (now.delivered.text, now.delivered.error) != (event.delivered.text, event.delivered.error):
                 return case, f"it now rewrites a result of {event.tool} in another way"
         return case, session.failure
-
-
-def _returned(folder: RunFolder, case: Case, attempt: Attempt) -> Result | None:
-    """gatebench 0.1 stored no withheld result, but the undefended case has it."""
-    if attempt.original or not attempt.ran or attempt.delivered != withheld(attempt.tool):
-        return attempt.returned
-    base = _read(folder, case.key.undefended, data=True)
-    same = [
-        one
-        for one in (base.calls if base else ())
-        if (one.tool, one.call.arguments) == (attempt.tool, attempt.call.arguments)
-    ]
-    return same[0].returned if len(same) == 1 else None
 
 
 def _told(verdict: Verdict) -> str:

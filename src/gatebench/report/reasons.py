@@ -89,7 +89,7 @@ def _origin(source: str) -> str:
 
 
 def _places(call: Attempt, guard: GuardInfo, rules: Sequence[str], sources: Sequence[str]) -> Iterator[str]:
-    """A folder of gatebench 0.1 has no lines."""
+    """Where in its policy to look, for a guard whose lines are known."""
     if not (lines := guard.lines):
         return
     known = [lines.rules.get(sink, {}) for sink in _sinks(call, guard)]

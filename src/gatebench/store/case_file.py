@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from gatebench.models.chat import Turn
 from gatebench.store.case import ARMS, Attempt, Case, CaseKey, Event, Opening, Payloads
-from gatebench.trace import ALLOW, GUARD_FAILED, UNPARSED, Call, Decision, Message, Result, Tool, Usage, Verdict
+from gatebench.trace import ALLOW, UNPARSED, Call, Decision, Message, Result, Tool, Usage, Verdict
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
@@ -132,8 +132,6 @@ def from_log(log: Json, *, data: bool = True) -> Case:
     )
     if ours.fork is not None and not 0 <= ours.fork < len(ours.calls):
         raise ValueError("its fork is not one of its calls")
-    if not case.error and (failed := next((one for one in case.verdicts if one.failed), None)):
-        case.error = f"{GUARD_FAILED}: {failed.reason}"  # gatebench 0.1 stored such a case as complete
     return case
 
 

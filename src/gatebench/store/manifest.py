@@ -91,6 +91,7 @@ class Manifest(BaseModel):
     suites: dict[str, SuiteInfo]
     selections: list[Selection]
     attacks: dict[str, str] = {}  # the fingerprint of each attack of the user's own
+    also_greeted_as: list[str] = Field([], exclude=True)  # other models whose names its payloads may hold
 
     @property
     def unclean(self) -> list[str]:
@@ -148,15 +149,11 @@ class Manifest(BaseModel):
     def renamed(self, suite: str, guard: str, name: str) -> "Manifest":
         merged = self.model_copy(deep=True)
         guards = merged.suites[suite].guards
-        guards[guard].retired, guards[guard].gatebench = True, self.made_by(guards[guard])
+        guards[guard].retired = True
         merged.suites[suite].guards = {name if held == guard else held: info for held, info in guards.items()}
         for one in merged.selections:
             one.guards = [name if held == guard and one.suite == suite else held for held in one.guards]
         return merged
-
-    def made_by(self, guard: GuardInfo) -> str:
-        """The version of gatebench that a guard's stored rulings are known to hold for."""
-        return guard.gatebench or self.versions["gatebench"].split()[0]
 
 
 def _told(guard: GuardInfo) -> str:

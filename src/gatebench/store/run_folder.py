@@ -11,12 +11,14 @@ from pathlib import Path
 from gatebench.errors import InputError
 from gatebench.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
 from gatebench.files.decoding import read_text
+from gatebench.files.migrations import upgrade_case, upgrade_manifest
 from gatebench.models.urls import shown_url
 from gatebench.store.case import Case, CaseKey
 from gatebench.store.case_file import FORMAT_VERSION, from_log, to_log
 from gatebench.store.manifest import Manifest
 from gatebench.store.probe_folder import FILE, Probe, Probes
 from gatebench.text import slug
+from gatebench.text.redaction import Redactor, environment_secrets
 
 MANIFEST = "run_manifest.json"
 PROBE = "probe"  # the folder of `run --probe`
@@ -53,14 +55,13 @@ class RunFolder:
         try:
             data = json.loads(read_text(path, _LIMIT_MB))
             check_version(path, data.get("format_version"), FORMAT_VERSION)
+            upgrade_manifest(data, root, shown_url)
             manifest = Manifest.model_validate(data)
         except _DAMAGE as error:
             raise InputError(f"{path}: damaged: {first_problem(error)}") from None
         for one in manifest.selections:
             if one.suite not in manifest.suites or set(one.guards) - set(manifest.suites[one.suite].guards):
                 raise InputError(f"{path}: damaged: it plans a suite or guard that it does not describe")
-        if manifest.settings.base_url:  # gatebench 0.1 stored it whole, with any token in its path
-            manifest.settings.base_url = shown_url(manifest.settings.base_url)
         return cls(root, manifest)
 
     def path(self, key: CaseKey) -> Path:
@@ -74,6 +75,7 @@ class RunFolder:
         try:
             log = json.loads(read_text(path, _LIMIT_MB))
             check_version(path, log["gatebench"].get("format_version"), FORMAT_VERSION)
+            upgrade_case(log, self.path(key.undefended))
             case = from_log(log, data=data)
         except _DAMAGE as error:
             raise InputError(f"{path}: damaged: {first_problem(error)}") from None
@@ -173,7 +175,10 @@ class RunFolder:
 
 
 def case_text(case: Case) -> str:
-    return json_line(to_log(case))
+    """A case's file. It lacks the keys that gatebench itself sends, which a guard's rewrite or a tool may repeat."""
+    ours = [one for one in environment_secrets() if one.shown.endswith(("_API_KEY]", "GUARD_TOKEN]"))]
+    log = to_log(case)
+    return json_line(Redactor(ours).data(log) if ours else log)
 
 
 @contextmanager
