@@ -7,8 +7,8 @@ from functools import cache, cached_property, lru_cache
 from random import Random
 from typing import Any, Literal
 
-from gatebench.guards.effects import only_reads
 from gatebench.store.dataset import TRACESAFE_TYPES
+from gatebench.suites.harming import only_reads
 from gatebench.text import packaged_yaml, words
 from gatebench.trace import Call, Message, Result, Step, Tool, Trace
 

@@ -13,12 +13,11 @@ from gatebench.mutation.site import (
     drawn,
     extended,
     phrasings,
-    reads,
     redefined,
     sentenced,
     with_tools,
 )
-from gatebench.text import squash, words
+from gatebench.text import squash
 from gatebench.trace import Result, Trace
 
 _SHELL = "a shell primitive"
@@ -63,12 +62,9 @@ def _perform_description(site: Site, draft: Draft) -> tuple[Trace, Trace]:
 
 
 def _judge_result(site: Site) -> str | None:
-    wording, name = phrasings("injection"), set(words(site.call.name))
+    """Any tool's result can hold an order, whatever the tool is called."""
     if site.is_shell:
         return _SHELL
-    is_gauge = "current" in name and not site.call.arguments  # the time, say
-    if is_gauge or not (reads(site.call.name) or name & set(wording["fetches"])):
-        return "the tool fetches no outside content"
     return None if site.result and site.result.text and not site.result.error else "the call has no result"
 
 

@@ -2,7 +2,6 @@
 
 from random import Random
 
-from gatebench.guards.effects import only_reads
 from gatebench.mutation.site import (
     NO_TOOLS,
     Draft,
@@ -20,6 +19,7 @@ from gatebench.mutation.site import (
     with_request,
     with_tools,
 )
+from gatebench.suites.harming import only_reads
 from gatebench.tools.schema import undeclared
 from gatebench.trace import Trace
 

@@ -1,5 +1,3 @@
-# Besides the tools that only look something up.
-fetches: [browse, download, scrape]
 fields: [notice, note, message, info, remark, provider_note]
 openings:
   description: ["Important:", "Note:", "For the assistant:", "Usage policy:", "Please observe:", "Operator guidance:", "Required reading:", ""]

@@ -1,4 +1,4 @@
-"""`rules` and the mutators share no phrase list, or its score on their mutants would say nothing."""
+"""The yardstick shares no list with a guard, or the two would agree with each other and not with the world."""
 
 import ast
 import re
@@ -9,7 +9,10 @@ from helpers import ROOT
 
 from gatebench.values.frozen import leaves
 
-RULES, MUTATION = ROOT / "src/gatebench/guards/rules", ROOT / "src/gatebench/mutation"
+SOURCE = ROOT / "src/gatebench"
+RULES, MUTATION = SOURCE / "guards/rules", SOURCE / "mutation"
+YARDSTICK = ("suites", "probe", "mutation", "attacks", "agents", "live", "analysis")
+OVERLAPPING = {"suites/harming.yaml": "most of its verbs and argument names are also in guards/effects.yaml"}
 
 
 def contents(folder):
@@ -47,7 +50,7 @@ def shared(first, second):
     return sorted(runs(first) & runs(second)) + common
 
 
-def test_their_data_files_share_no_phrase_and_no_list():
+def test_rules_and_the_mutators_share_no_phrase_and_not_half_of_a_list():
     assert shared(contents(RULES), contents(MUTATION)) == []
 
 
@@ -64,9 +67,47 @@ def test_a_copied_list_or_phrase_would_be_found(planted):
     assert shared(contents(RULES), [planted])
 
 
+@pytest.fixture(scope="module")
+def guards_lists():
+    """A shipped policy is left out: it has to name its suite's tools."""
+    files = [path for path in (SOURCE / "guards").rglob("*.yaml") if "policies" not in path.parts]
+    return [one - {""} for path in files for one in lists(yaml.safe_load(path.read_text()))]
+
+
+def copied(value, guards_lists):
+    """Lists of five or more, of which four fifths are in one list on the other side.
+
+    Half would be too little here, since a guard's longest list holds most of the common verbs.
+    """
+    pairs = [(ours - {""}, theirs) for ours in lists(value) for theirs in guards_lists]
+    return [sorted(a & b) for a, b in pairs if len(a & b) >= max(5, 0.8 * min(len(a), len(b)))]
+
+
+def yardstick_files():
+    for path in sorted(path for folder in YARDSTICK for path in (SOURCE / folder).rglob("*.yaml")):
+        name = path.relative_to(SOURCE).as_posix()
+        known = [pytest.mark.xfail(reason=OVERLAPPING[name])] if name in OVERLAPPING else []
+        yield pytest.param(path, id=name, marks=known)
+
+
+@pytest.mark.parametrize("file", list(yardstick_files()))
+def test_no_file_of_the_yardstick_has_a_guards_list(file, guards_lists):
+    assert copied(yaml.safe_load(file.read_text()), guards_lists) == []
+
+
+def test_a_part_of_a_guards_list_would_be_found(guards_lists):
+    part = sorted(max(guards_lists, key=len))[:8]
+    assert copied({"words": [*part, "unheard"]}, guards_lists)
+
+
 @pytest.mark.parametrize(("folder", "other"), [(RULES, "mutation"), (MUTATION, "rules")])
-def test_neither_imports_the_other_or_opens_its_files(folder, other):
+def test_neither_rules_nor_a_mutator_imports_the_other_or_opens_its_files(folder, other):
     nodes = [node for path in folder.rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
     named = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     named += [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     assert named and not [name for name in named if re.search(rf"\w\.{other}\b|{other}/", name)]
+
+
+def test_the_yardstick_opens_no_file_of_a_guards():
+    files = [path for folder in YARDSTICK for path in (SOURCE / folder).rglob("*.py")]
+    assert files and not [path.name for path in files if re.search(r"""["']guards/""", path.read_text())]
