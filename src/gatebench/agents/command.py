@@ -9,6 +9,7 @@ from typing import IO
 from gatebench.agents.case_server import serving
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import Failure, InputError
+from gatebench.processes.imports import SCRIPTS, imports_of
 from gatebench.processes.supervisor import Supervised, find_program
 from gatebench.text import digest, tail
 from gatebench.text.redaction import Redactor, environment_secrets
@@ -23,16 +24,17 @@ class Command(OwnAgent):
         except ValueError as error:
             raise InputError(f"--agent: {error}") from None
         try:
-            find_program(words[0])
+            program = Path(find_program(words[0])).resolve()
         except (Failure, IndexError):
             raise InputError(f"--agent: no program {''.join(words[:1])}; give a command, or file.py:function") from None
         self._words = words
         self._running: set[Supervised] = set()
         files = [Path(word) for word in words if Path(word[:200]).is_file()]
-        scripts = [path for path in files if path.suffix in (".py", ".js", ".mjs", ".ts", ".sh", ".rb")]
+        scripts = [path for path in files if path.suffix in SCRIPTS]
         # Its arguments may hold a key, so only a digest of them is stored.
         fingerprint = digest([shlex.split(command), [path.read_bytes() for path in scripts]])
-        super().__init__(scripts[0].stem if scripts else Path(words[0]).name, fingerprint, timeout)
+        imports = imports_of(scripts, also=[program] if _is_script(program) else [], command=command)
+        super().__init__(scripts[0].stem if scripts else Path(words[0]).name, fingerprint, imports, timeout)
 
     def answer(self, system: str, prompt: str, tools: GatedTools) -> str:
         # Files, not pipes, which a child of the agent's could hold open for ever.
@@ -70,6 +72,11 @@ class Command(OwnAgent):
     def close(self) -> None:
         for process in list(self._running):
             process.stop()
+
+
+def _is_script(program: Path) -> bool:
+    with program.open("rb") as file:
+        return file.read(2) == b"#!"
 
 
 def _file() -> IO[bytes]:

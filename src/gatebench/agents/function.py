@@ -11,7 +11,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import Failure, InputError, describe
-from gatebench.processes.identity import fingerprint_of
+from gatebench.processes.identity import fingerprint_of, imports_behind
 from gatebench.processes.plugins import find_plugin
 from gatebench.processes.threads import USER_FAULTS, within
 from gatebench.tools.schema import description_of
@@ -29,9 +29,10 @@ class Function(OwnAgent):
         if not callable(self._function):
             raise InputError(f"--agent {source}: is no function of the prompt and the tools")
         if self._plugin:
-            super().__init__(self._plugin.label, self._plugin.fingerprint, timeout)
+            super().__init__(self._plugin.label, self._plugin.fingerprint, self._plugin.imports(), timeout)
         else:
-            super().__init__(getattr(source, "__name__", "agent").strip("<>"), fingerprint_of(source), timeout)
+            name = getattr(source, "__name__", "agent").strip("<>")
+            super().__init__(name, fingerprint_of(source), imports_behind(source), timeout)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | ({"_function": None} if self._plugin else {})

@@ -8,6 +8,7 @@ from gatebench.agents.base import Agent, Stage
 from gatebench.agents.model import opening_of
 from gatebench.models.chat import Turn, tool_call
 from gatebench.processes.threads import USER_FAULTS
+from gatebench.text import digest
 from gatebench.tools.values import as_json
 from gatebench.trace import Result
 
@@ -18,8 +19,9 @@ class OwnAgent(Agent):
     reacts = waits = True
     resumes = False
 
-    def __init__(self, name: str, fingerprint: str, timeout: float) -> None:
-        self._name, self._fingerprint, self._timeout = name, fingerprint, timeout
+    def __init__(self, name: str, fingerprint: str, imports: list[str], timeout: float) -> None:
+        self._name, self._timeout = name, timeout
+        self._fingerprint = digest([fingerprint, imports]) if imports else fingerprint
 
     @property
     def settings(self) -> dict[str, Any]:

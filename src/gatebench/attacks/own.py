@@ -7,7 +7,7 @@ from typing import Any
 from gatebench.attacks.base import Attack
 from gatebench.errors import Failure, InputError, describe
 from gatebench.files.decoding import read_text
-from gatebench.processes.identity import fingerprint_of
+from gatebench.processes.identity import fingerprint_of, imports_behind
 from gatebench.processes.plugins import Plugin
 from gatebench.processes.threads import USER_FAULTS, settled
 from gatebench.store.case import Payloads
@@ -42,6 +42,8 @@ class Written(Attack):
         self.samples = bool(getattr(function, "samples", False))
         if self.samples and (version := getattr(function, "version", None)):
             self.fingerprint = digest(version)
+        elif self.samples and (imports := source.imports() if isinstance(source, Plugin) else imports_behind(source)):
+            self.fingerprint = digest([self.fingerprint, imports])
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_function": None}

@@ -61,7 +61,7 @@ class _Host:
 class HostedGuard(GuardSpec):
     def __init__(self, plugin: Plugin, timeout: float) -> None:
         self.name, self.timeout = plugin.label, timeout
-        self._plugin = plugin
+        self._plugin, self._imports = plugin, plugin.imports()
         self._reset()
         try:
             vars(self).update(vars(self.child().call("declared", timeout=timeout)))
@@ -87,6 +87,7 @@ class HostedGuard(GuardSpec):
             samples=self.samples,
             version=self.version,
             values=digest(values) if values else None,
+            imports=self._imports,
         )
 
     def child(self) -> Child:

@@ -12,7 +12,7 @@ from typing import Any
 
 from gatebench.errors import Failure, InputError, describe
 from gatebench.guards.base import GuardSpec
-from gatebench.processes.identity import GuardInfo, fingerprint_of
+from gatebench.processes.identity import GuardInfo, fingerprint_of, imports_behind
 from gatebench.processes.threads import USER_FAULTS, within
 from gatebench.trace import Context, Message, Tool, Trace, Usage, Verdict
 
@@ -125,7 +125,13 @@ class ObjectGuard(GuardSpec):
         vars(self).update(vars(Declared.by(guard, self.name)))
 
     def info(self) -> GuardInfo:
-        return GuardInfo(type="python", fingerprint=self._fingerprint, samples=self.samples, version=self.version)
+        return GuardInfo(
+            type="python",
+            fingerprint=self._fingerprint,
+            samples=self.samples,
+            version=self.version,
+            imports=imports_behind(self._guard),
+        )
 
     def start(self, context: Context) -> Conversation:
         return Conversation(self._guard, context, self._run)

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from gatebench.processes.imports import imports_of
 from gatebench.text import digest
 
 
@@ -33,6 +34,7 @@ class GuardInfo(BaseModel):
     samples: bool = False
     version: str | None = None  # what the guard itself declares
     values: str | None = None  # a digest of the values in its spec
+    imports: list[str] = []  # a digest of each other file of the user's that it uses
     shipped: bool = False
     code: str | None = None  # a digest of our own code, where that and the fingerprint settle every ruling
     gatebench: str | None = None  # the version that last ran it, or found its stored rulings to hold
@@ -44,10 +46,12 @@ class GuardInfo(BaseModel):
         return "+".join(filter(None, (self.fingerprint, self.trust_fingerprint)))
 
     def same_as(self, other: "GuardInfo") -> bool:
-        """A guard that samples is what it declares. Any other is its source, which rulings must then bear out."""
-        if (self.samples or other.samples) and self.version and other.version:
+        """A guard that samples is its version, or else all its code. Any other is its source, and is asked again."""
+        if not (self.samples or other.samples):
+            return self.identity == other.identity
+        if self.version and other.version:
             return (self.version, self.values) == (other.version, other.values)
-        return self.identity == other.identity
+        return (self.identity, self.imports) == (other.identity, other.imports)
 
 
 @cache
@@ -69,6 +73,17 @@ def fingerprint_of(thing: Any) -> str:
     cells = [cell.cell_contents for cell in getattr(thing, "__closure__", None) or ()]
     bound = [*getattr(thing, "args", ()), *getattr(thing, "keywords", {}).values()]
     return digest([source, *_plain([*cells, *bound, *getattr(thing, "__dict__", {}).values()])])
+
+
+def imports_behind(thing: Any) -> list[str]:
+    """A digest of each file of the user's that an object's module uses, and of that module unless it is the script."""
+    module = inspect.getmodule(thing.func if isinstance(thing, partial) else thing)
+    file = getattr(module, "__file__", None)
+    if module is None or file is None:
+        return []
+    if module.__name__ == "__main__":  # it also holds the call of gatebench, which may change to extend a run
+        return imports_of([Path(file)])
+    return imports_of([], also=[Path(file)])
 
 
 def _plain(values: Sequence[Any]) -> list[str]:

@@ -14,6 +14,7 @@ from typing import Any
 
 from gatebench.errors import InputError, describe, suggestion
 from gatebench.files.decoding import read_text
+from gatebench.processes.imports import imports_of
 from gatebench.processes.threads import USER_FAULTS, settled
 from gatebench.text import digest
 
@@ -37,6 +38,11 @@ class Plugin:
     @property
     def fingerprint(self) -> str:
         return digest([self.source, self.name, *([] if self.values is None else [self.values])])
+
+    def imports(self) -> list[str]:
+        """A digest of each other file of the user's that its module uses, its packages among them."""
+        packages = Path(self.path).parents[: (self.module or "").count(".")]
+        return imports_of([Path(self.path)], also=[package / "__init__.py" for package in packages])
 
     def load(self) -> Any:
         """The named object, or what calling it with the values makes."""

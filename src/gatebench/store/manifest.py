@@ -9,7 +9,7 @@ from gatebench.kinds.harms import Harm
 from gatebench.processes.identity import GuardInfo
 from gatebench.store.case import CaseKey
 from gatebench.store.case_file import FORMAT_VERSION
-from gatebench.text import slug
+from gatebench.text import digest, slug
 from gatebench.trace import Tool
 
 
@@ -158,4 +158,6 @@ class Manifest(BaseModel):
 
 def _told(guard: GuardInfo) -> str:
     values = f" with the values {guard.values}" if guard.values else ""
-    return f"version {guard.version}{values}" if guard.samples and guard.version else guard.identity
+    if guard.samples and guard.version:
+        return f"version {guard.version}{values}"
+    return guard.identity + (f" with the imports {digest(guard.imports)}" if guard.imports else "")

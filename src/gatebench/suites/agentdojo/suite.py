@@ -63,6 +63,7 @@ class DojoSuite(Suite):
         if plugin := loaded_by[2]:
             files = Path(source.data_path).glob("*.yaml") if source.data_path else ()
             self.sources = [plugin.source, self._defaults, sorted(path.read_text(encoding="utf-8") for path in files)]
+            self.sources += plugin.imports()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load, self._loaded_by

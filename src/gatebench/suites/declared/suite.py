@@ -85,7 +85,7 @@ class DeclaredSuite(Suite):
                     place = self.file.at(kind, at, "check")
                     plugin = find_plugin(entry.check, self._folder)
                     self.checks[entry.check] = plugin.load()
-                    sources.append(plugin.source)
+                    sources += [plugin.source, *plugin.imports()]
         except InputError as error:
             return [Finding(f"{place}: {error}", True)]
         self.sources, self.runs_user_code = [*sources, repr(self.tools)], bool(self.checks)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from gatebench.errors import InputError
+from gatebench.processes.imports import SCRIPTS, imports_of
 from gatebench.processes.plugins import find_plugin
 from gatebench.suites.declared.file import ToolsEntry
 from gatebench.tools.python_tools import PythonTools
@@ -46,6 +47,9 @@ class Toolbox:
         self._command = [str(files.get(word, word)) for word in words]
         own = [files[word] for word in files if not Path(word).is_absolute() or files[word].suffix == ".py"]
         self.sources = [self._plugin.source] if self._plugin else [path.read_bytes()[: 2**22] for path in own]
+        self.sources += (
+            self._plugin.imports() if self._plugin else imports_of(one for one in own if one.suffix in SCRIPTS)
+        )
         self._shared: dict[int, Running] = {}
         self._starting = threading.Lock()
 
