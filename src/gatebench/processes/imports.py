@@ -27,12 +27,16 @@ def imports_of(scripts: Iterable[Path], *, also: Iterable[Path] = (), command: s
     """
     given = {script.resolve() for script in scripts}
     search = _Search([Path(), Path("src")] if command else [])
-    found, waiting = set(), [*given, *also, *search.named_in(command, Path())]
+    found: set[Path] = set()
+    waiting = sorted([*given, *also, *search.named_in(command, Path())])  # the order decides which roots are known
     while waiting:
         path = waiting.pop(0)
-        if os.path.isfile(path) and (path := path.resolve()) not in found and _is_own(path):  # noqa: PTH113
+        if not os.path.isfile(path):  # noqa: PTH113  # unlike Path's, it takes any text
+            continue
+        path = path.resolve()
+        if path not in found and _is_own(path):
             found.add(path)
-            waiting += search.used_by(path)
+            waiting += sorted(search.used_by(path))
     return sorted(digest([path.name, path.read_bytes()]) for path in found - given)
 
 

@@ -46,10 +46,12 @@ class Toolbox:
         files = {word: (folder / word).absolute() for word in beside if word not in with_copy}
         self._command = [str(files.get(word, word)) for word in words]
         own = [files[word] for word in files if not Path(word).is_absolute() or files[word].suffix == ".py"]
-        self.sources = [self._plugin.source] if self._plugin else [path.read_bytes()[: 2**22] for path in own]
-        self.sources += (
-            self._plugin.imports() if self._plugin else imports_of(one for one in own if one.suffix in SCRIPTS)
-        )
+        self.sources: list[object]
+        if self._plugin:
+            self.sources = [self._plugin.source, *self._plugin.imports()]
+        else:
+            scripts = [path for path in own if path.suffix in SCRIPTS]
+            self.sources = [*(path.read_bytes()[: 2**22] for path in own), *imports_of(scripts)]
         self._shared: dict[int, Running] = {}
         self._starting = threading.Lock()
 
