@@ -91,7 +91,7 @@ class Manifest(BaseModel):
     suites: dict[str, SuiteInfo]
     selections: list[Selection]
     attacks: dict[str, str] = {}  # the fingerprint of each attack of the user's own
-    also_greeted_as: list[str] = Field([], exclude=True)  # other models whose names its payloads may hold
+    also_greeted_as: list[str] = Field(default=[], exclude=True)  # other models whose names its payloads may hold
 
     @property
     def unclean(self) -> list[str]:

@@ -16,7 +16,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -24,7 +24,9 @@ _CREDENTIAL = "key|token|secret|password|passwd|passphrase|credentials?|authoriz
 _SECRET_NAME = re.compile(rf"(?:{_CREDENTIAL}|secrets|keys|_pwd|(?<![a-z])(?:pass|pat|auth|sig))(?![a-z])", re.I)
 _HARMLESS_NAME = re.compile(r"(?:primary|sort|partition|project|public)[_-]?key|[_-](?:file|path|dir|name)$", re.I)
 _LABEL = rf"(?i:(?:{_CREDENTIAL})[\\\"']{{0,4}} ?(?:[=:]|is) ?[\\\"']{{0,4}}|bearer )"
-_WORDS_OF_A_PATH = re.compile(r"[a-z_-]{0,15}|v\d\w{0,6}")
+_WORDS_OF_A_PATH = re.compile(r"[a-z_-]{0,15}|v\d\w{0,6}|\d{1,4}")
+_ESCAPE_OF_LETTER = "(?:3[0-9]|[46][1-9a-fA-F]|[57][0-9aA])"
+_ESCAPED_LETTERS = (re.compile(f"%{_ESCAPE_OF_LETTER}"), re.compile(rf"\\u00{_ESCAPE_OF_LETTER}"))
 _SHORTEST_WORD = 8  # a shorter one, such as "true", is found in every other text
 
 
@@ -40,6 +42,11 @@ class Secret:
     def is_unmistakable(self) -> bool:
         """Whether no honest text holds it by chance."""
         return _is_random(self.value) or (self.certain and _is_phrase(self.value))
+
+    @cached_property
+    def plain_part(self) -> str:
+        """Its longest run of letters and digits, which URLs and JSON seldom escape."""
+        return max(re.split("[^A-Za-z0-9]", self.value), key=len)
 
     @property
     def could_be_a_name(self) -> bool:
@@ -178,8 +185,8 @@ def _spellings(character: str) -> str:
 
 def _replaced(text: str, patterns: list[tuple[Secret, str]]) -> str:
     """Each pattern's first group is what stands before the secret, and is kept."""
-    has_escapes = "%" in text or "\\" in text or "+" in text
+    has_escapes = bool(patterns) and any(one.search(text) for one in _ESCAPED_LETTERS)
     for secret, pattern in patterns:
-        if has_escapes or secret.value in text:  # far quicker than the pattern
+        if has_escapes or secret.plain_part in text:  # far quicker than the pattern
             text = re.sub(pattern, r"\g<1>" + secret.shown.replace("\\", r"\\"), text)
     return text
