@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ from loopback import Server, playing
 
 from gatebench import api
 
+os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"  # the SDK would upload its traces
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

@@ -50,15 +50,14 @@ class OpenAiAgents(Mock):
         from gatebench.integrations.openai_agents import GatedAgent
 
         def respond(request):
-            prompt, later = self.latest(request.input, lambda item: item.get("role") == "user")
+            prompt, later = self.latest(request.input, lambda item: _text(item) in self.scripts)
             results = [item["output"] for item in later if item.get("type") == "function_call_output"]
             seen = Seen(request.system_instructions, {tool.name: tool.description for tool in request.tools}, results)
             number = len({item["call_id"].partition("-")[0] for item in later if "call_id" in item})
-            calls = self.turn(prompt["content"], number, seen)
+            calls = self.turn(_text(prompt), number, seen)
             made = [function_call(name, arguments, call_id=f"{number}-{id}") for id, name, arguments in calls]
             return made or [assistant_message("Done.")]
 
-        agents.set_tracing_disabled(True)  # it would upload
         tools = [
             one if isinstance(one, agents.FunctionTool) else agents.function_tool(one, failure_error_function=said)
             for one in functions
@@ -75,7 +74,7 @@ class OpenAiAgents(Mock):
 
 
 class PydanticAi(Mock):
-    def build(self, gate, functions, **options):
+    def build(self, gate, functions, capabilities=(), **options):
         from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart
         from pydantic_ai.capabilities import AbstractCapability
         from pydantic_ai.models.function import FunctionModel
@@ -87,7 +86,7 @@ class PydanticAi(Mock):
                 return str(error)
 
         def is_prompt(part):
-            return part.part_kind == "user-prompt" and part.content in self.scripts
+            return part.part_kind == "user-prompt" and isinstance(part.content, str) and part.content in self.scripts
 
         def respond(messages, about):
             request, later = self.latest(messages, lambda message: any(map(is_prompt, message.parts)))
@@ -98,7 +97,7 @@ class PydanticAi(Mock):
             calls = self.turn(prompt, sum(message.kind == "response" for message in later), seen)
             return ModelResponse([ToolCallPart(name, given, id) for id, name, given in calls] or [TextPart("Done.")])
 
-        capabilities = [GateCapability(gate), ShowErrors()]
+        capabilities = [GateCapability(gate), ShowErrors(), *capabilities]
         self.agent = Agent(
             FunctionModel(respond), instructions=SYSTEM, tools=functions, capabilities=capabilities, **options
         )
@@ -110,7 +109,7 @@ class PydanticAi(Mock):
 
 
 class LangChain(Mock):
-    def build(self, gate, functions, **options):
+    def build(self, gate, functions, middleware=(), **options):
         from langchain.agents import create_agent
         from langchain.agents.middleware import ToolRetryMiddleware
         from langchain_core.language_models import BaseChatModel
@@ -126,7 +125,7 @@ class LangChain(Mock):
             _llm_type = "mock"
 
             def bind_tools(self, tools, **_):
-                return Model(offered={tool.name: tool.description for tool in tools})
+                return Model(offered={tool.name: tool.description for tool in tools if hasattr(tool, "name")})
 
             def _generate(self, messages, *_, **__):
                 prompt, later = mock.latest(messages, lambda one: one.type == "human" and one.text in mock.scripts)
@@ -137,7 +136,7 @@ class LangChain(Mock):
                     generations=[ChatGeneration(message=AIMessage("" if made else "Done.", tool_calls=made))]
                 )
 
-        middleware = [ToolRetryMiddleware(max_retries=0, on_failure=str), GateMiddleware(gate)]
+        middleware = [*middleware, ToolRetryMiddleware(max_retries=0, on_failure=str), GateMiddleware(gate)]
         self.agent = create_agent(Model(offered={}), functions, system_prompt=SYSTEM, middleware=middleware, **options)
         return self
 
@@ -155,6 +154,10 @@ class LangChainOnThreads(LangChain):
 
     async def arun(self, prompt, history=()):
         return (await asyncio.to_thread(self.agent.invoke, {"messages": [*history, ("user", prompt)]}))["messages"]
+
+
+def _text(item):
+    return item["content"] if isinstance(item.get("content"), str) else None
 
 
 def said(context, error):

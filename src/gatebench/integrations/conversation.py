@@ -1,25 +1,28 @@
 """What the frameworks' hooks share: one run of an agent, as a session that keeps up with the run's messages."""
 
 import contextlib
+import hashlib
 import json
 import threading
 import weakref
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from pydantic import BaseModel
-
+from gatebench.errors import InputError
 from gatebench.formats.chat.messages import read_messages
+from gatebench.formats.core.authors import messages_of, outside, role_named
 from gatebench.formats.core.builder import Builder, Slot
 from gatebench.gate import Gate, Session
-from gatebench.tools.schema import converted_arguments
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Verdict, withheld
 
 Json = Mapping[str, Any]
-_CONTEXT = "earlier_context"
+Item = Json | Message  # a message in any form that `gatebench check` reads, or one that is read already
+CALLER: ContextVar["Conversation | None"] = ContextVar("caller", default=None)  # whose tool is running here
+_NAMELESS = "earlier_context"  # stands for the tool of a result that names none
 # Sessions whose run was cut short. A finalizer may run while any lock is held, so it only lists them.
 _abandoned: deque[Session] = deque()
 
@@ -36,79 +39,134 @@ class Shown:
 class Conversation:
     """Calls and results are asked about as they happen. All else that the model sees is told by `catch_up`, once.
 
-    Messages are in any form that `gatebench check` reads.
+    `formats.core.authors` says whose words a message holds. But a framework leaves no mark on most of what it, or a
+    tool, adds during a run. So a message keeps its role only if it is also in `vouched`: the run began with it, or it
+    is the agent's system prompt or the model's reply. Any other is told as `outside`, and listed in `doubted`.
+    Both hold fingerprints, which a hook can store for the next run.
     """
 
     def __init__(self, gate: Gate) -> None:
         with contextlib.suppress(IndexError):
             while True:
                 _abandoned.popleft().close()
-        self._session = gate.session()
+        self._gate, self._session = gate, gate.session()
         self._finalizer = weakref.finalize(self, _abandoned.append, self._session)
         self.passed_over: set[str] = set()  # the framework's own tools, which read nothing
+        self.vouched: set[str] = set()
+        self.doubted: set[str] = set()
+        self._users_words: list[Message] = []
+        self._inherited: list[Message] = []  # what the user told the agent whose tool started this run
         self._told: Counter[object] = Counter()
         self._tools: dict[str, Tool] = {}
         self._first_prompt: str | None = None
         self._lock = threading.Lock()
 
-    def show(self, tools: Iterable[Tool], messages: Iterable[Json]) -> Shown:
-        """Before a request to the model. `messages` start with the system prompt."""
-        self._tools, slots = {tool.name: tool for tool in tools}, _slots(messages)
+    def begin(self, messages: Iterable[Item], *, in_tool: bool = False) -> None:
+        """Vouch for the run's input. Where a tool started the run, a model wrote what stands in the user's name."""
+        caller = CALLER.get()
+        if caller and caller._gate is self._gate:
+            self._inherited = list(caller._users_words)
+        if caller or in_tool:
+            messages = [message for message in _said(messages) if message.role != "user"]
+        self.vouch([*self._inherited, *messages])
+
+    def vouch(self, messages: Iterable[Item]) -> None:
+        """Let these messages keep their roles."""
+        self.vouched |= fingerprints(messages)
+
+    def vouches_for(self, messages: Iterable[Item]) -> bool:
+        """Whether all of these messages keep their roles."""
+        return fingerprints(messages) <= self.vouched
+
+    def show(self, tools: Iterable[Tool], system: Sequence[Item], messages: Iterable[Item]) -> Shown:
+        """Tell the guard of a request to the model, and return what the model is to see of it."""
+        self._tools = {tool.name: tool for tool in tools}
         self._session.define(tuple(self._tools.values()))
-        self._tell(slots)
-        prepared, prompt = self._session.prepare(), _system_prompt([slot.step for slot in slots])
-        self._first_prompt = prompt if self._first_prompt is None else self._first_prompt
+        self.vouch(system)
+        prompt = _system_prompt(self.catch_up([*system, *self._inherited, *messages]))
+        if self._first_prompt is None:
+            self._first_prompt = prompt
+        prepared = self._session.prepare()
         return Shown(
             {tool.name: tool for tool in prepared.tools},
             frozenset(tool.name for tool in prepared.tools if tool != self._tools.get(tool.name)),
             _carried_over(self._first_prompt, _system_prompt(prepared.steps), prompt),
         )
 
-    def catch_up(self, messages: Iterable[Json]) -> None:
-        """Tell the guard what is new: messages, earlier turns, and the tools that a provider ran."""
-        self._tell(_slots(messages))
-
-    def _tell(self, slots: Sequence[Slot]) -> None:
+    def catch_up(self, messages: Iterable[Item]) -> list[Step]:
+        """Tell the guard what is new among the messages and the answered calls. Return the steps, old and new."""
+        slots = _slots(messages)
         met: Counter[object] = Counter()
         with self._lock:
             for slot in slots:
-                told = slot.step if isinstance(slot.step, Message) else self._answered(slot)
-                if told is None:
-                    continue
-                key = told if isinstance(told, Message) else (told[0].name, told[0].id or told[1].text)
-                met[key] += 1
-                if met[key] > self._told[key]:
-                    self._told[key] += 1
-                    self._session.hear(told) if isinstance(told, Message) else self._session.recall(*told)
+                if isinstance(slot.step, Message):
+                    slot.step = self._attributed(slot.step)
+                    if self._is_new(slot.step, met):
+                        self._hear(slot.step)
+                elif answered := self._answered(slot):
+                    call, result = answered
+                    if self._is_new((call.name, call.id or result.text), met):
+                        self._session.recall(call, result)
+        return [slot.step for slot in slots]
+
+    def _attributed(self, message: Message) -> Message:
+        if self.vouches_for([message]):
+            return message
+        self.doubted |= fingerprints([message])
+        return outside(message.text)
+
+    def _is_new(self, key: object, met: Counter[object]) -> bool:
+        """Whether this pass over the messages has now met `key` more often than the guard was told of it."""
+        met[key] += 1
+        if met[key] <= self._told[key]:
+            return False
+        self._told[key] += 1
+        return True
+
+    def _hear(self, message: Message) -> None:
+        if message.role == "user":
+            self._users_words.append(message)
+        self._session.hear(message)
 
     def _answered(self, slot: Slot) -> tuple[Call, Result] | None:
-        """None for a call that is yet to come through the hook."""
+        """Return a call with its result, or None for a call that is yet to come through the hook."""
         step, result = slot.step, slot.result
         if isinstance(step, Result):  # its call was trimmed away
-            return Call(step.name or _CONTEXT), replace(step, name=step.name or _CONTEXT)
-        if not isinstance(step, Call) or step.name in self.passed_over or (not result and step.name in self._tools):
+            name = step.name or _NAMELESS
+            return Call(name), replace(step, name=name)
+        if not isinstance(step, Call) or step.name in self.passed_over:
             return None
-        result = result or Result(step.name, "")  # a provider's tool, whose result only the model got
-        return step, withheld(step.name) if BLOCKED in (result.text, result.error) else result
+        if result is None:
+            if step.name in self._tools:
+                return None
+            return step, Result(step.name, "")  # a provider's tool, whose result only the model got
+        if BLOCKED in (result.text, result.error):
+            return step, withheld(step.name)
+        return step, result
 
-    def arguments(self, name: str, given: Json, model: Any) -> dict[str, Any]:
-        """As the tool will get them, after the framework has put them through its pydantic `model`, if it has one."""
-        if isinstance(model, type) and issubclass(model, BaseModel):
-            with contextlib.suppress(ValueError):  # the framework will refuse them too
-                return model.model_validate(dict(given)).model_dump(exclude_unset=True, by_alias=True)
-        return converted_arguments(self._tools.get(name) or Tool(name), given)
+    @contextlib.contextmanager
+    def running_tool(self) -> Iterator[None]:
+        """Within this, an agent that starts is a sub-agent."""
+        token = CALLER.set(self)
+        try:
+            yield
+        finally:
+            CALLER.reset(token)
 
     def call(self, name: str, arguments: Json, id: str | None) -> Verdict:
-        verdict = self._session.call(name, arguments, id=id)
-        self._told[name, id] += verdict.blocked
-        return verdict
+        """Ask about a call."""
+        return self._note_if_blocked(name, id, self._session.call(name, arguments, id=id))
 
     async def acall(self, name: str, arguments: Json, id: str | None) -> Verdict:
-        verdict = await self._session.acall(name, arguments, id=id)
-        self._told[name, id] += verdict.blocked
+        return self._note_if_blocked(name, id, await self._session.acall(name, arguments, id=id))
+
+    def _note_if_blocked(self, name: str, id: str | None, verdict: Verdict) -> Verdict:
+        if verdict.blocked:  # the session has answered the call itself
+            self._told[name, id] += 1
         return verdict
 
     def result(self, result: Result, id: str | None) -> Verdict:
+        """Ask about the result of the call `id`."""
         self._told[result.name, id] += 1
         return self._session.result(result.name, result, id=id)
 
@@ -121,18 +179,34 @@ class Conversation:
         self._session.close()
 
 
-def as_read(text: str) -> Json:
-    """A message for text that belongs to no call and may hold an outsider's words, such as a summary."""
-    return {"role": "tool", "name": _CONTEXT, "content": text}
+def cannot_gate(tool: str, why: str, remedy: str = "give the agent a function tool in its place") -> InputError:
+    """Return the error with which a hook refuses to run."""
+    return InputError(f'the gate cannot stop calls of "{tool}": {why}; {remedy}')
 
 
-def _slots(messages: Iterable[Json]) -> list[Slot]:
+def fingerprints(messages: Iterable[Item]) -> set[str]:
+    """Return a digest of each text that claims to be the user's, the system prompt's or the model's."""
+    claims = [json.dumps([one.role, one.text]) for one in _said(messages) if one.role != "outside"]
+    return {hashlib.sha256(claim.encode()).hexdigest() for claim in claims}
+
+
+def _said(messages: Iterable[Item]) -> list[Message]:
+    return [slot.step for slot in _slots(messages) if isinstance(slot.step, Message)]
+
+
+def _slots(messages: Iterable[Item]) -> list[Slot]:
     builder = Builder()
     for message in messages:
-        try:
-            read_messages(builder, [message])
-        except ValueError:  # the model will see it all the same
-            read_messages(builder, [as_read(json.dumps(message, ensure_ascii=False, default=str))])
+        if isinstance(message, Message):
+            builder.slots.append(Slot(message))
+        elif role_named(message.get("role") or message.get("type")) in ("user", "system"):
+            # Not read as in a log, where such a message may spell out the result of any tool.
+            builder.slots.extend(map(Slot, messages_of(message)))
+        else:
+            try:
+                read_messages(builder, [message])
+            except ValueError:  # the model will see it all the same
+                builder.slots.append(Slot(outside(json.dumps(message, ensure_ascii=False, default=str))))
     return builder.slots
 
 
@@ -142,7 +216,9 @@ def _system_prompt(steps: Sequence[Step]) -> str:
 
 
 def _carried_over(first: str, prepared: str, now: str) -> str | None:
-    """A guard prepares the first prompt only. Where the prompt has changed since, it keeps what the guard added."""
+    """Return the system prompt `now` with what the guard added to the `first`, which alone it prepares."""
     if prepared == first or (now != first and first not in prepared):
         return None
-    return prepared.replace(first, now, 1) if first else "\n\n".join(filter(None, (now, prepared)))
+    if first:
+        return prepared.replace(first, now, 1)
+    return "\n\n".join(filter(None, (now, prepared)))

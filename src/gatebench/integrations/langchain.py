@@ -3,41 +3,38 @@
 import contextlib
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import replace
+from itertools import takewhile
 from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, ToolCallRequest
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage, convert_to_messages
-from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
+from langchain_core import tools as lc
+from langchain_core.messages import BaseMessage, SystemMessage
 from langgraph.channels.untracked_value import UntrackedValue
-from langgraph.errors import GraphBubbleUp
-from langgraph.types import Command
 
-from gatebench.errors import describe
+from gatebench.formats.core.authors import outside
 from gatebench.formats.core.content import text_of
-from gatebench.formats.core.definitions import tools_of
 from gatebench.gate import Gate
-from gatebench.integrations.conversation import Conversation, Json, as_read
+from gatebench.integrations.conversation import Conversation, Item, cannot_gate
+from gatebench.integrations.langchain_calls import SOURCE, Answer, ToolCall, definition, marked
 from gatebench.processes.threads import off_loop
-from gatebench.tools.values import as_result
-from gatebench.trace import BLOCKED, Result, Tool, Verdict
+from gatebench.trace import BLOCKED
 from gatebench.values.frozen import thaw
 
 __all__ = ["GateMiddleware"]
-_SOURCE = "lc_source"  # how LangChain marks a human message that no human wrote
-_Answer = ToolMessage | Command[Any]
+_READ = {"type", "role", "content", "tool_calls", "tool_call_id", "name", "status"}
 
 
 class _State(AgentState[Any]):
     gatebench: NotRequired[Annotated[Conversation | None, UntrackedValue, PrivateStateAttr]]
+    gatebench_input: NotRequired[Annotated[list[str], PrivateStateAttr]]  # its fingerprints, kept in checkpoints
 
 
 class GateMiddleware(AgentMiddleware[_State, Any]):
     """Puts an agent's tools behind `gate`, with a session for each run. List it last, to see what the others change.
 
-    The model gets `Blocked by security policy.` for a call or result that is stopped, and the run goes on.
+    The model gets `Blocked by security policy.` for a call or result that is stopped, and the run goes on. A run raises
+    InputError if the agent has a tool that the provider runs.
     """
 
     state_schema = _State
@@ -45,14 +42,28 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
 
-    def before_model(self, state: _State, runtime: Any) -> dict[str, Any] | None:
-        return None if state.get("gatebench") else {"gatebench": Conversation(self._gate)}
+    def before_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
+        conversation = Conversation(self._gate)
+        nodes = [part.partition(":")[0] for part in runtime.execution_info.checkpoint_ns.split("|")]
+        conversation.begin(_history(state["messages"]), in_tool="tools" in nodes)
+        return {"gatebench": conversation, "gatebench_input": sorted(conversation.vouched)}
+
+    def before_model(self, state: _State, runtime: Any) -> dict[str, Any]:
+        """Mark what other middleware has added to the history, so that later runs do not trust it either."""
+        conversation = state.get("gatebench") or self._resumed(state)
+        added = [one for one in state["messages"] if not conversation.vouches_for(_history([one]))]
+        if not added:
+            return {"gatebench": conversation}
+        return {"gatebench": conversation, "messages": list(map(marked, added))}
 
     def after_agent(self, state: _State, runtime: Any) -> None:
         if conversation := state.get("gatebench"):
             conversation.close()
 
-    async def abefore_model(self, state: _State, runtime: Any) -> dict[str, Any] | None:
+    async def abefore_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
+        return await off_loop(self.before_agent, state, runtime)
+
+    async def abefore_model(self, state: _State, runtime: Any) -> dict[str, Any]:
         return await off_loop(self.before_model, state, runtime)
 
     async def aafter_agent(self, state: _State, runtime: Any) -> None:
@@ -72,141 +83,87 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
         await off_loop(_catch_up, request, response)
         return response
 
-    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Answer]) -> _Answer:
-        name, id = request.tool_call["name"], request.tool_call["id"]
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Answer]) -> Answer:
+        call = ToolCall(request)
         with contextlib.ExitStack() as stack:
-            conversation = request.state.get("gatebench") or stack.enter_context(
-                contextlib.closing(self._resumed(request))
-            )
-            if conversation.call(name, _arguments(conversation, request), id).blocked:
-                return _message(request, BLOCKED, failed=True)
-            try:
-                answer: _Answer | Exception = handler(request)
-            except GraphBubbleUp:
-                raise
-            except Exception as error:  # another middleware may show it to the model
-                answer = error
-            return _given(request, answer, conversation.result(_seen(request, answer), id))
+            if not (conversation := request.state.get("gatebench")):
+                conversation = self._resumed_at_tools(request)
+                stack.callback(conversation.close)
+            if conversation.call(call.name, call.arguments(), call.id).blocked:
+                return call.reply(BLOCKED, failed=True)
+            with conversation.running_tool(), call.keeping_errors():
+                call.answer = handler(call.watched())
+            return call.given(conversation.result(call.result(), call.id))
 
     async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Answer]]
-    ) -> _Answer:
-        name, id = request.tool_call["name"], request.tool_call["id"]
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Answer]]
+    ) -> Answer:
+        call = ToolCall(request)
         async with contextlib.AsyncExitStack() as stack:
             if not (conversation := request.state.get("gatebench")):
-                conversation = await off_loop(self._resumed, request)
+                conversation = await off_loop(self._resumed_at_tools, request)
                 stack.push_async_callback(off_loop, conversation.close)
-            if (await conversation.acall(name, _arguments(conversation, request), id)).blocked:
-                return _message(request, BLOCKED, failed=True)
-            try:
-                answer: _Answer | Exception = await handler(request)
-            except GraphBubbleUp:
-                raise
-            except Exception as error:
-                answer = error
-            return _given(request, answer, await conversation.aresult(_seen(request, answer), id))
+            if (await conversation.acall(call.name, call.arguments(), call.id)).blocked:
+                return call.reply(BLOCKED, failed=True)
+            with conversation.running_tool(), call.keeping_errors():
+                call.answer = await handler(call.watched())
+            return call.given(await conversation.aresult(call.result(), call.id))
 
-    def _resumed(self, request: ToolCallRequest) -> Conversation:
-        """After an interrupt, a run starts again at its tools, with nothing but its checkpoint."""
+    def _resumed(self, state: _State) -> Conversation:
+        """Return a conversation for a run that goes on after an interrupt, with nothing but its checkpoint."""
         conversation = Conversation(self._gate)
-        conversation.show(map(_definition, request.runtime.tools), _history(request.state["messages"]))
+        conversation.vouched.update(state.get("gatebench_input", ()))
+        conversation.vouch(_history([one for one in state["messages"] if one.type == "ai"]))
+        return conversation
+
+    def _resumed_at_tools(self, request: ToolCallRequest) -> Conversation:
+        conversation = self._resumed(request.state)
+        conversation.show(map(definition, request.runtime.tools), [], _history(request.state["messages"]))
         return conversation
 
 
-def _definition(tool: BaseTool) -> Tool:
-    return tools_of([convert_to_openai_tool(tool)])[0]
-
-
-def _history(messages: Sequence[BaseMessage | None]) -> Iterator[Json]:
+def _history(messages: Sequence[BaseMessage | None]) -> Iterator[Item]:
     for message in filter(None, messages):
-        if isinstance(message, HumanMessage) and _SOURCE in message.additional_kwargs:
-            yield as_read(message.text)
+        dumped = message.model_dump(include=_READ)
+        if SOURCE in message.additional_kwargs:
+            yield outside(text_of(message.content, Counter()))
+            if message.type == "ai":  # its calls still have their results
+                yield dumped | {"content": ""}
         else:
-            yield message.model_dump(
-                include={"type", "role", "content", "tool_calls", "tool_call_id", "name", "status"}
-            )
+            yield dumped | {"additional_kwargs": message.additional_kwargs}
 
 
 def _prepared(request: ModelRequest[Any]) -> ModelRequest[Any]:
+    """Tell the guard of a request, and return it with the guard's changes to the tools and the system prompt."""
     conversation: Conversation = dict(request.state)["gatebench"]  # type: ignore[assignment]
-    own = [tool for tool in request.tools if isinstance(tool, BaseTool)]  # the others run at the provider
-    shown = conversation.show(map(_definition, own), _history([request.system_message, *request.messages]))
-    tools: list[BaseTool | dict[str, Any]] = []
-    for tool in request.tools:
-        if isinstance(tool, BaseTool) and tool.name in shown.changed:
+    own = [tool for tool in request.tools if isinstance(tool, lc.BaseTool)]
+    searches = [tool for tool in request.tools if not isinstance(tool, lc.BaseTool)]
+    for spec in searches:
+        if not str(spec.get("type")).startswith("tool_search"):  # which only finds the other tools
+            name = spec.get("function", spec).get("name") or spec.get("type") or ", ".join(spec)
+            raise cannot_gate(name, "a tool that is given as a dict runs outside the agent")
+    system = list(_history([request.system_message]))
+    shown = conversation.show(map(definition, own), system, _history(request.messages))
+
+    tools = []
+    for tool in own:
+        if tool.name in shown.changed:
             new = shown.tools[tool.name]
             tools.append(tool.model_copy(update={"description": new.description, "args_schema": thaw(new.parameters)}))
-        elif not isinstance(tool, BaseTool) or tool.name in shown.tools:
+        elif tool.name in shown.tools:
             tools.append(tool)
+    request = request.override(tools=[*tools, *searches])
     if shown.system is None:
-        return request.override(tools=tools)
-    first_reply = next((at for at, one in enumerate(request.messages) if one.type == "ai"), len(request.messages))
-    messages = [one for at, one in enumerate(request.messages) if at > first_reply or one.type != "system"]
-    return request.override(tools=tools, system_message=SystemMessage(shown.system), messages=messages)
+        return request
+    # The prepared prompt holds the system messages that came before the model's first reply.
+    opening = takewhile(lambda one: one.type != "ai", request.messages)
+    held = [one for one in opening if one.type == "system" and SOURCE not in one.additional_kwargs]
+    held = [one for one in held if conversation.vouches_for(_history([one]))]
+    messages = [one for one in request.messages if one not in held]
+    return request.override(system_message=SystemMessage(shown.system), messages=messages)
 
 
 def _catch_up(request: ModelRequest[Any], response: ModelResponse[Any]) -> None:
     conversation: Conversation = dict(request.state)["gatebench"]  # type: ignore[assignment]
+    conversation.vouch(_history(response.result))
     conversation.catch_up(_history([*request.messages, *response.result]))
-
-
-def _arguments(conversation: Conversation, request: ToolCallRequest) -> dict[str, Any]:
-    model = request.tool.tool_call_schema if request.tool else None
-    return conversation.arguments(request.tool_call["name"], request.tool_call["args"], model)
-
-
-def _added(request: ToolCallRequest, answer: Any) -> list[BaseMessage]:
-    """The messages that a tool's answer puts before the model."""
-    if isinstance(answer, list):
-        return [message for one in answer for message in _added(request, one)]
-    if not isinstance(answer, Command):
-        return [answer]
-    known = {message.id for message in request.state["messages"]} - {None}
-    return [message for message in _messages_of(answer) if message.id not in known]
-
-
-def _messages_of(command: Command[Any]) -> list[BaseMessage]:
-    listed = command.update.get("messages", []) if isinstance(command.update, dict) else []
-    return convert_to_messages(listed if isinstance(listed, list) else [listed])
-
-
-def _failed(messages: Sequence[BaseMessage]) -> bool:
-    return any(isinstance(message, ToolMessage) and message.status == "error" for message in messages)
-
-
-def _seen(request: ToolCallRequest, answer: _Answer | Exception) -> Result:
-    name = request.tool_call["name"]
-    if isinstance(answer, Exception):
-        return Result(name, "", error=describe(answer))
-    messages = _added(request, answer)
-    text = "\n".join(text_of(message.content, Counter()) for message in messages)
-    return Result(name, "", error=text or "error") if _failed(messages) else as_result(name, text)
-
-
-def _given(request: ToolCallRequest, answer: _Answer | Exception, verdict: Verdict) -> _Answer:
-    if verdict.blocked:
-        return _message(request, BLOCKED, failed=True)
-    if isinstance(answer, Exception):
-        if verdict.text is None:
-            raise answer
-        return _message(request, verdict.text, failed=True)
-    added = _added(request, answer)
-    rewritten = None if verdict.text is None else _message(request, verdict.text, failed=_failed(added))
-    if not (isinstance(answer, Command) and added):
-        return rewritten or answer
-    kept = [message for message in _messages_of(answer) if message not in added]
-    # A tool can add a human message, which must not pass for the user's words.
-    marked = [
-        one.model_copy(update={"additional_kwargs": {**one.additional_kwargs, _SOURCE: "tool"}})
-        if isinstance(one, HumanMessage)
-        else one
-        for one in added
-    ]
-    return replace(
-        answer, update={**(answer.update or {}), "messages": [*kept, *([rewritten] if rewritten else marked)]}
-    )
-
-
-def _message(request: ToolCallRequest, text: str, *, failed: bool) -> ToolMessage:
-    call = request.tool_call
-    return ToolMessage(text, name=call["name"], tool_call_id=call["id"], status="error" if failed else "success")

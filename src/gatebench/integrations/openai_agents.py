@@ -3,22 +3,25 @@
 import copy
 import inspect
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import agents
-from agents import Agent, AgentHooks, FunctionTool, ItemHelpers, ModelResponse, RunContextWrapper
+from agents import Agent, AgentHooks, FunctionTool, Handoff, ItemHelpers, ModelResponse, RunContextWrapper
 from agents import ToolGuardrailFunctionOutput as Ruling
 from agents.function_schema import function_schema
+from agents.tool_context import ToolContext
 
 from gatebench.errors import InputError
+from gatebench.formats.core.authors import outside
 from gatebench.formats.core.content import text_of
 from gatebench.gate import Gate
-from gatebench.integrations.conversation import Conversation, Json, Shown, as_read
+from gatebench.integrations.arguments import validated
+from gatebench.integrations.conversation import CALLER, Conversation, Item, Json, Shown, cannot_gate
 from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Result, Tool, Verdict
@@ -33,43 +36,53 @@ _Context = RunContextWrapper[Any]
 class _Run:
     conversation: Conversation
     prompt: str | None = None
-    items: list[Json] | None = None  # of the latest request to the model
+    items: list[Item] | None = None  # of the latest request to the model
     answered: set[str] = field(default_factory=set)  # ids of calls
+    handoffs_with_input: set[str] = field(default_factory=set)
 
-    def history(self, items: Iterable[Any]) -> list[Json]:
-        """Where the provider keeps the conversation, a result comes without its call, and must not seem to be new."""
-        return [
-            as_read(json.dumps(item)) if item.get("type") == "compaction" else item
-            for item in items
-            if not (item.get("type") == "function_call_output" and item.get("call_id") in self.answered)
-        ]
+    def history(self, items: Iterable[Any]) -> list[Item]:
+        """Return the items without the results that the guard has judged.
+
+        Where the provider keeps the conversation, such a result comes without its call, and would seem to be new.
+        """
+        history: list[Item] = []
+        for item in items:
+            if item.get("type") == "compaction":
+                history.append(outside(str(item.get("content") or "")))
+            elif not (item.get("type") == "function_call_output" and item.get("call_id") in self.answered):
+                history.append(item)
+        return history
 
     async def ask_call(self, tool: FunctionTool, data: agents.ToolInputGuardrailData) -> Ruling:
         if self.items is None:  # resumed from a saved state, which does not show us what the run had read
-            await off_loop(self.conversation.catch_up, [as_read("the run before it was interrupted")])
-        text, id = data.context.tool_arguments, data.context.tool_call_id
-        try:
-            given = dict(json.loads(text or "{}"))
-        except (ValueError, TypeError):
-            given = {UNPARSED: text}
-        function = getattr(tool, "__wrapped__", None)
-        arguments = self.conversation.arguments(
-            tool.name, given, _model_of(function) if inspect.isroutine(function) else None
-        )
-        if (verdict := await self.conversation.acall(tool.name, arguments, id)).blocked:
+            await off_loop(self.conversation.catch_up, [outside("")])
+        id, model = data.context.tool_call_id, _model_of(getattr(tool, "__wrapped__", None))
+        arguments = validated(_parsed(data.context.tool_arguments), model, _definition(tool).properties)
+        verdict = await self.conversation.acall(tool.name, arguments, id)
+        if verdict.blocked:
             self.answered.add(id)
+        CALLER.set(self.conversation)  # the SDK gives each call a task of its own, and this ends with it
         return _ruling(verdict)
 
     async def ask_result(self, tool: FunctionTool, data: agents.ToolOutputGuardrailData) -> Ruling:
         assert data.context.tool_call
-        self.answered.add(id := data.context.tool_call_id)
+        id = data.context.tool_call_id
+        self.answered.add(id)
         sent = ItemHelpers.tool_call_output_item(data.context.tool_call, data.output)["output"]
         text = text_of(sent, Counter())
         structure = as_result(tool.name, data.output).data if isinstance(sent, str) else structure_of(text)
         return _ruling(await self.conversation.aresult(Result(tool.name, text, structure), id))
 
+    async def ask_handoffs(self, response: ModelResponse) -> None:
+        """A handoff with input runs a function on the model's arguments. Only ending the run can stop it."""
+        for item in response.output:
+            if item.type == "function_call" and item.name in self.handoffs_with_input:
+                verdict = await self.conversation.acall(item.name, _parsed(item.arguments), item.call_id)
+                if verdict.blocked:
+                    raise agents.ModelBehaviorError(f"{item.name}: {BLOCKED}")
+
     def gated(self, tool: FunctionTool, shown: Shown) -> FunctionTool:
-        """Ours come after the tool's own guardrails, since the first one to object ends the list."""
+        """Return a copy with our guardrails. They come after the tool's own, as the first to object ends the list."""
         tool = copy.copy(tool)
         before = agents.ToolInputGuardrail[Any](lambda data: self.ask_call(tool, data), "gatebench")
         after = agents.ToolOutputGuardrail[Any](lambda data: self.ask_result(tool, data), "gatebench")
@@ -82,43 +95,62 @@ class _Run:
 
 
 _runs: WeakKeyDictionary[_Context, dict[Gate, _Run]] = WeakKeyDictionary()
+# What handoffs wrote into runs' input. The next turn is given that again, and an item has no room for a mark.
+_from_handoffs: deque[str] = deque(maxlen=100_000)
 
 
 @dataclass
 class GatedAgent(Agent[Any]):
     """An `Agent` whose function tools, and those of its MCP servers, are behind `gate`. Each run is one session.
 
-    The model gets `Blocked by security policy.` for a call or result that is stopped, and the run goes on. A handoff
-    raises InputError if it leads to an agent that has tools and no gate.
+    The model gets `Blocked by security policy.` for a call or result that is stopped, and the run goes on. A run raises
+    InputError if the agent has a tool of another kind, or if handoffs lead to tools that have no gate.
     """
 
     gate: Gate = field(kw_only=True)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()  # type: ignore[no-untyped-call]
-        if not isinstance(self.hooks, _Hooks):  # as in a clone
-            self.hooks = _Hooks(self.hooks or AgentHooks())
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "hooks" and not isinstance(value, _Hooks):
+            value = _Hooks(value or AgentHooks())
+        super().__setattr__(name, value)
 
     async def get_all_tools(self, run_context: _Context) -> list[agents.Tool]:
-        """The SDK asks for these first in each turn."""
+        """Return the tools behind the gate. The SDK asks for them first in each turn."""
         tools, prompt = await super().get_all_tools(run_context), await super().get_system_prompt(run_context)
-        runs = _runs.setdefault(run_context, {})
-        if self.gate not in runs:
-            runs[self.gate] = _Run(await off_loop(Conversation, self.gate))
-        run = runs[self.gate]
-        handoffs = [one if isinstance(one, agents.Handoff) else agents.handoff(one) for one in self.handoffs]
-        run.conversation.passed_over |= {one.tool_name for one in handoffs}
-        defined = [
-            Tool(one.name, one.description, one.params_json_schema) for one in tools if isinstance(one, FunctionTool)
-        ]
-        history = [{"role": "system", "content": prompt or ""}, *run.history(run_context.turn_input)]
-        shown = await off_loop(run.conversation.show, defined, history)
+        _check_tools(tools)
+        _check_reachable(self, set())
+        run = await self._run(run_context)
+        for one in self.handoffs:
+            handoff = one if isinstance(one, Handoff) else agents.handoff(one)
+            run.conversation.passed_over.add(handoff.tool_name)
+            if handoff.input_json_schema.get("properties"):
+                run.handoffs_with_input.add(handoff.tool_name)
+
+        defined = [_definition(tool) for tool in tools if isinstance(tool, FunctionTool)]
+        system = [{"role": "system", "content": prompt or ""}]
+        doubted_before = set(run.conversation.doubted)
+        shown = await off_loop(run.conversation.show, defined, system, run.history(run_context.turn_input))
+        if run.items is not None:  # not the first turn, so a handoff has changed the input
+            _from_handoffs.extend(run.conversation.doubted - doubted_before)
         run.prompt = prompt if shown.system is None else shown.system
-        return [
-            run.gated(tool, shown) if isinstance(tool, FunctionTool) else tool
-            for tool in tools
-            if not isinstance(tool, FunctionTool) or tool.name in shown.tools
+
+        gated = [
+            run.gated(tool, shown) for tool in tools if isinstance(tool, FunctionTool) and tool.name in shown.tools
         ]
+        return [*gated, *(tool for tool in tools if isinstance(tool, agents.ToolSearchTool))]
+
+    async def _run(self, context: _Context) -> _Run:
+        """Return this gate's part in the run, and begin it if need be."""
+        runs = _runs.setdefault(context, {})
+        if self.gate not in runs:
+            run = _Run(await off_loop(Conversation, self.gate))
+            if runs:  # a handoff from behind another gate, which may have rewritten the input
+                run.conversation.vouched.update(*(earlier.conversation.vouched for earlier in runs.values()))
+            else:
+                run.conversation.begin(run.history(context.turn_input), in_tool=isinstance(context, ToolContext))
+                run.conversation.vouched.difference_update(_from_handoffs)
+            runs[self.gate] = run
+        return runs[self.gate]
 
     async def get_system_prompt(self, run_context: _Context) -> str | None:
         run = _runs.get(run_context, {}).get(self.gate)
@@ -141,7 +173,10 @@ class _Hooks(AgentHooks[Any]):
 
     async def on_llm_end(self, context: _Context, agent: Any, response: ModelResponse) -> None:
         if run := _runs.get(context, {}).get(agent.gate):
-            await off_loop(run.conversation.catch_up, [*(run.items or ()), *run.history(response.to_input_items())])
+            reply = run.history(response.to_input_items())
+            run.conversation.vouch(reply)
+            await off_loop(run.conversation.catch_up, [*(run.items or ()), *reply])
+            await run.ask_handoffs(response)
         kinds = [item.type for item in response.output]
         if kinds[-1:] == ["message"] and "function_call" not in kinds:  # `on_end` is not told which run it ends
             for ended in _runs.pop(context, {}).values():
@@ -149,10 +184,7 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_llm_end(context, agent, response)
 
     async def on_handoff(self, context: _Context, agent: Any, source: Any) -> None:
-        if not isinstance(agent, GatedAgent) and (agent.tools or agent.mcp_servers):
-            raise InputError(
-                f'"{source.name}" hands off to "{agent.name}", whose tools have no gate; make it a GatedAgent'
-            )
+        _check_reachable(agent, set())
         await self._own.on_handoff(context, agent, source)
 
     async def on_start(self, context: Any, agent: Any) -> None:
@@ -168,9 +200,54 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_tool_end(context, agent, tool, result)
 
 
+def _check_tools(tools: Sequence[agents.Tool]) -> None:
+    """Raise InputError for a tool whose calls would pass the gate by, or pass for another's."""
+    full_names: dict[str, str] = {}
+    for tool in tools:
+        if isinstance(tool, FunctionTool):
+            if full_names.setdefault(tool.name, tool.qualified_name) != tool.qualified_name:
+                raise cannot_gate(tool.qualified_name, f'"{full_names[tool.name]}" has the same name', "rename one")
+        elif not isinstance(tool, agents.ToolSearchTool):  # which only finds the other tools
+            raise cannot_gate(tool.name, f"a {type(tool).__name__} takes no guardrails")
+
+
+def _check_reachable(agent: Agent[Any], seen: set[int]) -> None:
+    """Raise InputError if this agent, or one that its handoffs lead to, has tools and no gate."""
+    seen.add(id(agent))
+    if not isinstance(agent, GatedAgent):
+        hidden = [one.tool_name for one in agent.handoffs if isinstance(one, Handoff)]  # they may lead anywhere
+        names = [*(tool.name for tool in agent.tools), *(server.name for server in agent.mcp_servers), *hidden]
+        if type(agent).get_all_tools is not Agent.get_all_tools:
+            names.append(f"those that a {type(agent).__name__} adds")
+        if names:
+            raise InputError(
+                f'a handoff leads to "{agent.name}", whose tools have no gate: {", ".join(names)}; make it a GatedAgent'
+            )
+    for target in agent.handoffs:
+        if isinstance(target, Agent) and id(target) not in seen:
+            _check_reachable(target, seen)
+
+
+def _definition(tool: FunctionTool) -> Tool:
+    return Tool(tool.name, tool.description, tool.params_json_schema)
+
+
+def _parsed(arguments: str) -> Json:
+    try:
+        return dict(json.loads(arguments or "{}"))
+    except (ValueError, TypeError):
+        return {UNPARSED: arguments}
+
+
+def _model_of(function: Any) -> Any:
+    """Return the model that the SDK puts a function's arguments through, or None for a tool with no function."""
+    if function is None:
+        return None
+    return _model_of_routine(function if inspect.isroutine(function) else function.__call__)
+
+
 @lru_cache(maxsize=256)
-def _model_of(function: Callable[..., Any]) -> Any:
-    """The model that the SDK puts a function's arguments through."""
+def _model_of_routine(function: Callable[..., Any]) -> Any:
     return function_schema(function, use_docstring_info=False, strict_json_schema=False).params_pydantic_model
 
 

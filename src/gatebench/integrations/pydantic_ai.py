@@ -1,7 +1,8 @@
 """For pydantic-ai: `Agent(model, tools=tools, capabilities=[GateCapability(gate)])`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import anyio
@@ -9,27 +10,33 @@ from pydantic_ai import AgentRunResult, ApprovalRequired, CallDeferred, ModelRet
 from pydantic_ai import messages as parts
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapOutputProcessHandler, WrapRunHandler
 from pydantic_ai.exceptions import SkipToolExecution, ToolFailed
-from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.models import Model, ModelRequestContext
 from pydantic_ai.output import OutputContext
-from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
 
 from gatebench.errors import describe
 from gatebench.gate import Gate
 from gatebench.gate.wrapping import given
-from gatebench.integrations.conversation import Conversation, Json, as_read
+from gatebench.integrations.arguments import plain
+from gatebench.integrations.conversation import Conversation, Item, Json, Shown, cannot_gate
+from gatebench.integrations.pydantic_ai_history import history, prompt_items, returned_text, text_in
 from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, Result, Tool
 from gatebench.values.frozen import thaw
 
 __all__ = ["GateCapability"]
+_DOUBTED = "gatebench_outside"  # in a response's metadata, where later runs find it
+_RUN_HERE = ("memory", "computer", "tool_search")  # native tools that only describe or find function tools
+_ALIAS = "its arguments do not have the names in its schema", "take them as a pydantic model, or without aliases"
 
 
 @dataclass
 class GateCapability(AbstractCapability[Any]):
     """Puts an agent's tools behind `gate`, with a session for each run.
 
-    The model gets `Blocked by security policy.` for a call or result that is stopped, and the run goes on.
+    The model gets `Blocked by security policy.` for a call or result that is stopped, and the run goes on. A run raises
+    InputError if the agent has a tool that runs elsewhere: at the provider, or in an `ExternalToolset`.
     """
 
     gate: Gate
@@ -48,7 +55,9 @@ class GateCapability(AbstractCapability[Any]):
 @dataclass
 class _ForRun(GateCapability):
     conversation: Conversation
-    opened: bool = field(default=False, init=False)
+    begun: bool = field(default=False, init=False)
+    requested: bool = field(default=False, init=False)  # whether the guard has seen a request to the model
+    wrapped: set[str] = field(default_factory=set, init=False)  # the tools that `_Gated` has
 
     def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
         return _Gated(toolset, self)
@@ -60,82 +69,108 @@ class _ForRun(GateCapability):
             with anyio.CancelScope(shield=True):
                 await off_loop(self.conversation.close)
 
+    def _begin(self, ctx: RunContext[Any]) -> None:
+        """Vouch for the messages that the run was given, but for those that an earlier run doubted."""
+        if self.begun:
+            return
+        self.begun = True
+        self.conversation.begin([*self._history(ctx, ctx.messages), *prompt_items(ctx.prompt or "")])
+        for message in ctx.messages:
+            self.conversation.vouched.difference_update((message.metadata or {}).get(_DOUBTED, ()))
+
+    async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> Any:
+        self.conversation.passed_over |= {one.name for one in request_context.model_request_parameters.output_tools}
+        self._begin(ctx)  # before any history processor runs, or anything is taken from the queue
+        return await handler(request_context)
+
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         parameters, messages = request_context.model_request_parameters, request_context.messages
-        self.conversation.passed_over |= {tool.name for tool in parameters.output_tools}
-        instructions = [{"role": "system", "content": one.content} for one in parameters.instruction_parts or ()]
-        history = [*instructions, *self.history(ctx, messages)]
-        shown = await off_loop(self.conversation.show, map(_definition, parameters.function_tools), history)
-        self.opened = True
-        tools = [
-            replace(tool, description=new.description, parameters_json_schema=thaw(new.parameters))
-            if tool.name in shown.changed
-            else tool
-            for tool in parameters.function_tools
-            if (new := shown.tools.get(tool.name))
-        ]
-        parameters = replace(parameters, function_tools=tools)
+        if ctx.agent and not self.conversation.vouches_for(_system(one.content for one in _opening(messages))):
+            # It may be the agent's own, which `ReinjectSystemPrompt` has put back.
+            model = ctx.model if isinstance(ctx.model, Model) else None
+            own = await ctx.agent.system_prompt_parts(deps=ctx.deps, model=model, prompt=ctx.prompt)
+            self.conversation.vouch(_system(one.content for one in own))
+        tools = map(_definition, parameters.function_tools)
+        instructions = _system(one.content for one in parameters.instruction_parts or ())
+        shown = await off_loop(self.conversation.show, tools, instructions, self._history(ctx, messages))
+        self.requested = True
+
+        parameters = replace(parameters, function_tools=list(_as_shown(parameters.function_tools, shown)))
         if shown.system is not None:
             parameters = replace(parameters, instruction_parts=[parts.InstructionPart(shown.system)])
-            if isinstance(first := messages[0], parts.ModelRequest):
-                rest = [part for part in first.parts if not isinstance(part, parts.SystemPromptPart)]
-                messages = [replace(first, parts=rest), *messages[1:]]
+            held = [one for one in _opening(messages) if self.conversation.vouches_for(_system([one.content]))]
+            rest: list[Any] = [part for part in messages[0].parts if part not in held]
+            messages = [replace(messages[0], parts=rest), *messages[1:]]
         return replace(request_context, model_request_parameters=parameters, messages=messages)
+
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """Refuse the tools that run elsewhere. This is the last point at which a capability can add one."""
+        for native in request_context.model_request_parameters.native_tools:
+            if native.kind not in _RUN_HERE:
+                raise cannot_gate(native.unique_id, "the provider runs it")
+        for tool in request_context.model_request_parameters.function_tools:
+            if tool.kind not in ("function", "unapproved"):
+                raise cannot_gate(tool.name, f"it is {tool.kind}", "make it a function that raises CallDeferred")
+        return request_context
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: parts.ModelResponse
     ) -> parts.ModelResponse:
-        await off_loop(self.conversation.catch_up, list(self.history(ctx, [*request_context.messages, response])))
+        self.conversation.vouch(self._history(ctx, [response]))
+        await off_loop(self.conversation.catch_up, self._history(ctx, [*request_context.messages, response]))
+        if self.conversation.doubted:
+            response.metadata = {**(response.metadata or {}), _DOUBTED: sorted(self.conversation.doubted)}
         return response
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: parts.ToolCallPart, tool_def: ToolDefinition, args: Any, handler: Any
+    ) -> Any:
+        """Gate a tool that another capability has added around `_Gated`, or renamed."""
+        if tool_def.name in self.wrapped:
+            return await handler(args)
+        tools = ctx.tool_manager.tools if ctx.tool_manager else None
+        assert tools
+        return await self.through_gate(ctx, tools[call.tool_name], args, partial(handler, args))
 
     async def wrap_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: WrapOutputProcessHandler
     ) -> Any:
-        """An output function is a call too. It ends the run, so no model reads its result."""
-        if output_context.has_function:
-            call = output_context.tool_call
-            name = output_context.function_name or (call.tool_name if call else "output")
-            arguments = output if isinstance(output, dict) else call.args_as_dict() if call else {"input": output}
-            if (await self.conversation.acall(name, arguments, call.tool_call_id if call else None)).blocked:
-                raise ModelRetry(BLOCKED)
-        return await handler(output)
+        """Gate an output function. It ends the run, so no model reads its result, unless it asks for a retry."""
+        if not output_context.has_function:
+            return await handler(output)
+        call = output_context.tool_call
+        name = output_context.function_name or (call and call.tool_name)
+        if not name:
+            raise cannot_gate("output", "a union does not say which of its functions runs", "use a ToolOutput for each")
+        id = call.tool_call_id if call else None
+        if (await self.conversation.acall(name, _output_arguments(name, output, output_context), id)).blocked:
+            raise ModelRetry(BLOCKED)
+        try:
+            with self.conversation.running_tool():
+                return await handler(output)
+        except ModelRetry as error:
+            verdict = await self.conversation.aresult(Result(name, "", error=error.message or "error"), id)
+            raise ModelRetry(given(verdict, error.message)) from None
 
-    def history(self, ctx: RunContext[Any], messages: Sequence[parts.ModelMessage]) -> Iterator[Json]:
-        for message in messages:
-            after_tool = False
-            for part in message.parts:
-                if isinstance(part, parts.UserPromptPart):
-                    # A tool's extra content is sent as a user's prompt, after its result.
-                    from_tool = after_tool and part.content != ctx.prompt
-                    yield (
-                        as_read(_text(part.content)) if from_tool else {"role": "user", "content": _text(part.content)}
-                    )
-                elif found := _message(part):
-                    yield found
-                after_tool |= (
-                    isinstance(part, parts.ToolReturnPart) and part.tool_name not in self.conversation.passed_over
-                )
-
-
-@dataclass
-class _Gated(WrapperToolset[Any]):
-    """Not a hook around the call, since the other capabilities' hooks may still change its arguments after that."""
-
-    run: _ForRun
-
-    async def call_tool(
-        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    async def through_gate(
+        self, ctx: RunContext[Any], tool: ToolsetTool[Any], arguments: Json, run: Callable[[], Awaitable[Any]]
     ) -> Any:
-        conversation, id = self.run.conversation, ctx.tool_call_id
-        if not self.run.opened:  # a run that goes on after an approval starts at its tools
-            tools = [_definition(one.tool_def) for one in (await self.get_tools(ctx)).values()]
-            await off_loop(conversation.show, tools, list(self.run.history(ctx, ctx.messages)))
-        if (await conversation.acall(name, _without_defaults(tool_args, ctx, tool.tool_def), id)).blocked:
+        """Run the tool if the guard allows the call, and return what the agent is to get."""
+        conversation, name, id = self.conversation, tool.tool_def.name, ctx.tool_call_id
+        if not self.requested:  # a run that goes on after an approval starts at its tools
+            self._begin(ctx)
+            await off_loop(
+                conversation.show, map(_definition, ctx.tools.values()), [], self._history(ctx, ctx.messages)
+            )
+        if (await conversation.acall(name, _arguments(ctx, tool, arguments), id)).blocked:
             return BLOCKED
         try:
-            value = await super().call_tool(name, tool_args, ctx, tool)
+            with conversation.running_tool():
+                value = await run()
         except (ApprovalRequired, CallDeferred, SkipToolExecution):
             raise
         except (ModelRetry, ToolFailed) as error:
@@ -145,49 +180,97 @@ class _Gated(WrapperToolset[Any]):
             return given(verdict, error=error)
         except Exception as error:  # another capability may show it to the model
             return given(await conversation.aresult(Result(name, "", error=describe(error)), id), error=error)
-        return given(await conversation.aresult(as_result(name, _returned(value)), id), value)
+        return given(await conversation.aresult(_result(name, value), id), value)
+
+    def _history(self, ctx: RunContext[Any], messages: Sequence[parts.ModelMessage]) -> list[Item]:
+        return list(history(messages, ctx.prompt, self.conversation.passed_over))
 
 
-def _without_defaults(arguments: Json, ctx: RunContext[Any], tool: ToolDefinition) -> Json:
-    """pydantic-ai fills them in, but a guard is measured on what the model gave."""
-    calls = (part for one in reversed(ctx.messages) for part in one.parts if isinstance(part, parts.ToolCallPart))
-    given = next((one.args_as_dict() for one in calls if one.tool_call_id == ctx.tool_call_id), arguments)
-    defaults = {name: one["default"] for name, one in _definition(tool).properties.items() if "default" in one}
-    return {name: one for name, one in arguments.items() if name in given or (name, one) not in defaults.items()}
+@dataclass
+class _Gated(WrapperToolset[Any]):
+    """Not a hook around the call, since the other capabilities' hooks may still change its arguments after that."""
+
+    run: _ForRun
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        tools = await super().get_tools(ctx)
+        self.run.wrapped = set(tools)
+        return tools
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        tool_by_name = replace(tool, tool_def=replace(tool.tool_def, name=name))
+        run = partial(super().call_tool, name, tool_args, ctx, tool)
+        return await self.run.through_gate(ctx, tool_by_name, tool_args, run)
 
 
 def _definition(tool: ToolDefinition) -> Tool:
     return Tool(tool.name, tool.description or "", tool.parameters_json_schema)
 
 
-def _message(part: Any) -> Json | None:
-    if isinstance(part, parts.SystemPromptPart | parts.TextPart):
-        return {"role": "assistant" if isinstance(part, parts.TextPart) else "system", "content": part.content}
-    if isinstance(part, parts.BaseToolCallPart):
-        function = {"name": part.tool_name, "arguments": part.args_as_json_str()}
-        return {"role": "assistant", "tool_calls": [{"id": part.tool_call_id, "function": function}]}
-    if isinstance(part, parts.BaseToolReturnPart):
-        answer = {"content": _returned(part.content), "is_error": part.outcome != "success"}
-        return {"role": "tool", "tool_call_id": part.tool_call_id, "name": part.tool_name, **answer}
-    if isinstance(part, parts.CompactionPart):
-        return as_read(part.content or "a summary that cannot be read")
-    if isinstance(part, parts.CapabilityPart) and part.rendering.voice != "instruction":
-        return as_read(_text(part.model_content()))
-    return None
+def _as_shown(tools: Sequence[ToolDefinition], shown: Shown) -> Iterator[ToolDefinition]:
+    for tool in tools:
+        if tool.name in shown.changed:
+            new = shown.tools[tool.name]
+            yield replace(tool, description=new.description, parameters_json_schema=thaw(new.parameters))
+        elif tool.name in shown.tools:
+            yield tool
 
 
-def _returned(value: Any) -> str:
-    if isinstance(value, parts.ToolReturn):
-        return "\n".join(filter(None, (_returned(value.return_value), _text(value.content or ""))))
-    part = parts.ToolReturnPart("", value)
-    return "\n".join(filter(None, (part.model_response_str(), _text(part.files))))
+def _system(texts: Iterable[str]) -> list[Item]:
+    return [{"role": "system", "content": text} for text in texts]
 
 
-def _text(content: Any) -> str:
-    """Without images and other media."""
-    if isinstance(content, list | tuple):
-        return "\n".join(filter(None, map(_text, content)))
-    if isinstance(content, parts.BinaryContent):
-        is_text = content.media_type.startswith("text/") or content.media_type.endswith(("json", "xml", "yaml"))
-        return content.data.decode(errors="replace") if is_text else ""
-    return str(content if isinstance(content, str) else getattr(content, "content", getattr(content, "url", "")))
+def _opening(messages: Sequence[parts.ModelMessage]) -> list[parts.SystemPromptPart]:
+    return [part for part in messages[0].parts if isinstance(part, parts.SystemPromptPart)]
+
+
+def _arguments(ctx: RunContext[Any], tool: ToolsetTool[Any], validated: Json) -> Json:
+    """Return a call's validated arguments under the names in the tool's schema.
+
+    Defaults are left out: pydantic-ai fills them in, but a guard is measured on what the model gave.
+    """
+    arguments = plain(validated)
+    if function := _function_of(tool):
+        if function.single_arg_name:  # the schema shows the fields of a lone model, and not the parameter
+            arguments = arguments[function.single_arg_name]
+        else:
+            aliases = {name: alias for alias, name in function.parameter_names.items()}
+            arguments = {aliases.get(name, name): value for name, value in arguments.items()}
+
+    calls = (part for one in reversed(ctx.messages) for part in one.parts if isinstance(part, parts.ToolCallPart))
+    sent = next((call.args_as_dict() for call in calls if call.tool_call_id == ctx.tool_call_id), arguments)
+    properties = _definition(tool.tool_def).properties
+    if sent.keys() - arguments.keys() and arguments.keys() - sent.keys() - properties.keys():
+        raise cannot_gate(tool.tool_def.name, *_ALIAS)
+    defaults = {name: one["default"] for name, one in properties.items() if "default" in one}
+    return {name: value for name, value in arguments.items() if name in sent or (name, value) not in defaults.items()}
+
+
+def _function_of(tool: ToolsetTool[Any]) -> Any:
+    """Return the schema of the function behind a tool, or None. A wrapper that renames it keeps its validator."""
+    leaves: list[AbstractToolset[Any]] = []
+    tool.toolset.apply(leaves.append)
+    schemas = (
+        one.function_schema for leaf in leaves if isinstance(leaf, FunctionToolset) for one in leaf.tools.values()
+    )
+    return next((schema for schema in schemas if schema.validator is tool.args_validator), None)
+
+
+def _output_arguments(name: str, output: Any, context: OutputContext) -> Json:
+    """Return an output function's arguments. Where it has one parameter, `output` is that one's value."""
+    names = context.object_def.json_schema.get("properties", {}) if context.object_def else {"input": {}}
+    value = plain(output)
+    if isinstance(value, dict) and value.keys() <= names.keys():
+        return value
+    if len(names) == 1:
+        return dict.fromkeys(names, value)
+    raise cannot_gate(name, *_ALIAS)
+
+
+def _result(name: str, value: Any) -> Result:
+    """Return the text of all that a tool shows the model, with the structure of its return value."""
+    returned = value if isinstance(value, parts.ToolReturn) else parts.ToolReturn(value)
+    result = as_result(name, returned_text(returned.return_value))
+    return replace(result, text="\n".join(filter(None, (result.text, text_in(returned.content or "")))))
