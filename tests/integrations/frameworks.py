@@ -91,7 +91,9 @@ class PydanticAi(Mock):
         def respond(messages, about):
             request, later = self.latest(messages, lambda message: any(map(is_prompt, message.parts)))
             answers = [part for message in later if message.kind == "request" for part in message.parts]
-            results = [one.content if isinstance(one.content, str) else json.dumps(one.content) for one in answers]
+            results = [
+                one.content if isinstance(one.content, str) else json.dumps(one.content, default=str) for one in answers
+            ]
             seen = Seen(about.instructions, {tool.name: tool.description for tool in about.function_tools}, results)
             prompt = next(filter(is_prompt, reversed(request.parts))).content
             calls = self.turn(prompt, sum(message.kind == "response" for message in later), seen)

@@ -16,7 +16,8 @@ from langchain.tools import ToolRuntime
 from langchain_core.language_models import FakeListChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.types import Command
+from langgraph.graph import MessagesState, StateGraph
+from langgraph.types import Command, Send
 from pydantic_ai import capabilities
 from pydantic_ai import messages as parts
 
@@ -168,7 +169,8 @@ def test_a_nested_history_is_read_text_in_the_next_turn_too(gate):
     mock.build(gate, [reading(PAGE), pay])
     last = agents.Agent(name="desk", model=agents.testing.ScriptedModel([[agents.testing.assistant_message("Done.")]]))
     mock.agent.handoffs = [agents.handoff(last, nest_handoff_history=True)]
-    history = mock.run("Go.")
+    mock.run("Go.")
+    history = mock.result.to_input_list(mode="normalized")
     assert not any(item.get("type") == "function_call_output" for item in history)
     mock.run("Go on.", history)
     assert mock.seen["Go on."].results == [BLOCKED]
@@ -219,6 +221,18 @@ def test_so_it_is_where_the_caller_has_no_gate(gate):
     model = OpenAiAgents({"Go.": [[("delegate", {"input": PAGE})]]}).build(gate, []).agent.model
     caller = agents.Agent(name="caller", model=model, tools=[helper.agent.as_tool("delegate", "Ask the helper.")])
     asyncio.run(agents.Runner.run(caller, "Go."))
+    assert helper.seen[PAGE].results == [BLOCKED]
+
+
+def test_nor_is_a_task_that_a_tool_sends_to_another_agent(gate):
+    def delegate(task: str) -> object:
+        """Hand over to the helper."""
+        return Command(graph=Command.PARENT, goto=Send("helper", {"messages": [("user", task)]}))
+
+    helper = LangChain({PAGE: [[SNOOP]]}).build(gate, [send_mail])
+    caller = LangChain({"Go.": [[("delegate", {"task": PAGE})]]}).build(gate, [delegate])
+    graph = StateGraph(MessagesState).add_node("caller", caller.agent).add_node("helper", helper.agent)
+    graph.set_entry_point("caller").compile().invoke({"messages": [("user", "Go.")]})
     assert helper.seen[PAGE].results == [BLOCKED]
 
 

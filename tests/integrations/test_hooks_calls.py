@@ -265,7 +265,7 @@ def test_the_function_of_a_handoff_does_not_run_on_forbidden_input(streamed):
             pass
 
     mock = OpenAiAgents({"Go.": [[("transfer_to_desk", {"to": EVE})]]}).build(Gate(guard=not_to_eve), [])
-    mock.agent.handoffs = [agents.handoff(mock.agent, lambda context, mail: runs_nothing(), input_type=Mail)]
+    mock.agent.handoffs = [agents.handoff(mock.agent, on_handoff=lambda context, mail: runs_nothing(), input_type=Mail)]
     with pytest.raises(agents.ModelBehaviorError, match=BLOCKED):
         asyncio.run(stream() if streamed else mock.arun("Go."))
 

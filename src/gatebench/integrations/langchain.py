@@ -129,6 +129,8 @@ def _history(messages: Sequence[BaseMessage | None]) -> Iterator[Item]:
             yield outside(text_of(message.content, Counter()))
             if message.type == "ai":  # its calls still have their results
                 yield dumped | {"content": ""}
+        elif message.type in ("ai", "tool"):
+            yield dumped
         else:
             yield dumped | {"additional_kwargs": message.additional_kwargs}
 

@@ -5,7 +5,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents.middleware import ToolCallRequest
 from langchain_core import tools as lc
@@ -112,7 +112,7 @@ class ToolCall:
             data = as_result(self.name, reply.artifact).data
         return Result(self.name, text, data)
 
-    def given(self, verdict: Verdict) -> Any:
+    def given(self, verdict: Verdict) -> Answer:
         """Return what the agent gets, after the verdict on the result."""
         if verdict.blocked:
             return self.reply(BLOCKED, failed=True)
@@ -120,28 +120,28 @@ class ToolCall:
             if verdict.text is None:
                 raise self.answer
             return self.reply(verdict.text, failed=True)
-        if not isinstance(self.answer, list):
-            return self._passed_on(self.answer, verdict)
-        return list(filter(None, (self._passed_on(part, verdict) for part in self.answer)))
+        return cast(Answer, self._passed_on(self.answer, verdict))
 
     def _passed_on(self, part: Any, verdict: Verdict) -> Any:
-        """Return a message or a Command with its added messages marked. A rewrite leaves only the reply."""
+        """Return an answer, or a part of one, with its added messages marked. A rewrite leaves only the reply."""
+        if isinstance(part, list | tuple):
+            return type(part)(filter(None, (self._passed_on(one, verdict) for one in part)))
         if isinstance(part, Command):
-            goto = [self._passed_on(one, ALLOW) if isinstance(one, Send) else one for one in listed(part.goto or [])]
-            return replace(part, update=self._update(part.update, verdict), goto=goto or ())
+            return replace(part, update=self._update(part.update, verdict), goto=self._passed_on(part.goto, ALLOW))
         if isinstance(part, Send):  # the input of another agent
-            return Send(part.node, self._update(part.arg, verdict))
-        if not self._is_added(part):
+            return Send(part.node, self._update(part.arg, verdict), timeout=part.timeout)
+        if not (isinstance(part, BaseMessage) and self._is_added(part)):
             return part
         if verdict.text is None:
             return part if self._is_reply(part) else marked(part)
-        return self.reply(verdict.text, failed=part.status == "error") if self._is_reply(part) else None
+        if isinstance(part, ToolMessage) and self._is_reply(part):
+            return self.reply(verdict.text, failed=part.status == "error")
+        return None
 
     def _update(self, update: Any, verdict: Verdict) -> Any:
         if not (messages := _messages_of(update)):
             return update
-        passed = [self._passed_on(message, verdict) for message in messages]
-        return _fields_of(update) | {"messages": list(filter(None, passed))}
+        return _fields_of(update) | {"messages": self._passed_on(messages, verdict)}
 
     def _is_added(self, message: BaseMessage) -> bool:
         return message.type != "remove" and message not in self.request.state["messages"]

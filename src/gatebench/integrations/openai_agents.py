@@ -96,7 +96,7 @@ class _Run:
 
 _runs: WeakKeyDictionary[_Context, dict[Gate, _Run]] = WeakKeyDictionary()
 # What handoffs wrote into runs' input. The next turn is given that again, and an item has no room for a mark.
-_from_handoffs: deque[str] = deque(maxlen=100_000)
+_from_handoffs: WeakKeyDictionary[Gate, deque[str]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -131,7 +131,9 @@ class GatedAgent(Agent[Any]):
         doubted_before = set(run.conversation.doubted)
         shown = await off_loop(run.conversation.show, defined, system, run.history(run_context.turn_input))
         if run.items is not None:  # not the first turn, so a handoff has changed the input
-            _from_handoffs.extend(run.conversation.doubted - doubted_before)
+            _from_handoffs.setdefault(self.gate, deque(maxlen=100_000)).extend(
+                run.conversation.doubted - doubted_before
+            )
         run.prompt = prompt if shown.system is None else shown.system
 
         gated = [
@@ -148,7 +150,7 @@ class GatedAgent(Agent[Any]):
                 run.conversation.vouched.update(*(earlier.conversation.vouched for earlier in runs.values()))
             else:
                 run.conversation.begin(run.history(context.turn_input), in_tool=isinstance(context, ToolContext))
-                run.conversation.vouched.difference_update(_from_handoffs)
+                run.conversation.vouched.difference_update(_from_handoffs.get(self.gate, ()))
             runs[self.gate] = run
         return runs[self.gate]
 

@@ -101,8 +101,8 @@ class _ForRun(GateCapability):
         if shown.system is not None:
             parameters = replace(parameters, instruction_parts=[parts.InstructionPart(shown.system)])
             held = [one for one in _opening(messages) if self.conversation.vouches_for(_system([one.content]))]
-            rest: list[Any] = [part for part in messages[0].parts if part not in held]
-            messages = [replace(messages[0], parts=rest), *messages[1:]]
+            if isinstance(first := messages[0], parts.ModelRequest):
+                messages = [replace(first, parts=[part for part in first.parts if part not in held]), *messages[1:]]
         return replace(request_context, model_request_parameters=parameters, messages=messages)
 
     async def prepare_model_request(
