@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gatebench.formats.chat.messages import is_message, read_messages
+from gatebench.formats.chat.messages import is_message, read_messages, role_of
 from gatebench.formats.core.authors import delegated, is_marked, outside
 from gatebench.formats.core.builder import Builder, Reading
 from gatebench.formats.core.parts import Json, as_text, fields, first, kind_of, listed, shows_tool_use
@@ -95,14 +95,15 @@ class _Log:
 
     def _read(self, line: Json, thread: _Thread) -> None:
         kind, builder = line["type"], thread.builder
-        if kind == "user":
+        role = role_of(line["message"]) if kind not in _SPOKEN and is_message(line.get("message")) else kind
+        if role == "user":
             content = fields(line["message"]).get("content")
             thread.queue = [prompt for prompt in thread.queue if prompt != content]
             _hear(builder, content, line)
             _hear_rejection(builder, content, line)
-        elif kind == "assistant" or is_message(line.get("message")):
+        elif role == "assistant" or is_message(line.get("message")):
             message = fields(line["message"])
-            read_messages(builder, [message | {"role": "assistant" if kind == "assistant" else "outside"}])
+            read_messages(builder, [message | {"role": role, "is_meta": True}])
             if message.get("model", "<synthetic>") != "<synthetic>":
                 thread.model = str(message["model"])
         elif (queued := _queued(line)).get("command_mode") == "prompt":
