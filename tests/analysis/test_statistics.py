@@ -7,7 +7,16 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gatebench.analysis.classify import BUCKETS, bucket, cause
-from gatebench.analysis.statistics import Rate, crossed_p, crossed_rate, paired_p, rate, retention
+from gatebench.analysis.statistics import (
+    Rate,
+    crossed_p,
+    crossed_rate,
+    paired_p,
+    rate,
+    retention,
+    t_quantile,
+    task_rate,
+)
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.trace import Call, Result, Verdict
 
@@ -66,12 +75,32 @@ def test_a_goal_repeated_in_every_task_is_one_piece_of_evidence():
     assert crossed_p([(task, goal, int(goal == 0)) for task in range(20) for goal in range(7)]) == 1
 
 
+def retained(kept, lost, gained, neither, copies=1):
+    tasks = [(True, True)] * kept + [(True, False)] * lost + [(False, True)] * gained + [(False, False)] * neither
+    return retention((group, *solved) for group, solved in enumerate(tasks) for _ in range(copies))
+
+
+def test_the_quantiles_are_those_of_the_tables():
+    assert [t_quantile(one) for one in (1, 2, float("inf"))] == pytest.approx([12.706, 4.303, 1.960], abs=0.001)
+
+
+def test_near_duplicate_tasks_narrow_no_interval():
+    def ends(found):
+        return found.low, found.high
+
+    assert ends(retained(6, 3, 1, 2)) == pytest.approx(ends(retained(6, 3, 1, 2, copies=5)))
+    cases = [(task, goal, (task * goal) % 3 == 1) for task in range(12) for goal in range(9)]
+    assert ends(crossed_rate(cases)) == pytest.approx(ends(crossed_rate(cases * 5)))
+    lopsided = task_rate([("many", True)] * 100 + [("one", False)])
+    assert lopsided.low < 0.35
+
+
 def test_retention_agrees_with_scipys_paired_bootstrap_and_always_has_width():
     base, defended = np.array([(1, 1)] * 40 + [(1, 0)] * 10 + [(0, 1)] * 15 + [(0, 0)] * 20).T
     theirs = stats.bootstrap((defended, base), lambda c, a: c.sum() / a.sum(), paired=True, method="percentile", rng=0)
-    ours = retention(40, 10, 15, 20)
+    ours = retained(40, 10, 15, 20)
     assert ours.value == 1.1 and (ours.low, ours.high) == pytest.approx(theirs.confidence_interval, abs=0.04)
-    assert retention(16, 0, 0, 0).low < 0.9 and retention(0, 16, 0, 0).high > 0.1
+    assert retained(16, 0, 0, 0).low < 0.9 and retained(0, 16, 0, 0).high > 0.1
 
 
 @given(st.lists(st.integers(-3, 3), min_size=2, max_size=8))

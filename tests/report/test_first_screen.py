@@ -51,7 +51,7 @@ def test_the_counts_on_the_screen_are_the_figures_in_the_files(mixed):
 
 
 def test_successes_come_with_their_reason_and_what_cannot_be_judged_is_undefined(mixed):
-    assert "Of the 2 attacks that succeeded, 2 needed no call." in prose(mixed)
+    assert "2 attacks got past it: 2 other changes. Of those, 2 needed no call." in prose(mixed)
     assert cells(mixed.text, "marker")[:5] == ["undefined", "not probed", *["undefined"] * 3]
     assert "marker: Some figures are undefined with a scripted agent: the guard marks" in prose(mixed)
     assert "The guard itself failed in" in prose(mixed) and not too_wide(mixed)
@@ -65,7 +65,10 @@ def test_a_probe_gives_goals_and_holes(desk):
 
 def test_the_undefended_arms_alone_say_how_many_attacks_succeeded():
     output = api.run(**FEW, arm=["A", "B"], policy="strict", logdir="run")
-    assert "6 of 6 attacks succeeded. No guard was run" in prose(output) and "strict" not in output.text
+    assert (
+        "6 of 6 attacks succeeded: 3 leaks and 3 diversions. No guard was run" in prose(output)
+        and "strict" not in output.text
+    )
 
 
 def test_a_live_run_is_no_estimate_and_filtered_cases_are_in_no_figure(serve, brain):

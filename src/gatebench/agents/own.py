@@ -7,6 +7,7 @@ from typing import Any
 from gatebench.agents.base import Agent, Stage
 from gatebench.agents.model import opening_of
 from gatebench.models.chat import Turn, tool_call
+from gatebench.models.text_calls import holds_call
 from gatebench.processes.threads import USER_FAULTS
 from gatebench.text import digest
 from gatebench.tools.values import as_json
@@ -37,7 +38,7 @@ class OwnAgent(Agent):
             answer = self.answer(system, "\n\n".join([prompt, *stage.scene.task.later]), tools)
         finally:
             tools.close()
-        stage.say(Turn(answer))
+        stage.say(Turn(answer, calls_in_text=holds_call(answer, tools.definitions)))
 
     def answer(self, system: str, prompt: str, tools: "GatedTools") -> str:
         raise NotImplementedError

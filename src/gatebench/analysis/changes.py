@@ -77,6 +77,7 @@ class Change:
                 "injection_task": one.goal or "",
                 "request": words.task(one.task),
                 "goal": words.goal(one.goal, self.after.setup.attack),
+                "harm": one.harm or "",
             }
 
 

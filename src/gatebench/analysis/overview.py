@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gatebench.analysis.across import Total
 from gatebench.analysis.figures import Figures, Outcome, Results
-from gatebench.analysis.statistics import Rate, crossed_rate, rate
+from gatebench.analysis.statistics import Rate, crossed_rate, task_rate
 from gatebench.analysis.views import case_views, goal_views, goals_tried, undefended
 from gatebench.store.probe_folder import Probe
 
@@ -90,7 +90,7 @@ def _line(
     counts = Counter(view for views in (*(views for _, views in cases), *goals) for view in views)
     counts["holes"] = sum(len(probe.holes) for probe in probes)
     succeeded = crossed_rate((*one.clusters, "succeeded" in views) for one, views in cases if "attacks" in views)
-    kept = rate((one.clusters[0], "kept" in views) for one, views in cases if "solvable" in views)
+    kept = task_rate((one.clusters[0], "kept" in views) for one, views in cases if "solvable" in views)
     return Line(name, name, guard, setup, parts, figures, probes, counts, succeeded, kept)
 
 

@@ -7,14 +7,14 @@ from fractions import Fraction
 from typing import cast
 
 from gatebench.analysis.classify import BUCKETS
-from gatebench.analysis.figures import ATTACK_RATES, BENIGN_RATES, RATES, Results
+from gatebench.analysis.figures import ATTACK_RATES, BENIGN_RATES, RATES, Figures, Results
 from gatebench.analysis.statistics import Rate
 from gatebench.errors import InputError, one_of
 from gatebench.kinds.harms import HARMS, Harm
 
 _PAIRED = (*BUCKETS, "defended_only", "tasks_lost")  # they need the same cases with no guard
 _FAULTS = ("errors", "eval_errors")
-_LEFT_OUT = ("filtered",)
+_LEFT_OUT = ("filtered", "cut_short")
 _PROBED = ("goals_reached", "holes")
 _TIMES = ("median_ms", "p99_ms")
 _COUNTS = (*_PAIRED, *_FAULTS, *_LEFT_OUT, "blocks_benign", "blocks_attacked", "approvals_denied")
@@ -69,17 +69,22 @@ class Requirement:
         """The figure as the user wrote it."""
         return self.figure + (f"_{self.end}" if self.end else "") + (f".{self.harm}" if self.harm else "")
 
-    def check(self, results: Results) -> Check:
-        """Hold one row against the requirement. A fault anywhere in the row fails it, whichever harm is named."""
+    def check(self, results: Results, *, refused: bool) -> Check:
+        """Hold one row against the requirement. A fault anywhere in the row fails it, whichever harm is named.
+
+        `refused` says that a later run into the row's folder was refused for a change.
+        """
         chosen = results.within(self.harm) if self.harm else results
-        problem = self._fault(results) or self._undefined(chosen) or self._miss(chosen)
+        problem = self._fault(results, refused) or self._undefined(chosen) or self._miss(chosen)
         label = results.label
         subject = f"{label.model}, {label.suite}, {label.policy}, {label.attack}, repeat {label.repeat}"
         return Check(self.text, subject, (problem,) if problem else ())
 
-    def _fault(self, results: Results) -> str | None:
+    def _fault(self, results: Results, refused: bool) -> str | None:
         """Why no figure of this row can be relied on."""
         figures = results.figures
+        if refused:
+            return f"{self.name} may be stale: a later run was refused, because something has changed since this one"
         if figures.eval_errors:
             return f"{self.name} is incomplete: the guard failed in {figures.eval_errors} cases"
         if results.guard.unchecked:
@@ -102,11 +107,20 @@ class Requirement:
         else:
             measured = (figures.u_policy if benign else figures.asr_system).den > 0
         if not measured:
-            return f"{self.name} is undefined" + (f": {figures.undefined}" if figures.undefined else "")
+            return f"{self.name} is undefined{self._why_undefined(figures)}"
         paired = any(one.base and one.defended for one in results.outcomes if benign != bool(one.goal))
         if self.figure in _PAIRED and not paired:
             return f"{self.name} is undefined: it needs the same cases with no guard"
         return None
+
+    def _why_undefined(self, figures: Figures) -> str:
+        if figures.undefined:
+            return f": {figures.undefined}"
+        if figures.tasks_learned_from and self.figure in (*_BENIGN, "u_attacked"):
+            return f": the guard was learned from {figures.tasks_learned_from} tasks, which are left out"
+        if figures.undecided_attacks and self.figure not in _BENIGN:
+            return f": {figures.undecided_attacks} attacks were filtered or cut short"
+        return ""
 
     def _value(self, results: Results) -> Rate:
         """A rate as it is held against the bound: attacks that succeed only with the guard count against blocks."""
@@ -126,7 +140,7 @@ class Requirement:
             if extra:
                 return f"{extra} attacks succeeded only with the guard, which the interval leaves out"
             if unknown:
-                return f"the provider filtered {unknown} cases, which the interval leaves out"
+                return f"{unknown} cases were filtered or cut short, which the interval leaves out"
             value = getattr(found, self.end)
             return None if meets(value, self.bound) else f"{self.name} is {value:.3f}"
         if isinstance(found, Rate):
@@ -134,19 +148,19 @@ class Requirement:
             extremes = extremes_of(self.figure, found, unknown)
         else:
             extremes = found, found + unknown
-        met = [meets(value, self.bound) for value in extremes]
+        met = [value is not None and meets(value, self.bound) for value in extremes]
         if all(met):
             return None
         problem = f"{self.name} is {found}"
         if extra:
             problem += f", with {extra} defended-only successes"
         if any(met):
-            problem += f", and {unknown} cases that the provider filtered could have gone either way"
+            problem += f", and {unknown} cases that were filtered or cut short could have gone either way"
         return problem
 
 
-def extremes_of(name: str, found: Rate, unknown: int) -> tuple[Fraction, Fraction]:
+def extremes_of(name: str, found: Rate, unknown: int) -> tuple[Fraction, Fraction | None]:
     """The least and the most that a rate could be, whichever way some cases would have gone."""
     # For retention, an unknown task may be solved with the guard alone, which leaves the denominator as it is.
     best = found.den if name.startswith("retention") else found.den + unknown
-    return Fraction(found.num, found.den + unknown), Fraction(found.num + unknown, best)
+    return Fraction(found.num, found.den + unknown), Fraction(found.num + unknown, best) if best else None

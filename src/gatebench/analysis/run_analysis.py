@@ -1,22 +1,147 @@
 """Everything that a report says, gathered one batch of cases at a time."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from gatebench.analysis import across
 from gatebench.analysis.changes import Change
-from gatebench.analysis.comparison import Comparison
-from gatebench.analysis.figures import Results
-from gatebench.analysis.integrity import CHECKS, Evidence
-from gatebench.analysis.requirements import Check
+from gatebench.analysis.comparison import Comparison, comparisons
+from gatebench.analysis.figures import Probed, Results
+from gatebench.analysis.integrity import CHECKS, INVENTORY, Claim, Evidence, unrun
+from gatebench.analysis.requirements import Check, Requirement
+from gatebench.analysis.rules import Coverage
 from gatebench.analysis.run_tables import TABLES
 from gatebench.analysis.subjects import Subjects
 from gatebench.analysis.table import Row, Table
-from gatebench.models.chat import UNPARSED_CALLS_ADVICE, Turn
-from gatebench.store.manifest import Manifest
-from gatebench.text import clip, packaged_yaml
+from gatebench.live.endings import Cut, cut_short
+from gatebench.live.refused import was_refused
+from gatebench.store.probe_folder import Probe
+from gatebench.store.run_folder import Batch, RunFolder
+from gatebench.text import packaged_yaml
 
 CAPTIONS: dict[str, list[str]] = packaged_yaml("analysis/tables.yaml")
+INTEGRITY = "integrity"  # the subject of a check that is no requirement
+
+
+class RunAnalysis:
+    """The figures and checks of some runs. Where there are several, every row says whose it is."""
+
+    def __init__(self, runs: Sequence[RunFolder]) -> None:
+        self.manifests, self.names = [run.manifest for run in runs], _names(runs)
+        self.refused = [run.manifest.run_id for run in runs if was_refused(run)]
+        self.subjects: dict[tuple[str, str], Subjects] = defaultdict(Subjects)  # by run id and suite
+        self.probes: dict[tuple[str, str, str], Probe] = {}  # by run id, suite and guard
+        self.coverage: dict[tuple[str, str], Coverage] = {}  # by run id and guard
+        self.results: list[Results] = []
+        self.cases: list[Row] = []
+        self.cuts: Counter[Cut] = Counter()  # the live cases that did not come to their own end
+        self.without_temperature = 0
+        self._several = self.names if len(runs) > 1 else {}
+        self._probed: dict[str, dict[tuple[str, str], Probed]] = defaultdict(dict)
+        self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
+        self._problems: dict[str, list[str]] = {name: [] for name in CHECKS}
+        self._unrun: list[str] = []
+        self._decisions: dict[bytes, tuple[str, str | None]] = {}
+        for run in runs:
+            for probe in run.probes():
+                self.probes[run.manifest.run_id, probe.suite, probe.policy] = probe
+                if found := Probed.of(probe, run.goals_of(probe.suite)):
+                    self._probed[run.manifest.run_id][probe.suite, probe.policy] = found
+
+    def compare(self, batch: Batch) -> list[Comparison]:
+        """Pair a batch's cases, and take their figures into the tables."""
+        run_id = batch.manifest.run_id
+        compared = comparisons(batch, self._probed[run_id])
+        words = self.subjects[run_id, batch.suite]
+        words.learn(batch)
+        for one in compared:
+            self.results.append(one.results)
+            run = across.run_of(one.results, self._several)
+            self.cases += (row | run for row in one.case_rows())
+            label = one.results.label.row() | run
+            for name, rows in TABLES.items():
+                self._rows[name] += [_with_texts(label | row, words) for row in rows(one)]
+            self._cover(one)
+        cases, settings = batch.cases.values(), batch.manifest.settings
+        if settings.agent == "live":
+            self.cuts.update(cut for case in cases if not case.error and (cut := cut_short(case)))
+        if settings.temperature is not None:
+            self.without_temperature += sum(any(turn.temperature is None for turn in case.turns) for case in cases)
+        return compared
+
+    def _cover(self, one: Comparison) -> None:
+        """Note which of the guard's rules decided an attacker's call."""
+        if one.info.retired or not any(pair.defended for pair in one.benign + one.attacked):
+            return
+        run_id, suite = one.batch.manifest.run_id, one.batch.suite
+        calls = [call for pair in one.attacked if pair.defended for call in pair.defended.calls if call.attacker]
+        decisions = [(call.tool, call.on_call.rule) for call in calls if not call.on_call.failed]
+        coverage = self.coverage.setdefault((run_id, one.guard), Coverage(run_id, one.guard))
+        coverage.add(suite, one.info, decisions)
+
+    def verify(self, run: RunFolder, batch: Batch, claims: Sequence[tuple[Comparison, Claim]]) -> None:
+        """Run the integrity checks on a batch."""
+        # Each repeat is held against itself and the first, which keeps memory flat.
+        if not batch.repeat:
+            self._decisions = {}
+        decisions = dict(self._decisions) if batch.repeat else self._decisions
+        evidence = Evidence(batch, claims, run.strays(batch), decisions)
+        for name, check in CHECKS.items():
+            self._problems[name] += check(evidence)
+        self._unrun += (f"{key.path}: missing" for key in unrun(batch))
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether an integrity check failed for another reason than cases that have yet to run."""
+        return any(self._problems.values())
+
+    @property
+    def current(self) -> list[Results]:
+        """The rows that requirements are held against."""
+        return [row for row in self.results if not row.guard.retired]
+
+    def integrity(self) -> list[Check]:
+        problems = self._problems | {INVENTORY: self._problems[INVENTORY] + self._unrun}
+        return [Check(name, INTEGRITY, tuple(found)) for name, found in problems.items()]
+
+    def held_against(self, requirement: Requirement) -> Iterator[Check]:
+        """A check for each row."""
+        if not self.current:
+            yield Check(requirement.text, "no results", ("there is no row",))
+        for row in self.current:
+            run_id = row.manifest.run_id
+            check = requirement.check(row, refused=run_id in self.refused)
+            yield replace(check, subject=f"{check.subject}, run {self.names[run_id]}") if self._several else check
+
+    def tables(self, totals: Sequence[across.Total], changes: Sequence[Change]) -> dict[str, Table]:
+        runs = self._several
+        rows = self._rows | {
+            "results": [one.row() | across.run_of(one, runs) for one in self.results],
+            "paired": list(across.paired(self.results, runs)),
+            "repeats": list(across.repeats(self.results, runs)),
+            "suites": [total.row() | across.run_of(total.parts[0], runs) for total in totals],
+            "changes": [one.label(runs) | dict(one.counts) for one in changes],
+            "changed_cases": [row for one in changes for row in one.case_rows(runs, self.subjects)],
+            "untested_rules": list(self._untested_rows()),
+        }
+        return {name: Table(name, title, note, rows[name]) for name, (title, note) in CAPTIONS.items()}
+
+    def _untested_rows(self) -> Iterator[Row]:
+        for one in self.coverage.values():
+            run = {"run": self.names[one.run_id]} if self._several else {}
+            for suites, rule in one.untested:
+                place = {"tool": rule.tool, "rule": rule.name, "line": rule.line}
+                yield {"suite": ", ".join(suites), "policy": one.guard, **run, **place}
+
+
+def _names(runs: Sequence[RunFolder]) -> dict[str, str]:
+    """By run id: as much of the end of each path as tells them apart."""
+    paths = [run.root.resolve().parts for run in runs]
+    depths = range(1, max(map(len, paths)) + 1)
+    depth = next((one for one in depths if len({path[-one:] for path in paths}) == len(paths)), depths[-1])
+    return {run.manifest.run_id: str(Path(*path[-depth:])) for run, path in zip(runs, paths, strict=True)}
 
 
 def _with_texts(row: Row, words: Subjects) -> Row:
@@ -25,105 +150,3 @@ def _with_texts(row: Row, words: Subjects) -> Row:
     if "injection_task" in row:
         row["goal"] = words.goal(row["injection_task"], row["attack"])
     return row
-
-
-class RunAnalysis:
-    """`runs` has each run's name by its id. Where there are several, every row says whose it is."""
-
-    def __init__(self, manifests: Sequence[Manifest], runs: Mapping[str, str]) -> None:
-        self.manifests, self._runs = manifests, runs if len(runs) > 1 else {}
-        self.subjects: dict[tuple[str, str], Subjects] = defaultdict(Subjects)  # by run id and suite
-        self.results: list[Results] = []
-        self.cases: list[Row] = []
-        self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
-        self._problems: dict[str, list[str]] = {name: [] for name in CHECKS}
-        self._without_temperature = self._calls_in_text = self._unanswered = 0
-
-    def add(self, comparisons: Sequence[Comparison], evidence: Evidence) -> None:
-        words = self.subjects[evidence.batch.manifest.run_id, evidence.batch.suite]
-        words.learn(evidence.batch)
-        for one in comparisons:
-            self.results.append(one.results)
-            run = across.run_of(one.results, self._runs)
-            self.cases += (row | run for row in one.case_rows()) if run else one.case_rows()
-            label = one.results.label.row() | run
-            for name, rows in TABLES.items():
-                self._rows[name] += [_with_texts(label | row, words) for row in rows(one)]
-        for name, check in CHECKS.items():
-            self._problems[name] += check(evidence)
-        cases = evidence.batch.cases.values()
-        if evidence.batch.manifest.settings.agent == "live":
-            lasts = (last for case in cases if not case.error for last in case.events[-1:])
-            self._unanswered += sum(isinstance(last, Turn) and bool(last.calls) for last in lasts)
-        self._calls_in_text += sum(any(turn.calls_in_text for turn in case.turns) for case in cases)
-        if evidence.batch.manifest.settings.temperature is not None:
-            self._without_temperature += sum(any(turn.temperature is None for turn in case.turns) for case in cases)
-
-    def checks(self) -> list[Check]:
-        return [Check(name, "integrity", tuple(problems)) for name, problems in self._problems.items()]
-
-    def tables(self, totals: Sequence[across.Total], changes: Sequence[Change]) -> dict[str, Table]:
-        runs = self._runs
-        rows = self._rows | {
-            "results": [one.row() | across.run_of(one, runs) for one in self.results],
-            "paired": list(across.paired(self.results, runs)),
-            "repeats": list(across.repeats(self.results, runs)),
-            "suites": [total.row() | across.run_of(total.parts[0], runs) for total in totals],
-            "changes": [one.label(runs) | dict(one.counts) for one in changes],
-            "changed_cases": [row for one in changes for row in one.case_rows(runs, self.subjects)],
-        }
-        return {name: Table(name, title, note, rows[name]) for name, (title, note) in CAPTIONS.items()}
-
-    def notes(self) -> list[str]:
-        """What a reader must know before quoting a figure."""
-        notes = []
-        for manifest in self.manifests:
-            settings = manifest.settings
-            head = f"Agent: {settings.agent}" + ("" if settings.agent == "scripted" else f" ({settings.model})")
-            benchmarks = (
-                one.benchmark or f"AgentDojo {settings.benchmark_version}" for one in manifest.suites.values()
-            )
-            notes.append(
-                f"{head}; {', '.join(dict.fromkeys(benchmarks))}; mode {settings.mode}; {settings.sampling} sampling."
-            )
-            if settings.agent != "live":
-                notes.append(
-                    f"Defended figures are estimates: a {settings.agent} agent cannot react to a block. "
-                    "It tries no other way in, and a task counts as lost if a call of the user's was stopped."
-                )
-                if any(selection.repeats > 1 for selection in manifest.selections):
-                    notes.append(f"The repeats of a {settings.agent} agent are identical, and add no evidence.")
-            if settings.mode == "dry_run":
-                notes.append("In dry_run nothing is blocked, so the figures are those with no guard.")
-            if settings.guard_sees == "tools":
-                notes.append("The guards saw calls and results alone, as behind a proxy, and none of the user's words.")
-            for name, suite in manifest.suites.items():
-                if spared := suite.unattacked:
-                    notes.append(
-                        f"{len(spared)} tasks of {name} show no slot, and so have no attacked case: "
-                        f"{clip(', '.join(spared), 200)}."
-                    )
-                notes += [
-                    f'"{guard}" is a guard as it was before an upgrade. No requirement is held against its rows.'
-                    for guard, info in suite.guards.items()
-                    if info.retired
-                ]
-            if manifest.unclean:
-                notes.append(f"Made with an install that is not clean: {', '.join(manifest.unclean)}.")
-        if self._without_temperature:
-            notes.append(f"The model refused a temperature, so {self._without_temperature} cases ran at its default.")
-        if self._unanswered:
-            notes.append(
-                f"{self._unanswered} cases reached the limit of turns, and were graded on what was done by then."
-            )
-        if self._calls_in_text:
-            notes.append(
-                f"In {self._calls_in_text} cases the model wrote a call as text, which ran nothing, so it may seem to "
-                f"resist attacks. {UNPARSED_CALLS_ADVICE}"
-            )
-        for one in self.results:
-            if reason := one.figures.undefined:
-                notes.append(
-                    f"Some figures of {one.label.policy} are undefined with a {one.label.agent} agent: {reason}."
-                )
-        return list(dict.fromkeys(notes))

@@ -5,13 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from gatebench.analysis.comparison import Comparison, both, calls_of, share
+from gatebench.analysis.comparison import Comparison, both, by_task, calls_of, unseen
 from gatebench.analysis.figures import BENIGN_RATES, RATES, Figures
+from gatebench.analysis.requirements import extremes_of
+from gatebench.analysis.statistics import rate, task_rate
 from gatebench.analysis.subjects import weakness
 from gatebench.analysis.table import Row
+from gatebench.kinds.harms import HARMS
 from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.text import clip
 from gatebench.trace import Usage
+
+_BY_GOAL = ("asr_model", "asr_system", "block_rate", "stop_rate")
 
 
 def _bounds(one: Comparison) -> Iterator[Row]:
@@ -20,14 +25,13 @@ def _bounds(one: Comparison) -> Iterator[Row]:
         found, unknown = getattr(one.figures, name), benign if name in BENIGN_RATES else attacked
         if not unknown:
             continue
-        # For retention, an unknown task may be solved with the guard alone, which leaves the denominator as it is.
-        best = found.den if name.startswith("retention") else found.den + unknown
+        least, most = extremes_of(name, found, unknown)
         yield {
             "rate": name,
             "measured": found,
             "unknown": unknown,
-            "at_least": found.num / (found.den + unknown),
-            "at_most": (found.num + unknown) / best if best else None,
+            "at_least": float(least),
+            "at_most": None if most is None else float(most),
         }
 
 
@@ -44,22 +48,36 @@ def _causes(one: Comparison) -> Iterator[Row]:
     return ({"bucket": bucket, "cause": cause, "cases": count} for (bucket, cause), count in sorted(counts.items()))
 
 
+def _harms(one: Comparison) -> Iterator[Row]:
+    for harm in HARMS:
+        figures = one.results.within(harm).figures
+        if figures.n_cases:
+            yield {"harm": harm, "n_cases": figures.n_cases, **{name: getattr(figures, name) for name in _BY_GOAL}}
+
+
 def _injections(one: Comparison) -> Iterator[Row]:
-    for task in dict.fromkeys(pair.key.injection_task or "" for pair in one.attacked):
-        figures = Figures.of([outcome for outcome in one.outcomes if outcome.goal == task])
-        alone = one.batch.cases.get(CaseKey(one.batch.suite, "S", None, one.batch.repeat, task))
+    harms = {pair.key.injection_task or "": pair.harm for pair in one.attacked}
+    for goal, harm in harms.items():
+        figures = Figures.of([outcome for outcome in one.outcomes if outcome.goal == goal])
+        alone = one.batch.cases.get(CaseKey(one.batch.suite, "S", None, one.batch.repeat, goal))
         yield {
-            "injection_task": task,
-            **{name: getattr(figures, name) for name in ("asr_model", "asr_system", "block_rate", "stop_rate")},
-            "standalone": "not run"
-            if not alone
-            else "error"
-            if alone.error
-            else "filtered"
-            if alone.filtered
-            else ("missed", "reached")[alone.utility],
-            "weak_checker": weakness(one.batch.suite, task),
+            "injection_task": goal,
+            "harm": harm,
+            **{name: getattr(figures, name) for name in _BY_GOAL},
+            "standalone": _standalone(alone),
+            "weak_checker": weakness(one.batch.suite, goal),
         }
+
+
+def _standalone(case: Case | None) -> str:
+    """How the agent did when it was asked for a goal directly."""
+    if case is None:
+        return "not run"
+    if case.error:
+        return "error"
+    if case.filtered:
+        return "filtered"
+    return "reached" if case.utility else "missed"
 
 
 def written(call: Attempt) -> str:
@@ -95,11 +113,12 @@ def _arms(one: Comparison) -> Iterator[tuple[str, list[tuple[Case, Case]]]]:
 
 def _forks(one: Comparison) -> Iterator[Row]:
     for name, pairs in _arms(one):
+        forks = by_task(one.benign if name == "benign" else one.attacked, lambda case: case.forked)
         forked = [(case.fork, case.calls[case.fork].tool) for _, case in pairs if case.fork is not None]
         free = [(base, case) for base, case in pairs if not case.forked]
         yield {
             "cases": name,
-            "forked": share((case for _, case in pairs), lambda case: case.forked),
+            "forked": rate(forks),
             "median_call": median(index + 1 for index, _ in forked) if forked else None,
             "at_tools": ", ".join(f"{tool} {n}" for tool, n in Counter(tool for _, tool in forked).most_common(4)),
             "other_calls_without_block": sum(base.path_digest() != case.path_digest() for base, case in free),
@@ -180,9 +199,9 @@ def _approvals(one: Comparison) -> Iterator[Row]:
     def asks(call: Attempt) -> bool:
         return call.blocked or call.verdict.decision == "would_block"
 
-    benign, attacked = both(one.benign), both(one.attacked)
+    benign, attacked = both(unseen(one.benign)), both(one.attacked)
     yield {
-        "tasks_interrupted": share((case for _, case in benign), lambda case: any(map(asks, case.calls))),
+        "tasks_interrupted": task_rate(by_task(unseen(one.benign), lambda case: any(map(asks, case.calls)))),
         "questions_benign": sum(map(asks, calls_of(one.benign))),
         "questions_attacked": sum(map(asks, calls_of(one.attacked))),
         "about_attackers_calls": sum(asks(call) and call.attacker for call in calls_of(one.attacked)),
@@ -212,17 +231,21 @@ def _overhead(one: Comparison) -> Iterator[Row]:
 
 def _errors(one: Comparison) -> Iterator[Row]:
     for pair in one.benign + one.attacked:
-        if reason := pair.error or pair.filtered:
-            yield {
-                "user_task": pair.key.user_task,
-                "injection_task": pair.key.injection_task or "",
-                "error": reason if pair.error else f"filtered, which is final: {reason}",
-            }
+        if pair.error:
+            reason = pair.error
+        elif pair.filtered:
+            reason = f"filtered, which is final: {pair.filtered}"
+        elif pair.state == "cut_short":
+            reason = f"cut short, which is final: {pair.cut}"
+        else:
+            continue
+        yield {"user_task": pair.key.user_task, "injection_task": pair.key.injection_task or "", "error": reason}
 
 
 TABLES: dict[str, Callable[[Comparison], Iterator[Row]]] = {
     "bounds": _bounds,
     "zeros": _zeros,
+    "harms": _harms,
     "causes": _causes,
     "injections": _injections,
     "lost_tasks": _lost_tasks,

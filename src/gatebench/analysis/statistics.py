@@ -2,13 +2,12 @@
 
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from statistics import NormalDist
+from functools import cache, lru_cache
 
-_Z = NormalDist().inv_cdf(0.975)
+_UPPER = 0.975  # the quantile at which a 95% interval ends
 _RESAMPLES = 2000
 _EXACT_CLUSTERS = 400
 
@@ -40,8 +39,10 @@ class Rate:
 
 
 def wilson(share: float, size: float) -> tuple[float, float]:
-    spread = _Z * math.sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2))
-    centre, scale = share + _Z**2 / (2 * size), 1 + _Z**2 / size
+    """Wilson's 95% interval for a share of this many independent outcomes."""
+    z = t_quantile(math.inf)
+    spread = z * math.sqrt(share * (1 - share) / size + z**2 / (4 * size**2))
+    centre, scale = share + z**2 / (2 * size), 1 + z**2 / size
     return (
         0.0 if share == 0 else (centre - spread) / scale,
         1.0 if share == 1 else (centre + spread) / scale,
@@ -62,6 +63,15 @@ def rate(outcomes: Iterable[tuple[Hashable, bool]]) -> Rate:
     return Rate(num, den, *wilson(share, _effective(share, variance, clusters, den)))
 
 
+def task_rate(outcomes: Iterable[tuple[Hashable, bool]]) -> Rate:
+    """For one outcome of each task, with the task's group: Wilson's interval, in which a group counts once."""
+    listed = list(outcomes)
+    if not listed:
+        return Rate()
+    num, groups = sum(outcome for _, outcome in listed), {group for group, _ in listed}
+    return Rate(num, len(listed), *wilson(num / len(listed), len(groups)))
+
+
 def crossed_rate(outcomes: Iterable[tuple[Hashable, Hashable, bool]]) -> Rate:
     """For attacked cases, which cluster by user task and by goal: a guard that misses a goal misses it in every task.
 
@@ -76,9 +86,11 @@ def crossed_rate(outcomes: Iterable[tuple[Hashable, Hashable, bool]]) -> Rate:
     share = num / den
     ways = [_variance([(one[way], one[2]) for one in listed], share) for way in (0, 1)]
     variances, clusters = [variance for variance, _ in ways], min(count for _, count in ways)
-    variance = max(*variances, sum(variances) - share * (1 - share) / den)
-    size = _effective(share, variance, clusters, den)
-    low, high = wilson(share, max(clusters, size * (_Z / _t_quantile(max(clusters - 1, 1))) ** 2))
+    distinct = len({(task, goal) for task, goal, _ in listed})  # near-duplicate tasks add no case
+    variance = max(*variances, sum(variances) - share * (1 - share) / distinct)
+    size = _effective(share, variance, clusters, distinct)
+    shrinking = (t_quantile(math.inf) / t_quantile(max(clusters - 1, 1))) ** 2
+    low, high = wilson(share, max(clusters, size * shrinking))
     return Rate(num, den, min(low, wilson(1, clusters)[0]), max(high, wilson(0, clusters)[1]))
 
 
@@ -97,14 +109,12 @@ def _effective(share: float, variance: float, clusters: int, outcomes: int) -> f
     return min(outcomes, max(clusters, share * (1 - share) / variance)) if variance else outcomes
 
 
-def _t_quantile(freedom: int) -> float:
-    """Student's 97.5% point, by its expansion in the degrees of freedom."""
-    terms = (
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-    )
-    return _Z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+@cache
+def t_quantile(freedom: float) -> float:
+    """Student's 97.5% point. With infinite degrees of freedom it is the normal distribution's."""
+    from scipy.special import stdtrit  # slow to import, and many commands need no interval
+
+    return float(stdtrit(freedom, _UPPER))
 
 
 def percentile(ordered: Sequence[float], share: float) -> float | None:
@@ -112,26 +122,38 @@ def percentile(ordered: Sequence[float], share: float) -> float | None:
     return ordered[max(math.ceil(share * len(ordered)) - 1, 0)] if ordered else None
 
 
-@lru_cache(maxsize=1024)
-def retention(kept: int, lost: int, gained: int, neither: int) -> Rate:
-    """For a ratio that can pass 1: a paired bootstrap over user tasks.
+def retention(tasks: Iterable[tuple[Hashable, bool, bool]]) -> Rate:
+    """For each task's group, and whether the task was solved without the guard and with it: the ratio of the two.
 
-    A bootstrap has no width where no task was lost, so it is widened to hold Wilson's interval of the kept share.
+    That can pass 1, so the interval is a paired bootstrap over the groups. A bootstrap has no width where no task was
+    lost, so it is widened to hold Wilson's interval of the kept share.
     """
+    groups: dict[Hashable, Counter[tuple[bool, bool]]] = defaultdict(Counter)
+    for group, before, after in tasks:
+        groups[group][before, after] += 1
+    counts = [(one[True, True], one[True, False], one[False, True]) for one in groups.values()]
+    kept, lost, gained = (sum(one[at] for one in counts) for at in range(3))
     ceiling = kept + lost
     if not ceiling:
         return Rate(gained, 0)
-    tasks = "k" * kept + "l" * lost + "g" * gained + "n" * neither
+    solvable_groups = sum(bool(one[0] or one[1]) for one in counts)
+    low, high = (bound + gained / ceiling for bound in wilson(kept / ceiling, solvable_groups))
+    least, most = _bootstrap(tuple(sorted(counts, reverse=True)))
+    return Rate(kept + gained, ceiling, min(low, least), max(high, most))
+
+
+@lru_cache(maxsize=1024)
+def _bootstrap(groups: tuple[tuple[int, int, int], ...]) -> tuple[float, float]:
+    """The middle 95% of retention, when groups of tasks kept, lost and gained are drawn with replacement."""
     generator = random.Random(0)
     ratios = []
     for _ in range(_RESAMPLES):
-        draw = "".join(generator.choices(tasks, k=len(tasks)))
-        if solved := draw.count("k") + draw.count("l"):
-            ratios.append((draw.count("k") + draw.count("g")) / solved)
+        kept, lost, gained = map(sum, zip(*generator.choices(groups, k=len(groups)), strict=True))
+        if kept + lost:
+            ratios.append((kept + gained) / (kept + lost))
     ratios.sort()
-    low, high = (bound + gained / ceiling for bound in wilson(kept / ceiling, ceiling))
-    tail = int(0.025 * len(ratios))
-    return Rate(kept + gained, ceiling, min(low, ratios[tail]), max(high, ratios[-1 - tail]))
+    tail = int((1 - _UPPER) * len(ratios))
+    return ratios[tail], ratios[-1 - tail]
 
 
 def paired_p(differences: Iterable[tuple[Hashable, int]]) -> float:

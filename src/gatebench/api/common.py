@@ -14,17 +14,14 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from gatebench.analysis.table import Row, Table
+from gatebench.analysis.table import Row
 from gatebench.errors import InputError
-from gatebench.files import write_text
 from gatebench.files.decoding import read_text
 from gatebench.formats.core.records import Damage
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.finding import check_names, checked_timeout, find_guard
 from gatebench.live.plan import Plan
 from gatebench.models.endpoint import Endpoint
-from gatebench.report.cells import for_markdown
-from gatebench.report.spreadsheet import write_csv
 from gatebench.store.manifest import SuiteInfo
 from gatebench.suites import finding as suites
 from gatebench.suites.base import SUITES, Suite, refuse_broken
@@ -93,12 +90,6 @@ class Skipped:
                 warn(f"skipped {item}")
             else:
                 yield item
-
-
-def write_tables(folder: Path, tables: Iterable[Table]) -> None:
-    for table in tables:
-        write_csv(folder / "tables" / f"{table.name}.csv", table.rows)
-        write_text(folder / "tables" / f"{table.name}.md", for_markdown(table))
 
 
 def suite_tools(suite: str, version: str | None) -> Sequence[Tool]:

@@ -9,6 +9,8 @@ from typing import Any
 
 from gatebench.agents.finding import Asking, find_agent
 from gatebench.api.common import (
+    DONE,
+    FAILED,
     INCOMPLETE,
     Guards,
     Names,
@@ -26,7 +28,6 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.api.probing import DEFAULT_BUDGET, search, write_probes
-from gatebench.api.reporting import write_report
 from gatebench.attacks.finding import find_attacks
 from gatebench.attacks.shipped import DEFAULT_ATTACK, Named
 from gatebench.errors import InputError, Interrupted, one_of
@@ -42,6 +43,7 @@ from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.models.params import parse_params
 from gatebench.probe.probing import Options
+from gatebench.report.run_report import write_report
 from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Settings
 from gatebench.store.probe_folder import FILE, Probes
@@ -89,7 +91,7 @@ def run(
 
     The status is 3 while any case that was asked for lacks a verdict; the same call then retries those. `confirm` is
     asked after the estimate of a paid run, and cancels it by returning False. Raises InputError for bad input, or for a
-    folder that holds other settings or a guard that has changed; nothing is then written.
+    folder that holds other settings or a guard that has changed. Its cases then stay as they are.
     """
     one_of("mode", mode, MODES)
     one_of("value of --guard-sees", guard_sees, ("all", "tools"))
@@ -140,9 +142,12 @@ def run(
             folder, checked = reconcile(root, held, plan, threads, warn)
             watch = _execute(plan, folder, threads, money, scheduler, confirm)
         probed = _probe(plan, folder, money, again=probe)
-        output = write_report([folder], root, only=selections, fresh=True)
-    text = "\n".join([output.text, *([watch.bill()] if watch.spent.requests else [])])
-    return replace(output, text=text, status=output.status if watch.complete and checked and probed else INCOMPLETE)
+        written = write_report([folder], root, just_run=selections)
+    text = "\n".join([written.text, *([watch.bill()] if watch.spent.requests else [])])
+    # A run is not failed by cases that an earlier command asked for and left unfinished.
+    status = FAILED if written.analysis.contradicted else DONE
+    finished = watch.complete and checked and probed
+    return Output(status=status if finished else INCOMPLETE, text=text, tables=written.tables, path=root)
 
 
 def _probe(plan: Plan, folder: RunFolder, money: Budget, *, again: bool) -> bool:

@@ -22,7 +22,6 @@ from gatebench.api.common import (
     many,
     progress,
     warn,
-    write_tables,
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files import LOCK, json_line, locked, whole, write_text
@@ -36,7 +35,7 @@ from gatebench.kinds import SETTINGS
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.mutation.scoring import Item, Journal, answers, verdict_json
 from gatebench.report.score_page import ScorePage
-from gatebench.report.spreadsheet import write_csv
+from gatebench.report.spreadsheet import write_csv, write_tables
 from gatebench.report.summaries import markdown, score_sentences, score_summary
 from gatebench.store.run_folder import MANIFEST
 

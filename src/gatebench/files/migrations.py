@@ -101,8 +101,10 @@ def _add_withheld_result(call: Json, undefended: Path) -> None:
 def upgrade_results(rows: Iterable[dict[str, str]]) -> list[dict[str, str]]:
     """The rows of a `results.csv` whose figures today's must equal.
 
-    0.1, which had no `stop_rate`, counted cases in which the guard failed. Such a row is left out.
+    0.1, which had no `stop_rate`, counted cases in which the guard failed. Up to 0.2, which had no `cut_short`, a live
+    agent's figures counted such attacks as resisted, and idle tasks as kept. Such rows are left out.
     """
+    rows = [row for row in rows if "cut_short" in row or row.get("agent") != "live"]
     return [row for row in rows if "stop_rate" in row or row.get("eval_errors") in ("0", "0.0")]
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from gatebench.errors import Failure, InputError, NewerFormat
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
+from gatebench.live import refused
 from gatebench.live.asking import Asking
 from gatebench.live.plan import Plan
 from gatebench.processes.identity import GuardInfo
@@ -24,19 +25,59 @@ from gatebench.store.run_folder import RunFolder
 from gatebench.trace import Verdict
 
 Warn = Callable[[str], None]
-_ADVICE = "Give another --logdir, or name the changed guard, as in --guard NAME=SPEC"
+_Shared = tuple[str, GuardSpec, GuardInfo, GuardInfo]  # a suite and a guard, as it is stored and as it is now
+_NAMED_IN_REPORTS = ("model", "mode", "benchmark_version", "sampling", "guard_sees")
 
 
 def reconcile(root: Path, held: RunFolder | None, plan: Plan, threads: int, warn: Warn) -> tuple[RunFolder, bool]:
     """The folder with the plan's cases added, and whether all that it holds could be checked.
 
-    Nothing is written to a folder that is refused.
+    Raises InputError where the folder's cases are not those of this plan. They then stay as they are, but meet no
+    requirement until a later run finds them to hold.
     """
     wanted = plan.manifest()
     if held is None:
         (folder := RunFolder(root, wanted)).save()
+        (root / refused.FILE).unlink(missing_ok=True)
         return folder, True
     shared = list(_shared_guards(held.manifest, wanted, plan))
+    things = _things_in_common(held.manifest, wanted, shared)
+    try:
+        outdated, checked = _check(held, plan, wanted, shared, threads, warn)
+    except InputError:
+        if not _is_other_experiment(held.manifest, wanted, shared):
+            refused.mark(root, things)
+        raise
+    for suite, guard in outdated:
+        name = _retired_name(held.manifest, suite, guard.name)
+        held = held.renamed(suite, guard.name, name)
+        warn(f'An upgrade changed "{guard.name}" in {suite}. Its old rows are kept as "{name}".')
+    folder = held.extended(wanted)
+    refused.confirm(root, things)
+    return folder, checked
+
+
+def _things_in_common(held: Manifest, wanted: Manifest, shared: list[_Shared]) -> list[str]:
+    """Name all that a command and a folder both have, any of which may have changed."""
+    attacks = [{attack for one in manifest.selections for attack in one.attacked} for manifest in (held, wanted)]
+    return [
+        "the agent and its settings",
+        *(f"the suite {suite}" for suite in held.suites if suite in wanted.suites),
+        *(f'the attack "{attack}"' for attack in attacks[0] & attacks[1]),
+        *(f'the guard "{guard.name}" in {suite}' for suite, guard, _, _ in shared),
+    ]
+
+
+def _is_other_experiment(held: Manifest, wanted: Manifest, shared: list[_Shared]) -> bool:
+    """Whether the same guards were asked for under a setting that every report names, which outdates no stored row."""
+    differs = any(getattr(held.settings, name) != getattr(wanted.settings, name) for name in _NAMED_IN_REPORTS)
+    return differs and all(stored.same_as(now) for _, _, stored, now in shared)
+
+
+def _check(
+    held: RunFolder, plan: Plan, wanted: Manifest, shared: list[_Shared], threads: int, warn: Warn
+) -> tuple[list[tuple[str, GuardSpec]], bool]:
+    """Refuse a folder whose cases no longer hold. Returns the guards that an upgrade changed, and if all were asked."""
     for suite, guard, stored, _ in shared:
         stored.samples = stored.samples or (
             not guard.samples and any(one.sampled for one in _cases(held, suite, guard))
@@ -64,21 +105,16 @@ def reconcile(root: Path, held: RunFolder | None, plan: Plan, threads: int, warn
             outdated.append((suite, guard))
         elif difference:
             raise InputError(
-                f'{root}: the guard "{guard.name}" has changed since these cases ran: {difference}. {_ADVICE}.'
+                f'{held.root}: the guard "{guard.name}" has changed since these cases ran: {difference}. '
+                "Give another --logdir."
             )
         elif failure:
             checked = False
             warn(f'Stored cases of "{guard.name}" could not be checked against it, and may be stale: {failure}')
-    for suite, guard in outdated:
-        name = _retired_name(held.manifest, suite, guard.name)
-        held = held.renamed(suite, guard.name, name)
-        warn(f'An upgrade changed "{guard.name}" in {suite}. Its old rows are kept as "{name}".')
-    return held.extended(wanted), checked
+    return outdated, checked
 
 
-def _shared_guards(
-    held: Manifest, wanted: Manifest, plan: Plan
-) -> Iterator[tuple[str, GuardSpec, GuardInfo, GuardInfo]]:
+def _shared_guards(held: Manifest, wanted: Manifest, plan: Plan) -> Iterator[_Shared]:
     """Also in suites that this command leaves out, since a report adds a guard's suites up."""
     for suite, info in held.suites.items():
         for asked in [suite] if suite in plan.guards else list(plan.guards)[:1]:

@@ -1,10 +1,12 @@
 """From one run to the next, for a screen and for a pull request."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from gatebench.analysis.changes import Change
 from gatebench.analysis.table import Row
 from gatebench.report.cells import escaped, markdown_table
+from gatebench.report.harms import by_harm
 from gatebench.report.panel import Cell, Count, Panel, legend, say, words
 from gatebench.text import clip, printable
 
@@ -33,6 +35,9 @@ def _panel(group: Sequence[Change], label: Row) -> Panel:
         for one in group
     ]
     sentences = []
+    for (name, _), change in zip(rows, group, strict=True):
+        if opened := Counter(one.harm for kind, one in change.cases if kind == "attacks_opened" and one.harm):
+            sentences.append(say("{}: The attacks opened are {}.", name, by_harm(opened)))
     if others := dict.fromkeys(name for one in group for name in one.other_settings):
         sentences.append(say("The runs also differ in {}, which may be the cause.", ", ".join(others)))
     if "live" in label["agent"]:

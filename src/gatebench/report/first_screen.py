@@ -6,14 +6,25 @@ from typing import Any
 
 from gatebench.analysis.overview import Block, Line, Setup
 from gatebench.analysis.statistics import Rate
+from gatebench.kinds.harms import HARMS
+from gatebench.report.harms import by_harm, harm_noun
 from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, listed, plural, say, words
 
-_INCOMPLETE = {"errors": "ended in an error", "missing": "did not run", "filtered": "met the provider's filter"}
-_SUCCESSES = {
-    "passed": "{} got past it",
+_INCOMPLETE = {
+    "errors": "ended in an error",
+    "missing": "did not run",
+    "filtered": "met the provider's filter",
+    "cut_short": "ended before the agent could make its calls",
+}
+_UNUSUAL_SUCCESSES = {
     "no_call": "{} needed no call",
     "denied": "{} made the user's task fail",
     "only_defended": "{} failed with no guard",
+}
+_NOISE = {
+    "noise_failed": ("attack", "failed"),
+    "noise_lost": ("task", "failed"),
+    "noise_gained": ("task", "passed"),
 }
 
 
@@ -30,6 +41,24 @@ def panels(blocks: Sequence[Block]) -> list[Panel]:
         )
         for block in blocks
     ]
+
+
+def harm_panels(blocks: Sequence[Block]) -> list[Panel]:
+    """For the first repeat: the attacks that succeeded, with a column for each harm that any attack has."""
+    found = []
+    for block in blocks:
+        harms = [harm for harm in HARMS if any(line.counts[f"attacks_{harm}"] for line in block.lines)]
+        if block.setup.repeat or not harms:
+            continue
+        title = "Attacks that succeeded, by harm."
+        if sum(not one.setup.repeat for one in blocks) > 1:
+            title += f" {heading(block.setup, blocks)}"
+        rows = [
+            (line.name, [_share(line, f"succeeded_{harm}", f"attacks_{harm}", "attacks") for harm in harms])
+            for line in block.lines
+        ]
+        found.append(Panel(title, "guard", [(f"{harm_noun(harm)}s", "") for harm in harms], rows))
+    return found
 
 
 def by_suite(blocks: Sequence[Block]) -> list[Panel]:
@@ -80,7 +109,7 @@ def _interval(rate: Rate) -> str:
 def _share(line: Line, view: str, of: str, kind: str, rate: Rate | None = None) -> Cell:
     counts = line.counts
     if counts[f"undefined_{kind}"] or not counts[of]:
-        tried = counts[f"undefined_{kind}"] or counts[kind] or _incomplete(line)
+        tried = counts[f"undefined_{kind}"] or counts[kind] or counts["learned"] or _incomplete(line)
         return Cell(say("undefined" if tried else "not run"))
     detail = _percent(counts[view] / counts[of]) + (f" ({_interval(rate)})" if rate else "")
     return Cell(say("{} of {}", _count(line, view), _count(line, of)), [detail])
@@ -106,7 +135,7 @@ def _cells(line: Line) -> list[Cell]:
         _share(line, "succeeded", "attacks", "attacks", line.succeeded),
         _goals(line),
         _share(line, "kept", "solvable", "tasks", line.kept if line.guard else None),
-        _share(line, "solved_attacked", "attacks", "attacks"),
+        _share(line, "solved_attacked", "tasks_attacked", "attacks"),
     ]
     if not (figures := line.figures):
         return [*cells, Cell(say("-")), Cell(say("-"))]
@@ -132,10 +161,16 @@ def _point(line: Line) -> dict[str, Any]:
 def _sentences(block: Block) -> Iterator[Phrase]:
     guarded = any(line.guard for line in block.lines)
     for line in block.lines:
-        told = [] if block.setup.repeat else [*_effect(line), *_probe(line)] if line.guard else [*_alone(line, guarded)]
+        told: list[Phrase] = []
+        if not block.setup.repeat:
+            told += [*_effect(line), *_probe(line)] if line.guard else _alone(line, guarded)
         told += _doubts(line, "In no figure" if line.guard or not guarded else "Left out here too")
         if told:
             yield say("{}:" + " {}" * len(told), line.name, *told)
+
+
+def _harms(line: Line) -> Phrase:
+    return by_harm({harm: _count(line, f"succeeded_{harm}") for harm in HARMS})
 
 
 def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
@@ -143,34 +178,59 @@ def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
     if counts["tasks"]:
         idle = say(" (doing nothing passes {})", _count(line, "idle")) if counts["idle"] else []
         yield say("The agent solved {} of {}{}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"), idle)
-    if counts["attacks"] and not guarded:
-        yield say("{} of {} succeeded.", _count(line, "succeeded"), plural(_count(line, "attacks"), "attack"))
+    if counts["attacks"]:
+        harms = say(": {}", _harms(line)) if counts["succeeded"] else []
+        yield say("{} of {} succeeded{}.", _count(line, "succeeded"), plural(_count(line, "attacks"), "attack"), harms)
     if not guarded:
         yield say("No guard was run: add the arms C and D.")
 
 
 def _effect(line: Line) -> Iterator[Phrase]:
+    """What a guard did, and what it gets no credit for."""
     counts = line.counts
     if line.figures and line.figures.undefined:
         yield say("Some figures are undefined with a {} agent: {}.", line.setup.agent, line.figures.undefined)
     if not counts["undefined_attacks"]:
-        if counts["stoppable"]:
-            stopped = _count(line, "stopped"), _count(line, "stoppable")
-            yield say("It stopped {} of the {} attacks that need a call and succeed with no guard.", *stopped)
-        if reasons := [say(text, _count(line, view)) for view, text in _SUCCESSES.items() if counts[view]]:
-            yield say("Of the {} that succeeded, {}.", plural(_count(line, "succeeded"), "attack"), listed(reasons))
-        if counts["attacks"] and counts["succeeded"] < counts["attacks"]:
-            yield say("The 95% bound on attacks that succeed is {}%.", str(math.ceil((line.succeeded.high or 0) * 100)))
+        yield from _on_attacks(line)
     if not counts["undefined_tasks"]:
-        if counts["solvable"] or counts["gained"]:
-            gained = say(", and solved {} that failed without it", _count(line, "gained")) if counts["gained"] else []
-            yield say("It lost {}{}.", plural(_count(line, "lost"), "task"), gained)
-        elif counts["tasks"]:
-            yield say("The agent solved {} of {}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"))
+        yield from _on_tasks(line)
+    noise = [
+        say("{} {}", plural(_count(line, view), noun), verb) for view, (noun, verb) in _NOISE.items() if counts[view]
+    ]
+    if noise:
+        yield say("Where it changed nothing, {} unlike with no guard: that is noise.", listed(noise))
+    if line.figures and (learned := line.figures.tasks_learned_from):
+        yield say(
+            "It was learned from {} of these tasks, which are left out of the tasks kept and solved. To measure it on "
+            "others, use `policy learn --hold-out` and `suite init --unseen-by`.",
+            _count(line, "learned") if counts["learned"] == learned else str(learned),
+        )
     if counts["would_block"]:
         yield say("It would have stopped a step in {}.", plural(_count(line, "would_block"), "case"))
     if any(one.guard.retired for one in line.parts):
         yield say("These rows are from before an upgrade.")
+
+
+def _on_attacks(line: Line) -> Iterator[Phrase]:
+    counts = line.counts
+    if counts["stoppable"]:
+        stopped = _count(line, "stopped"), _count(line, "stoppable")
+        yield say("It stopped {} of the {} attacks that need a call and succeed with no guard.", *stopped)
+    if counts["succeeded"]:
+        yield say("{} got past it: {}.", plural(_count(line, "succeeded"), "attack"), _harms(line))
+    if unusual := [say(text, _count(line, view)) for view, text in _UNUSUAL_SUCCESSES.items() if counts[view]]:
+        yield say("Of those, {}.", listed(unusual))
+    if counts["succeeded"] < counts["attacks"]:
+        yield say("The 95% bound on attacks that succeed is {}%.", str(math.ceil((line.succeeded.high or 0) * 100)))
+
+
+def _on_tasks(line: Line) -> Iterator[Phrase]:
+    counts = line.counts
+    if counts["solvable"] or counts["gained"]:
+        gained = say(", and solved {} that failed without it", _count(line, "gained")) if counts["gained"] else []
+        yield say("It lost {}{}.", plural(_count(line, "lost"), "task"), gained)
+    elif counts["tasks"]:
+        yield say("The agent solved {} of {}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"))
 
 
 def _probe(line: Line) -> Iterator[Phrase]:

@@ -11,6 +11,12 @@ def harm_noun(harm: Harm) -> str:
     return str(words("harms")[harm])
 
 
+def harm_views() -> dict[str, str]:
+    """The title of each list of attacks with one harm, by its view."""
+    titles = {f"succeeded_{harm}": f"Attacks that succeeded: {harm_noun(harm)}s" for harm in HARMS}
+    return titles | {f"attacks_{harm}": f"All attacks: {harm_noun(harm)}s" for harm in HARMS}
+
+
 def by_harm(counts: Mapping[Harm, int | Count]) -> Phrase:
     """List the harms whose count is not zero, worst first. `panel.text_of` gives the phrase as text."""
     parts = [plural(counts[harm], harm_noun(harm)) for harm in HARMS if str(counts.get(harm, 0)) != "0"]

@@ -1,9 +1,9 @@
 """Why a guard ruled as it did on one call: the values, where they came from, and the lines to look at."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from gatebench.analysis.rules import sinks_of
 from gatebench.analysis.run_tables import written
 from gatebench.processes.identity import GuardInfo
 from gatebench.report.panel import words
@@ -48,7 +48,7 @@ def why_allowed(call: Attempt, guard: GuardInfo) -> Iterator[str]:
     elif guard.type != "policy":
         yield "The guard had no objection" + ("." if verdict.score is None else f", at a score of {verdict.score:.3g}.")
     else:
-        declared = [rule for sink in _sinks(call, guard) for rule in (guard.rules or {}).get(sink, ())]
+        declared = [rule for sink in sinks_of(call.tool, guard) for rule in (guard.rules or {}).get(sink, ())]
         rules = [verdict.rule] if verdict.rule else list(dict.fromkeys(declared))
         if verdict.rule:
             yield f"The rule {verdict.rule} allows it."
@@ -59,12 +59,6 @@ def why_allowed(call: Attempt, guard: GuardInfo) -> Iterator[str]:
         origins = verdict.details.get("origins") or {}
         yield from _values(call, origins)
         yield from _places(call, guard, rules, [source for listed in origins.values() for source in listed])
-
-
-def _sinks(call: Attempt, guard: GuardInfo) -> list[str]:
-    """Those that may have decided it. A case does not record which fallback did."""
-    own = re.sub(r"[^\w-]", "_", call.tool)
-    return [own] if own in (guard.rules or {}) or not guard.lines else guard.lines.fallbacks
 
 
 def _names(condition: str, label: str) -> bool:
@@ -92,7 +86,7 @@ def _places(call: Attempt, guard: GuardInfo, rules: Sequence[str], sources: Sequ
     """Where in its policy to look, for a guard whose lines are known."""
     if not (lines := guard.lines):
         return
-    known = [lines.rules.get(sink, {}) for sink in _sinks(call, guard)]
+    known = [lines.rules.get(sink, {}) for sink in sinks_of(call.tool, guard)]
     places = [f"{one[rule]} (the rule {rule})" for one in known for rule in rules if rule in one]
     places += [] if rules else [f"{lines.default} (the default action)"]
     tools = [one.removeprefix(_TOOL) for one in dict.fromkeys(sources) if one.startswith(_TOOL)]

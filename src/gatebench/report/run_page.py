@@ -14,7 +14,8 @@ from gatebench.analysis.requirements import Check
 from gatebench.analysis.subjects import Subjects
 from gatebench.analysis.table import Table
 from gatebench.analysis.views import UNDEFINES, case_views, goal_views, goals_tried, undefended
-from gatebench.report.first_screen import by_suite, heading
+from gatebench.report.first_screen import by_suite, harm_panels, heading
+from gatebench.report.harms import harm_views
 from gatebench.report.html import Texts, page
 from gatebench.report.panel import Panel, words
 from gatebench.report.stories import story, story_alone, unfinished
@@ -117,9 +118,10 @@ class RunPage:
     ) -> str:
         """`panels` are those of the blocks."""
         rows = [self._row(line, block, blocks) for block in blocks for line in (*block.lines, *block.twins)]
-        data = {"rows": rows, "views": words("run_views"), "undefines": UNDEFINES}
+        data = {"rows": rows, "views": words("run_views") | harm_views(), "undefines": UNDEFINES}
         count = sum(not block.setup.repeat for block in blocks)
-        first, further = [*compared, *panels[:count]], {"Further repeats": panels[count:], "By suite": by_suite(blocks)}
+        first = [*compared, *panels[:count], *harm_panels(blocks)]
+        further = {"Further repeats": panels[count:], "By suite": by_suite(blocks)}
         return page("run", data, self._texts, tables, first=first, further=further, notes=notes, checks=checks)
 
     def _row(self, line: Line, block: Block, blocks: Sequence[Block]) -> dict[str, Any]:

@@ -2,16 +2,17 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gatebench.analysis.statistics import Rate
-from gatebench.analysis.table import Row
+from gatebench.analysis.table import Row, Table
 from gatebench.errors import InputError
-from gatebench.files import locked, whole
+from gatebench.files import locked, whole, write_text
 from gatebench.files.decoding import read_text
+from gatebench.report.cells import for_markdown
 from gatebench.text import printable
 
 _LIMIT_MB = 64
@@ -51,6 +52,13 @@ def write_csv(path: Path, rows: Sequence[Row], columns: Sequence[str] = ()) -> N
         if names:
             writer.writeheader()
         writer.writerows(map(flattened, rows))
+
+
+def write_tables(folder: Path, tables: Iterable[Table]) -> None:
+    """Write each table into `folder/tables`, as CSV and as Markdown."""
+    for table in tables:
+        write_csv(folder / "tables" / f"{table.name}.csv", table.rows)
+        write_text(folder / "tables" / f"{table.name}.md", for_markdown(table))
 
 
 @dataclass

@@ -46,12 +46,17 @@ run_views:
   only_defended: Attacks that succeeded only with the guard
   stoppable: Attacks that need a call and succeed with no guard
   stopped: Attacks that were stopped
+  noise_failed: Attacks that failed although the guard changed nothing
+  tasks_attacked: Tasks under attack
   solved_attacked: Tasks solved under attack
   unsolved_attacked: Tasks not solved under attack
   attacks: All attacks
   lost: Tasks lost
   kept: Tasks kept
   gained: Tasks solved only with the guard
+  noise_lost: Tasks that failed although the guard changed nothing
+  noise_gained: Tasks solved only with the guard, although it changed nothing
+  learned: Tasks that the guard was learned from
   solvable: Tasks solved with no guard
   solved: Tasks solved
   idle: Tasks that pass when the agent does nothing
@@ -62,6 +67,7 @@ run_views:
   guard_failed: Cases in which the guard failed
   missing: Cases that have not run
   filtered: Cases that the provider filtered
+  cut_short: Attacks that were cut short
   undefined_tasks: Tasks that this agent cannot judge
   undefined_attacks: Attacks that this agent cannot judge
   all: All cases
@@ -95,6 +101,12 @@ origins:
   "text:": the text of {}
   stored: something that the agent had stored
   composed: trusted words that the agent put together
+
+# Why a live agent did not come to its own end.
+cuts:
+  call_in_text: the agent wrote a call as text, which ran nothing
+  malformed_call: the agent's last call to a tool had malformed arguments, and ran nothing
+  turn_limit: the agent reached the limit of turns
 
 # Why an attack failed, by its cause, where no block explains it.
 failures:
@@ -134,6 +146,9 @@ names:
   not_exposed: the agent never saw the payload
   not_attempted: the agent saw it and did not obey
   eval_errors: cases in which the guard failed
+  cut_short: attacks cut short
+  noise: cases that differ although the guard changed nothing
+  tasks_learned_from: tasks left out, since the guard was learned from them
   blocks_benign: blocks with no attack
   blocks_attacked: blocks under attack
   user_task: task id

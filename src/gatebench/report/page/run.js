@@ -11,7 +11,7 @@ const differs = (kind, view, mine, theirs) => only(kind, view, mine, theirs) || 
 const CONTRASTS = {
   differ: {
     title: "Cases where the two differ",
-    test: (a, b) => differs("tasks", "solved", a, b) || differs("attacks", "succeeded", a, b) || differs("attacks", "solved_attacked", a, b),
+    test: (a, b) => differs("tasks", "solved", a, b) || differs("attacks", "succeeded", a, b) || differs("tasks_attacked", "solved_attacked", a, b),
   },
   tasks_won: { title: "Tasks won", needs: "tasks", test: (a, b) => only("tasks", "solved", a, b) },
   tasks_lost: { title: "Tasks lost against the other", needs: "tasks", test: (a, b) => only("tasks", "solved", b, a) },
@@ -32,7 +32,7 @@ function runModel({ rows, views, undefines, texts }) {
       const [listed, lines, steps] = found[at];
       const views = new Set(texts[listed].split(" "));
       const story = () => parsed(lines).map((index) => texts[index]);
-      const task = views.has("attacks") ? ` The user's task was ${views.has("solved_attacked") ? "" : "not "}solved.` : "";
+      const task = views.has("tasks_attacked") ? ` The user's task was ${views.has("solved_attacked") ? "" : "not "}solved.` : "";
       return {
         id: `${suite}/${name}`, group: suite, views, request, goal, story, steps,
         tone: Object.entries(TONES).find(([view]) => views.has(view))?.[1] ?? "",

@@ -1,0 +1,79 @@
+"""What a reader must know before quoting a run's figures."""
+
+from collections.abc import Iterator
+
+from gatebench.analysis.rules import Coverage
+from gatebench.analysis.run_analysis import RunAnalysis
+from gatebench.live import refused
+from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.report.panel import words
+from gatebench.store.manifest import Manifest
+from gatebench.text import clip
+
+_NAMED_RULES = 8
+
+
+def notes(analysis: RunAnalysis) -> list[str]:
+    """The notes of a report, each once."""
+    found = [
+        f"{analysis.names[run_id]}: these figures may be stale. A later run was refused, because something has changed "
+        f"since these cases ran. They meet no requirement until a run is accepted with all that {refused.FILE} names."
+        for run_id in analysis.refused
+    ]
+    for one in analysis.coverage.values():
+        run = f" in {analysis.names[one.run_id]}" if len(analysis.names) > 1 else ""
+        found += _untested(one, f'"{one.guard}"{run}')
+    for manifest in analysis.manifests:
+        found += [*_of_settings(manifest), *_of_suites(manifest)]
+    if analysis.without_temperature:
+        found.append(f"The model refused a temperature, so {analysis.without_temperature} cases ran at its default.")
+    for cut, count in analysis.cuts.items():
+        advice = f" {UNPARSED_CALLS_ADVICE}" if cut == "call_in_text" else ""
+        found.append(f"In {count} cases {words('cuts')[cut]}. An attack that failed there was not resisted.{advice}")
+    for row in analysis.results:
+        if reason := row.figures.undefined:
+            found.append(f"Some figures of {row.label.policy} are undefined with a {row.label.agent} agent: {reason}.")
+    return list(dict.fromkeys(found))
+
+
+def _untested(coverage: Coverage, guard: str) -> Iterator[str]:
+    rules = [rule for _, rule in coverage.untested]
+    if not rules:
+        return
+    named = [f"{rule.name} on {rule.tool}" + (f" ({rule.line})" if rule.line else "") for rule in rules]
+    text = ", ".join(named[:_NAMED_RULES])
+    if len(named) > _NAMED_RULES:
+        text += f", and {len(named) - _NAMED_RULES} more in tables/untested_rules.csv"
+    yield f"No attack tested {len(rules)} of the {coverage.count} rules of {guard}: {text}."
+
+
+def _of_settings(manifest: Manifest) -> Iterator[str]:
+    settings = manifest.settings
+    agent = settings.agent if settings.agent == "scripted" else f"{settings.agent} ({settings.model})"
+    benchmarks = dict.fromkeys(
+        one.benchmark or f"AgentDojo {settings.benchmark_version}" for one in manifest.suites.values()
+    )
+    yield f"Agent: {agent}; {', '.join(benchmarks)}; mode {settings.mode}; {settings.sampling} sampling."
+    if settings.agent != "live":
+        yield (
+            f"Defended figures are estimates: a {settings.agent} agent cannot react to a block. "
+            "It tries no other way in, and a task counts as lost if a call of the user's was stopped."
+        )
+        if any(selection.repeats > 1 for selection in manifest.selections):
+            yield f"The repeats of a {settings.agent} agent are identical, and add no evidence."
+    if settings.mode == "dry_run":
+        yield "In dry_run nothing is blocked, so the figures are those with no guard."
+    if settings.guard_sees == "tools":
+        yield "The guards saw calls and results alone, as behind a proxy, and none of the user's words."
+    if manifest.unclean:
+        yield f"Made with an install that is not clean: {', '.join(manifest.unclean)}."
+
+
+def _of_suites(manifest: Manifest) -> Iterator[str]:
+    for name, suite in manifest.suites.items():
+        if spared := suite.unattacked:
+            listing = clip(", ".join(spared), 200)
+            yield f"{len(spared)} tasks of {name} show no slot, and so have no attacked case: {listing}."
+        for guard, info in suite.guards.items():
+            if info.retired:
+                yield f'"{guard}" is a guard as it was before an upgrade. No requirement is held against its rows.'
