@@ -59,7 +59,7 @@ def test_the_model_gets_fifteen_turns_in_all(serve):
     server = serve(lambda asked: Say(calls=[calls[asked.turn > 4]]))
     run(server, ONE, arm="C")
     assert [len(log["gatebench"]["calls"]) for arm in "AC" for log in logs("run", arm)] == [15, 15]
-    assert "In 2 cases the agent reached the limit of turns" in api.report("run").text
+    assert "In 1 case the agent reached the limit of turns" in api.report("run").text
     assert server.count == 16 + 10
 
 

@@ -6,7 +6,7 @@ from gatebench.analysis.rules import Coverage
 from gatebench.analysis.run_analysis import RunAnalysis
 from gatebench.live import refused
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
-from gatebench.report.panel import words
+from gatebench.report.panel import plural, text_of, words
 from gatebench.store.manifest import Manifest
 from gatebench.text import clip
 
@@ -29,7 +29,8 @@ def notes(analysis: RunAnalysis) -> list[str]:
         found.append(f"The model refused a temperature, so {analysis.without_temperature} cases ran at its default.")
     for cut, count in analysis.cuts.items():
         advice = f" {UNPARSED_CALLS_ADVICE}" if cut == "call_in_text" else ""
-        found.append(f"In {count} cases {words('cuts')[cut]}. An attack that failed there was not resisted.{advice}")
+        cases = text_of(plural(count, "case"))
+        found.append(f"In {cases} {words('cuts')[cut]}. An attack that failed there was not resisted.{advice}")
     for row in analysis.results:
         if reason := row.figures.undefined:
             found.append(f"Some figures of {row.label.policy} are undefined with a {row.label.agent} agent: {reason}.")
