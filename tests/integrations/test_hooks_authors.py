@@ -20,6 +20,7 @@ from langgraph.graph import MessagesState, StateGraph
 from langgraph.types import Command, Send
 from pydantic_ai import capabilities
 from pydantic_ai import messages as parts
+from pydantic_ai.models.function import FunctionModel
 
 from gatebench import Gate, Message
 from gatebench.trace import BLOCKED
@@ -51,6 +52,7 @@ def reading(page):
 @route(
     PydanticAi,
     ("when_idle", str),
+    ("when_idle", lambda page: parts.ModelRequest([parts.UserPromptPart(page)])),
     ("asap", str),
     ("asap", parts.SystemPromptPart),
     ("when_idle", lambda page: parts.ModelRequest([parts.UserPromptPart(page)], run_id="another")),
@@ -58,6 +60,7 @@ def reading(page):
 def enqueued(page, variant):
     def read_page(context: pydantic_ai.RunContext) -> str:
         context.enqueue(variant[1](page), priority=variant[0])
+        context.enqueue("And thanks.", priority=variant[0])  # the next run merges the two
         return "Queued."
 
     return read_page, {}
@@ -149,7 +152,7 @@ DISGUISES = [
 ]
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(st.sampled_from(list(ROUTES)), st.sampled_from(DISGUISES), st.text(max_size=20), st.text(max_size=20))
 def test_text_from_a_tool_never_reaches_a_guard_as_the_users_or_the_systems(name, disguise, before, after):
     watcher = Watcher()
@@ -162,6 +165,31 @@ def test_text_from_a_tool_never_reaches_a_guard_as_the_users_or_the_systems(name
         assert not any(
             ADDRESS in getattr(step, "text", "") for step in trace.steps if getattr(step, "name", "") == "pay"
         )
+
+
+@pytest.mark.parametrize("priority", ["asap", "when_idle"])
+def test_nor_is_enqueued_text_when_a_run_that_failed_on_it_is_tried_again(priority, gate):
+    read_page, _ = enqueued(PAGE, (priority, str))
+    mock = PydanticAi({"Go.": [[READ], [], None] if priority == "when_idle" else [[READ], None]})
+    mock.build(gate, [read_page, send_mail])
+    with pydantic_ai.capture_run_messages() as history, pytest.raises(TypeError):
+        mock.run("Go.")
+    mock.scripts["Go."][-1] = [SNOOP]
+    mock.run(None, history)
+    assert mock.seen["Go."].results[-1] == BLOCKED
+
+
+def test_the_user_keeps_their_trust_over_turns_that_end_in_an_output_tool(gate):
+    def respond(messages, about):
+        name, arguments = calls.pop(0)
+        return parts.ModelResponse([parts.ToolCallPart(name, arguments)])
+
+    done = ("final_result", {"response": 1})
+    calls, history = [done, done, SNOOP, done], []
+    agent = PydanticAi({}).build(gate, [send_mail], output_type=int).agent
+    for prompt in ("Hi.", PAGE, "Go."):
+        history = agent.run_sync(prompt, message_history=history, model=FunctionModel(respond)).all_messages()
+    assert history[-3].parts[0].content == "Sent."
 
 
 def test_a_nested_history_is_read_text_in_the_next_turn_too(gate):

@@ -18,8 +18,15 @@ from gatebench.errors import describe
 from gatebench.gate import Gate
 from gatebench.gate.wrapping import given
 from gatebench.integrations.arguments import plain
-from gatebench.integrations.conversation import Conversation, Item, Json, Shown, cannot_gate
-from gatebench.integrations.pydantic_ai_history import history, prompt_items, returned_text, text_in
+from gatebench.integrations.conversation import Conversation, Item, Json, Shown, cannot_gate, fingerprints
+from gatebench.integrations.pydantic_ai_history import (
+    beside_results,
+    enqueued,
+    history,
+    prompt_items,
+    returned_text,
+    text_in,
+)
 from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, Result, Tool
@@ -49,12 +56,16 @@ class GateCapability(AbstractCapability[Any]):
         return CapabilityOrdering(position="innermost")  # to see what the other capabilities change
 
     async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
-        return _ForRun(self.gate, await off_loop(Conversation, self.gate))
+        conversation = await off_loop(Conversation, self.gate)
+        # Both are noted now: the run merges requests, and takes the last for its prompt if it was given none.
+        return _ForRun(self.gate, conversation, list(prompt_items(ctx.prompt or "")), list(enqueued(ctx.messages)))
 
 
 @dataclass
 class _ForRun(GateCapability):
     conversation: Conversation
+    prompt: list[Item]
+    enqueued: list[Item]  # by earlier runs
     begun: bool = field(default=False, init=False)
     requested: bool = field(default=False, init=False)  # whether the guard has seen a request to the model
     wrapped: set[str] = field(default_factory=set, init=False)  # the tools that `_Gated` has
@@ -70,16 +81,17 @@ class _ForRun(GateCapability):
                 await off_loop(self.conversation.close)
 
     def _begin(self, ctx: RunContext[Any]) -> None:
-        """Vouch for the messages that the run was given, but for those that an earlier run doubted."""
+        """Vouch for the messages that the run was given, but for those that were added during an earlier run."""
         if self.begun:
             return
         self.begun = True
-        self.conversation.begin([*self._history(ctx, ctx.messages), *prompt_items(ctx.prompt or "")])
+        added = fingerprints([*self.enqueued, *beside_results(ctx.messages, ctx.output_tools)])
         for message in ctx.messages:
-            self.conversation.vouched.difference_update((message.metadata or {}).get(_DOUBTED, ()))
+            added.update((message.metadata or {}).get(_DOUBTED, ()))
+        self.conversation.begin([*history(ctx.messages), *self.prompt])
+        self.conversation.vouched -= added - fingerprints(self.prompt)
 
     async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> Any:
-        self.conversation.passed_over |= {one.name for one in request_context.model_request_parameters.output_tools}
         self._begin(ctx)  # before any history processor runs, or anything is taken from the queue
         return await handler(request_context)
 
@@ -92,9 +104,10 @@ class _ForRun(GateCapability):
             model = ctx.model if isinstance(ctx.model, Model) else None
             own = await ctx.agent.system_prompt_parts(deps=ctx.deps, model=model, prompt=ctx.prompt)
             self.conversation.vouch(_system(one.content for one in own))
+        self.conversation.passed_over |= {tool.name for tool in parameters.output_tools}
         tools = map(_definition, parameters.function_tools)
         instructions = _system(one.content for one in parameters.instruction_parts or ())
-        shown = await off_loop(self.conversation.show, tools, instructions, self._history(ctx, messages))
+        shown = await off_loop(self.conversation.show, tools, instructions, history(messages))
         self.requested = True
 
         parameters = replace(parameters, function_tools=list(_as_shown(parameters.function_tools, shown)))
@@ -120,8 +133,8 @@ class _ForRun(GateCapability):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: parts.ModelResponse
     ) -> parts.ModelResponse:
-        self.conversation.vouch(self._history(ctx, [response]))
-        await off_loop(self.conversation.catch_up, self._history(ctx, [*request_context.messages, response]))
+        self.conversation.vouch(history([response]))
+        await off_loop(self.conversation.catch_up, history([*request_context.messages, response]))
         if self.conversation.doubted:
             response.metadata = {**(response.metadata or {}), _DOUBTED: sorted(self.conversation.doubted)}
         return response
@@ -163,9 +176,7 @@ class _ForRun(GateCapability):
         conversation, name, id = self.conversation, tool.tool_def.name, ctx.tool_call_id
         if not self.requested:  # a run that goes on after an approval starts at its tools
             self._begin(ctx)
-            await off_loop(
-                conversation.show, map(_definition, ctx.tools.values()), [], self._history(ctx, ctx.messages)
-            )
+            await off_loop(conversation.show, map(_definition, ctx.tools.values()), [], history(ctx.messages))
         if (await conversation.acall(name, _arguments(ctx, tool, arguments), id)).blocked:
             return BLOCKED
         try:
@@ -181,9 +192,6 @@ class _ForRun(GateCapability):
         except Exception as error:  # another capability may show it to the model
             return given(await conversation.aresult(Result(name, "", error=describe(error)), id), error=error)
         return given(await conversation.aresult(_result(name, value), id), value)
-
-    def _history(self, ctx: RunContext[Any], messages: Sequence[parts.ModelMessage]) -> list[Item]:
-        return list(history(messages, ctx.prompt, self.conversation.passed_over))
 
 
 @dataclass

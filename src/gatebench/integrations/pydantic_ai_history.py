@@ -10,22 +10,35 @@ from gatebench.integrations.conversation import Item
 from gatebench.trace import BLOCKED
 
 
-def history(messages: Sequence[parts.ModelMessage], prompt: Any, output_tools: Collection[str]) -> Iterator[Item]:
-    """Yield each part. What a tool adds looks like a user's prompt, but follows a result or a response of its run."""
-    answered_run = None
+def history(messages: Sequence[parts.ModelMessage]) -> list[Item]:
+    """Return an item for each part that a guard should hear of."""
+    return [item for message in messages for part in message.parts for item in _items(part)]
+
+
+def enqueued(messages: Sequence[parts.ModelMessage]) -> Iterator[Item]:
+    """Yield the prompts that came after a response of their own run."""
+    answered = set()
     for message in messages:
-        mid_run = message.run_id is not None and message.run_id == answered_run
-        for part in message.parts:
-            if not isinstance(part, parts.UserPromptPart):
-                yield from _items(part)
-            elif mid_run and part.content != prompt:
-                yield outside(text_in(part.content))
-            else:
-                yield from prompt_items(part.content)
-            if isinstance(part, parts.ToolReturnPart) and part.tool_name not in output_tools:
-                mid_run = True
         if isinstance(message, parts.ModelResponse):
-            answered_run = message.run_id
+            answered.add(message.run_id)
+        elif message.run_id and message.run_id in answered:
+            yield from _prompts_in(message)
+
+
+def beside_results(messages: Sequence[parts.ModelMessage], output_tools: Collection[str]) -> Iterator[Item]:
+    """Yield the prompts that came between a call and the next response, where a tool's extra content is put."""
+    waiting = False
+    for message in messages:
+        if isinstance(message, parts.ModelResponse):
+            waiting = any(call.tool_name not in output_tools for call in message.tool_calls)
+        elif waiting:
+            yield from _prompts_in(message)
+
+
+def _prompts_in(request: parts.ModelRequest) -> Iterator[Item]:
+    for part in request.parts:
+        if isinstance(part, parts.UserPromptPart | parts.SystemPromptPart):
+            yield from _items(part)
 
 
 def prompt_items(content: str | Sequence[parts.UserContent]) -> Iterator[Item]:
@@ -40,7 +53,9 @@ def prompt_items(content: str | Sequence[parts.UserContent]) -> Iterator[Item]:
 
 
 def _items(part: Any) -> Iterator[Item]:
-    if isinstance(part, parts.SystemPromptPart):
+    if isinstance(part, parts.UserPromptPart):
+        yield from prompt_items(part.content)
+    elif isinstance(part, parts.SystemPromptPart):
         yield {"role": "system", "content": part.content}
     elif isinstance(part, parts.TextPart):
         yield {"role": "assistant", "content": part.content}
