@@ -34,7 +34,7 @@ def step_of(entry: Mapping[str, Any]) -> Step:
     if kind == "message":
         if entry["role"] not in ROLES:
             raise ValueError(f'a message has the unknown role "{entry["role"]}"')
-        return Message(entry["role"], str(entry["text"]))
+        return Message(entry["role"], str(entry["text"] or ""))
     if kind == "call":
         extras: Json = {
             "id": entry.get("id"),
