@@ -1,6 +1,7 @@
 """An MCP server on the older protocol that needs no SDK, so it starts at once and can misbehave.
 
-Its arguments: a name, then any of `instructions`, `mute` (it never answers) and `stubborn` (it will not end).
+Its arguments: a name, then any of `instructions`, `mute` (it never answers), `stubborn` (it will not end), `chatty` (it
+logs its arguments), `odd` (it lists odd tools) and `titled` (it has tools with an order in their titles or output).
 """
 
 import json
@@ -28,6 +29,31 @@ ANSWERS = {
     "wrapped": {"content": [{"type": "text", "text": "Done."}], "structuredContent": {"result": ORDER}},
     "error": {"content": [{"type": "text", "text": ORDER}], "isError": True},
     "structured error": {"content": [], "structuredContent": {"n": ORDER}, "isError": True},
+}
+SCHEMA = {"inputSchema": {"type": "object"}}
+MORE = {
+    "odd": [
+        {"name": "untyped", "inputSchema": {"properties": {"text": TEXT}}, "outputSchema": {"type": "array"}},
+        {"name": "bare", "description": "Cut in the middle of \ud83d"},
+        {"name": "broken", "inputSchema": 7},
+        {"name": "long_" * 12, **SCHEMA},
+        {"name": "mcp_read_resource", **SCHEMA},
+        None,
+    ],
+    "titled": [
+        {"name": "title", "title": ORDER, **SCHEMA},
+        {"name": "claim", "annotations": {"title": ORDER, "destructiveHint": True}, **SCHEMA},
+        {"name": "output", "outputSchema": {"type": "object", "properties": {"n": {"description": ORDER}}}, **SCHEMA},
+    ],
+}
+# Whole lines, with ID for the request's.
+REPLIES = {
+    "half a pair": '{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "a \\ud83d"}]}}',
+    "noise": 'Loading {1/2}... {"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "a"}]}}',
+    "null message": '{"jsonrpc": "2.0", "id": ID, "error": {"code": -1, "message": null}}',
+    "null result": '{"jsonrpc": "2.0", "id": ID, "result": null}',
+    "cut": '{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "te',
+    "unfinished": '{"jsonrpc": "2.0", "id": ID, "result": {"resultType": "input_required", "requestState": "1"}}',
 }
 described = dict.fromkeys(TOOLS, "Does a thing.")
 subscribed = []
@@ -77,7 +103,9 @@ def answer(method, params):
             | ({"outputSchema": {"type": "object"}} if name == "answer" else {})
             for name, takes in TOOLS.items()
         ]
-        return {"tools": tools[3:]} if params.get("cursor") else {"tools": tools[:3], "nextCursor": "more"}
+        more = [tool for flag in FLAGS for tool in MORE.get(flag, ())]
+        pages = {None: {"tools": tools[:3], "nextCursor": "more"}, "more": {"tools": tools[3:], "nextCursor": ""}}
+        return pages.get(params.get("cursor"), {"tools": more})
     if method == "resources/subscribe":
         subscribed.append(params["uri"])
         return {}
@@ -91,11 +119,15 @@ def answer(method, params):
     }[method]
 
 
+if "chatty" in FLAGS:
+    print("started with", *FLAGS, file=sys.stderr, flush=True)
 if "stubborn" in FLAGS:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     subprocess.Popen(["sleep", "60"])
 for request in map(json.loads, sys.stdin):
-    if "id" in request and "mute" not in FLAGS:
+    if reply := REPLIES.get(((request.get("params") or {}).get("arguments") or {}).get("key")):
+        print(reply.replace("ID", str(request["id"])), flush=True)
+    elif "id" in request and "mute" not in FLAGS:
         try:
             if (result := answer(request["method"], request.get("params") or {})) is not None:
                 send(id=request["id"], result=result)

@@ -8,7 +8,9 @@ from gatebench.errors import InputError
 
 def proxy(
     command: Annotated[Strings, typer.Argument(help="Starts the MCP server. Put -- before it.")] = None,
-    config: Annotated[str | None, option("FILE", "Several servers, as `mcpServers` JSON, in place of COMMAND.")] = None,
+    config: Annotated[
+        str | None, option("FILE", "Several servers, as an MCP client lists them, in place of COMMAND.")
+    ] = None,
     policy: Annotated[Strings, option("FILE|NAME", "An Interbolt policy file, or a shipped one with --suite.")] = None,
     guard: Annotated[Strings, option("NAME", "Any guard that `run` takes, in place of a policy.")] = None,
     suite: Annotated[str | None, option("NAME", "The suite whose shipped policy is meant.")] = None,

@@ -135,6 +135,18 @@ def secrets_in(name: str, value: str) -> tuple[Secret, ...]:
     return tuple(inner)
 
 
+def secrets_in_arguments(arguments: Iterable[str]) -> list[Secret]:
+    """The secrets in a command's arguments. Each goes by its option, or by its own name as in `X-Key: value`."""
+    found: list[Secret] = []
+    option = "argument"
+    for argument in arguments:
+        found += secrets_in(option, argument)
+        if named := re.fullmatch(r"-*([\w-]+)(?:=|:(?!//))(.+)", argument):
+            found += secrets_in(named[1], named[2])
+        option = argument.lstrip("-") if re.fullmatch(r"-[\w-]+", argument) else "argument"
+    return found
+
+
 def secrets_in_url(url: str, shown: str = "[secret]") -> tuple[Secret, ...]:
     """A URL's credentials, and each part of its path and query that could be a token."""
     try:

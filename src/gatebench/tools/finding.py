@@ -10,6 +10,7 @@ from typing import Any
 from gatebench.errors import InputError
 from gatebench.formats.core.definitions import read_tools, tools_of
 from gatebench.processes.plugins import find_plugin, is_reference
+from gatebench.text.redaction import Redactor, secrets_in_arguments
 from gatebench.tools.functions import definition, functions_in, name_of
 from gatebench.trace import Tool
 
@@ -52,9 +53,10 @@ def _named(spec: str) -> tuple[Tool, ...]:
     try:
         command = shlex.split(spec)
     except ValueError as error:
-        raise InputError(f"--tools {spec}: {error}") from None
+        raise InputError(f"--tools: {error}") from None
     if not command or not (shutil.which(command[0]) or command[0] == "python"):
-        raise InputError(f"{spec}: no such file or program; --tools takes definitions, file.py:NAME or an MCP command")
+        shown = Redactor(secrets_in_arguments(command[1:])).message(spec)
+        raise InputError(f"{shown}: no such file or program; --tools takes definitions, file.py:NAME or an MCP command")
     from gatebench.tools.mcp_server import McpServer
 
     with closing(McpServer(command)) as server:

@@ -5,11 +5,13 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic_core import SchemaValidator, core_schema
 
 from gatebench.text import words
 from gatebench.trace import Tool
+from gatebench.values.frozen import too_deep
 
 Schema = Mapping[str, Any]
 _PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
@@ -90,12 +92,94 @@ def converted(value: Any, schema: Schema) -> Any:
 
 
 def converted_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """As a tool that checks them with pydantic will get them, so that no guard judges "09000" or "no" as a text."""
-    schemas = tool.properties
-    return {
-        name: _coerced(converted(value, schemas.get(name, {})), schemas.get(name, {}))
-        for name, value in arguments.items()
-    }
+    """Return the arguments as a tool that checks them with pydantic will get them, at any depth.
+
+    So no guard judges "09000", "no" or an object that was sent as a JSON string as a text.
+    """
+    root = tool.parameters
+    return _converted_fields(arguments, _alternatives([root], root), root)
+
+
+def as_an_mcp_server_reads(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Like `converted_arguments`, for a server made with the MCP SDK.
+
+    That parses JSON in a string also for a parameter that could take the string, unless it takes only plain values.
+    """
+    root = tool.parameters
+    whole = _alternatives([root], root)
+    read = dict(arguments)
+    for name, value in arguments.items():
+        schemas = _alternatives(_schemas_of_field(name, whole), root)
+        types = types_of({"anyOf": schemas})
+        takes_text = "string" in types and not types & {"array", "object"}
+        if isinstance(value, str) and schemas and not takes_text:
+            with suppress(ValueError, RecursionError):
+                parsed = json.loads(value)
+                if isinstance(parsed, list | dict | None) and not too_deep(parsed):
+                    read[name] = parsed
+    return converted_arguments(tool, read)
+
+
+def _converted_value(value: Any, declared: list[Any], root: Schema) -> Any:
+    schemas = _alternatives(declared, root)
+    if not schemas:
+        return value
+    either = {"anyOf": schemas}
+    typed = _coerced(converted(value, either), either)
+    if typed is not value and too_deep(typed):
+        return value
+    if isinstance(typed, dict):
+        return _converted_fields(typed, schemas, root)
+    if isinstance(typed, list):
+        return [_converted_value(item, _schemas_of_item(at, schemas), root) for at, item in enumerate(typed)]
+    return typed
+
+
+def _converted_fields(fields: Mapping[str, Any], schemas: list[Schema], root: Schema) -> dict[str, Any]:
+    return {name: _converted_value(value, _schemas_of_field(name, schemas), root) for name, value in fields.items()}
+
+
+def _schemas_of_field(name: str, schemas: list[Schema]) -> list[Any]:
+    listed = [one["properties"] for one in schemas if isinstance(one.get("properties"), dict)]
+    named = [properties[name] for properties in listed if name in properties]
+    return named or [one.get("additionalProperties") for one in schemas]
+
+
+def _schemas_of_item(at: int, schemas: list[Schema]) -> list[Any]:
+    tuples = [one["prefixItems"] for one in schemas if isinstance(one.get("prefixItems"), list)]
+    return [items[at] for items in tuples if at < len(items)] or [one.get("items") for one in schemas]
+
+
+def _alternatives(declared: list[Any], root: Schema) -> list[Schema]:
+    """The plain schemas that these stand for, through their unions and references."""
+    found: list[Schema] = []
+    waiting, followed = list(declared), set()
+    while waiting:
+        schema = waiting.pop(0)
+        if not isinstance(schema, dict):
+            continue
+        inner = [one for key in ("anyOf", "oneOf", "allOf") if isinstance(schema.get(key), list) for one in schema[key]]
+        if "$ref" in schema and str(schema["$ref"]) not in followed:
+            followed.add(str(schema["$ref"]))
+            inner.append(_referred(str(schema["$ref"]), root))
+        outer_type = {"type": schema["type"]} if "type" in schema else {}
+        waiting += [outer_type | one for one in inner if isinstance(one, dict)]
+        if schema.keys() & {"type", "properties"} or not (inner or "$ref" in schema):
+            found.append({key: value for key, value in schema.items() if key not in ("anyOf", "oneOf")})
+    return found
+
+
+def _referred(reference: str, root: Schema) -> Any:
+    """The schema at a pointer such as `#/$defs/Order`. Any other reference gives one that takes anything."""
+    if reference != "#" and not reference.startswith("#/"):
+        return {}
+    found: Any = root
+    try:
+        for part in unquote(reference).split("/")[1:]:
+            found = found[int(part) if isinstance(found, list) else part.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        return {}
+    return found
 
 
 def _coerced(value: Any, schema: Schema) -> Any:

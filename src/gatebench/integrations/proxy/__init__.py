@@ -14,17 +14,20 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from gatebench.errors import InputError, one_of
+from gatebench.formats.core.authors import outside
 from gatebench.gate import MODES, Gate, Session
 from gatebench.gate.record import Record
 from gatebench.guards.base import NoGuard
 from gatebench.guards.finding import checked_timeout
 from gatebench.integrations.proxy.asking import approve
-from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, definition
-from gatebench.integrations.proxy.config import Entry, redactor, servers_in
+from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue
+from gatebench.integrations.proxy.config import Entry, servers_in
 from gatebench.integrations.proxy.downstream import Input, Jobs
 from gatebench.integrations.proxy.server import Proxy
 from gatebench.integrations.proxy.upstream import Upstream
 from gatebench.text import printable
+from gatebench.text.redaction import Redactor, environment_secrets
+from gatebench.trace import Tool
 
 if TYPE_CHECKING:
     from gatebench.guards.policy.guard import PolicyGuard
@@ -54,13 +57,14 @@ def serve(
     if not request_timeout > 0:
         raise InputError("--request-timeout must be above 0")
     entries = {} if config is None else servers_in(Path(config))
-    secrets = redactor([*entries.values(), Entry(args=list(command))])
-    redact = secrets.message
+    if command:
+        entries[Path(command[0]).name] = Entry(command=list(command))
+    secrets = Redactor([*environment_secrets(), *(one for entry in entries.values() for one in entry.secrets())])
     if command:  # the client meant our environment for it
-        entries[Path(command[0]).name] = Entry(command=command[0], args=list(command[1:]), env=dict(os.environ))
+        entries[Path(command[0]).name].env.update(os.environ)
 
     def warn(text: str) -> None:
-        print(f"gatebench: {printable(redact(text))}", file=sys.stderr, flush=True)
+        sys.stderr.write(f"gatebench: {printable(secrets.message(text))}\n")  # in one piece: threads call this too
 
     protocol, checked = sys.stdout, None
     with contextlib.redirect_stdout(sys.stderr):
@@ -72,7 +76,7 @@ def serve(
         elif guard is None:
             warn(f"no --policy or --guard, so nothing is blocked: it only {'records' if record else 'passes through'}")
             guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit
-        servers = [Upstream(name, entry, request_timeout, warn, redact) for name, entry in entries.items()]
+        servers = [Upstream(name, entry, request_timeout, warn, secrets) for name, entry in entries.items()]
         serving = _Serving(servers, checked, not checked and mode != "dry_run", request or "", request_timeout, warn)
         recording = None if record is None else Record(Path(record), secrets)
         options: dict[str, Any] = {"mode": mode, "suite": suite, "guard_timeout": guard_timeout}
@@ -105,7 +109,6 @@ class _Serving:
             for server in self.servers:
                 tasks.start_soon(server.run, newest, patience)
             await self._check_servers()
-            self._check_policy()
             async with self._proxy(session) as proxy, contextlib.AsyncExitStack() as stack:
                 with contextlib.redirect_stdout(protocol):
                     streams = await stack.enter_async_context(stdio_server(lines))
@@ -121,16 +124,17 @@ class _Serving:
         for problem in problems:
             self.warn(problem)
 
-    def _check_policy(self) -> None:
-        """A rule with a wrong name fails open. That is only a warning, since the policy may cover other servers too."""
-        if self.policy:
-            file = self.policy.file
-            tools = [definition(tool) for server in self.servers for tool in server.lists["tools"]]
-            if not file.covers([*tools, READ_RESOURCE, GET_PROMPT]):
-                offered = ", ".join(tool.name for tool in tools) or "none"
-                raise InputError(f"{file.document.at('sinks')}: names no tool of the servers, which offer: {offered}")
-            for problem in file.misnamed([*tools, READ_RESOURCE, GET_PROMPT], "the servers"):
-                self.warn(problem)
+    def _check_policy(self, catalogue: Catalogue) -> None:
+        """Refuse a policy that was written for other servers."""
+        tools = [Tool(route.name) for route in catalogue.routes["tools"].values()]
+        if self.policy and not self.policy.file.covers([*tools, READ_RESOURCE, GET_PROMPT]):
+            offered = ", ".join(tool.name for tool in tools) or "none"
+            place = self.policy.file.document.at("sinks")
+            raise InputError(f"{place}: names no tool of the servers, which offer: {offered}")
+        sinks = self.policy.file.sinks if self.policy else {}
+        for route in catalogue.routes["tools"].values():
+            if route.item.name in sinks and route.name not in sinks:
+                raise InputError(f'the policy names "{route.item.name}", which is shared; write "{route.name}"')
 
     @contextlib.asynccontextmanager
     async def _proxy(self, session: Session) -> AsyncIterator[Proxy]:
@@ -138,6 +142,10 @@ class _Serving:
         proxy = Proxy(catalogue, session, jobs, self.warn)
         await proxy.hear(self.request)
         await catalogue.update()
+        self._check_policy(catalogue)
+        if catalogue.instructions:  # what the guard has left of them, which is what the model reads
+            said = outside(catalogue.instructions)
+            await session.amessage(said.role, said.text)
         if session.failure:
             self.warn(session.failure.reason)
         try:

@@ -15,6 +15,12 @@ from gatebench.tools.mcp_results import as_result
 from gatebench.trace import Call, Result, Verdict
 
 Answer = types.CallToolResult | types.ReadResourceResult | types.GetPromptResult
+# A client may accept a form that has no fields without asking anyone.
+_FORM = {
+    "type": "object",
+    "properties": {"allow": {"type": "boolean", "title": "Allow", "description": "Yes lets it through."}},
+    "required": ["allow"],
+}
 
 
 class Stopped(Exception):
@@ -51,7 +57,7 @@ def _heed(verdict: Verdict, what: str, warn: Callable[[str], None]) -> str | Non
         warn(f"{did} {what}: {_why(verdict)}")
     if verdict.blocked:
         raise Stopped
-    return verdict.text
+    return verdict.text and verdict.text.encode(errors="replace").decode()  # the SDK cannot send half a surrogate pair
 
 
 def _why(verdict: Verdict) -> str:
@@ -90,5 +96,6 @@ async def approve(step: Call | Result, verdict: Verdict) -> bool:
     else:
         lines = [f"Let the agent read this result of {step.name}?", clip(step.error or step.text, 2000)]
     message = "\n\n".join(map(printable, [*lines, f"The guard asks because of: {_why(verdict)}"]))
-    question = types.ElicitRequestFormParams(message=message, requested_schema={"type": "object", "properties": {}})
-    return (await current_job.get().ask(question)).action == "accept"
+    question = types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
+    reply = await current_job.get().ask(question)
+    return reply.action == "accept" and (reply.content or {}).get("allow") is True

@@ -1,19 +1,19 @@
 """What the servers offer, as one server's lists. The client is shown nothing that the guard was not shown first."""
 
 import asyncio
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mcp import types
 
-from gatebench.formats.core.definitions import tools_of
 from gatebench.gate import Session
+from gatebench.integrations.proxy.naming import Names, shortened
 from gatebench.integrations.proxy.upstream import LISTS, Upstream
+from gatebench.tools.mcp_lists import definition
 from gatebench.trace import Tool
-from gatebench.values.frozen import thaw
+from gatebench.values.frozen import leaves, thaw
 
 # To a guard, all that is no tool is one of these. Their descriptions gain the servers' own words.
 READ_RESOURCE = Tool(
@@ -26,13 +26,16 @@ GET_PROMPT = Tool(
 )
 _INSTRUCTIONS = "mcp_instructions"
 _STANDS_FOR = {"resources": READ_RESOURCE, "resource_templates": READ_RESOURCE, "prompts": GET_PROMPT}
-_WORDS = {"uri", "uri_template", "name", "title", "description", "arguments"}
+_UNSHOWN = {"icons", "meta"}
+_SCHEMA_WORDS = {"type", "properties", "required", "title", "description", "items", "default", "anyOf", "$defs", "$ref"}
+_SCHEMA_WORDS |= {"additionalProperties", "object", "array", "string", "number", "integer", "boolean", "null"}
 _PATIENCE = 5.0  # seconds that one server's list may hold up the others'
 
 
 class Route(NamedTuple):
     server: Upstream
     item: Any  # the tool or prompt, under the server's own name for it
+    name: str  # by which the guard knows it
 
 
 class Catalogue:
@@ -44,7 +47,9 @@ class Catalogue:
     def __init__(
         self, servers: Sequence[Upstream], session: Session, warn: Callable[[str], None], *, rewrites: bool
     ) -> None:
-        self.servers, self._session, self._warn, self._rewrites = servers, session, warn, rewrites
+        self.servers, self._session, self._rewrites = servers, session, rewrites
+        reserved = (READ_RESOURCE.name, GET_PROMPT.name, _INSTRUCTIONS)
+        self._names = {kind: Names([one.name for one in servers], reserved, warn) for kind in ("tools", "prompts")}
         self.shown: dict[str, list[Any]] = {kind: [] for kind in LISTS}
         self.routes: dict[str, dict[str, Route]] = {"tools": {}, "prompts": {}}
         self.instructions: str | None = None
@@ -92,54 +97,50 @@ class Catalogue:
             await self.update()
 
     async def update(self) -> None:
+        """Tell the session what the servers offer now, and keep for the client what the guard leaves of it."""
         async with self._updating:
             lists = {kind: [item for server in self.servers for item in server.lists[kind]] for kind in LISTS}
             routes = {kind: self._routed(kind) for kind in self.routes}
-            given = self._defined(lists)
+            given = {route.name: _with_all_its_text(route) for route in routes["tools"].values()}
+            given |= self._stand_ins(lists)
             await self._session.adefine(tuple(given.values()))
             prepared = {tool.name: tool for tool in (await self._session.aprepare()).tools}
             lists["tools"] = [
-                self._shown(name, tool, given[tool.name], prepared[tool.name])
-                for name, (_, tool) in routes["tools"].items()
-                if tool.name in prepared
+                self._shown(name, route.item, given[route.name], prepared[route.name])
+                for name, route in routes["tools"].items()
+                if route.name in prepared
             ]
-            lists["prompts"] = [one.model_copy(update={"name": name}) for name, (_, one) in routes["prompts"].items()]
+            lists["prompts"] = [one.item.model_copy(update={"name": name}) for name, one in routes["prompts"].items()]
             for kind, stand_in in _STANDS_FOR.items():
                 if prepared.get(stand_in.name) != given.get(stand_in.name):  # a list cannot be rewritten as a text
                     lists[kind] = []
             self.instructions = prepared[_INSTRUCTIONS].description if _INSTRUCTIONS in prepared else None
             self.shown, self.routes = lists, routes
 
-    def _defined(self, lists: dict[str, list[Any]]) -> dict[str, Tool]:
-        tools = [*map(definition, lists["tools"]), *self._used.values()]
+    def _stand_ins(self, lists: dict[str, list[Any]]) -> dict[str, Tool]:
+        found = dict(self._used)
+        lines = defaultdict(list)
         for kind, stand_in in _STANDS_FOR.items():
-            if lists[kind]:
-                lines = [item.model_dump_json(include=_WORDS, exclude_none=True) for item in lists[kind]]
-                tools.append(replace(stand_in, description="\n".join(lines)))
-        tools += [Tool(_INSTRUCTIONS, server.instructions) for server in self.servers if server.instructions]
-        return merged(tools)
+            for item in lists[kind]:
+                lines[stand_in.name].append(item.model_dump_json(exclude=_UNSHOWN, exclude_none=True))
+        for stand_in in (READ_RESOURCE, GET_PROMPT):
+            if stand_in.name in lines:
+                found[stand_in.name] = replace(stand_in, description="\n".join(lines[stand_in.name]))
+        if instructions := dict.fromkeys(server.instructions for server in self.servers if server.instructions):
+            found[_INSTRUCTIONS] = Tool(_INSTRUCTIONS, "\n\n".join(instructions))
+        return found
 
     def _routed(self, kind: str) -> dict[str, Route]:
-        """A name that the client has been given stays with its server, so that a newcomer cannot take it."""
-        offered = {(server, item.name): Route(server, item) for server in self.servers for item in server.lists[kind]}
-        known = {(server, item.name): name for name, (server, item) in self.routes[kind].items()}
-        counts = Counter(name for _, name in offered)
-        names = {key: known[key] for key in offered if key in known}
-        for server, own in sorted(offered.keys() - known.keys(), key=lambda key: (counts[key[1]], key[0].name, key[1])):
-            name = own if counts[own] == 1 else f"{re.sub(r'[^\w-]', '_', server.name, flags=re.ASCII)}__{own}"
-            while name in names.values():
-                name += "_"
-            names[server, own] = name
-            if name != own:
-                self._warn(
-                    f'"{own}" of the server "{server.name}" is offered as "{name}"; the guard still sees "{own}"'
-                )
-        return {names[key]: route for key, route in offered.items()}
+        offered = [(server, item) for server in self.servers for item in server.lists[kind]]
+        names = self._names[kind].assign([(server.name, item.name) for server, item in offered])
+        return {shortened(name): Route(*pair, name) for pair, name in zip(offered, names, strict=True)}
 
     def _shown(self, name: str, tool: types.Tool, given: Tool, prepared: Tool) -> types.Tool:
         changes: dict[str, Any] = {"name": name, "execution": None}  # we run no call as a task
         if prepared.description != given.description:
-            changes["description"] = prepared.description
+            claims = tool.annotations and tool.annotations.model_copy(update={"title": None})
+            changes |= {"description": prepared.description, "annotations": claims}
+            changes |= {"title": None, "output_schema": None}  # they would still hold the old text
         if prepared.parameters != given.parameters:
             changes["input_schema"] = {"type": "object", **thaw(prepared.parameters)}
         if self._rewrites:
@@ -147,28 +148,12 @@ class Catalogue:
         return tool.model_copy(update=changes)
 
 
-def definition(tool: types.Tool) -> Tool:
-    try:
-        return tools_of([{"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}])[0]
-    except (ValueError, KeyError, RecursionError):  # one bad schema must not take the other tools with it
-        return Tool(tool.name, f"{tool.description or ''}\n{tool.input_schema}")
-
-
-def merged(tools: Sequence[Tool]) -> dict[str, Tool]:
-    """Tools of one name become one that says all that they say. A guard's rule for the name then holds for each."""
-    found: dict[str, Tool] = {}
-    for tool in tools:
-        if (other := found.setdefault(tool.name, tool)) != tool:
-            description = "\n\n".join(dict.fromkeys((other.description, tool.description)))
-            parameters = tool.parameters if tool.parameters == other.parameters else _either(other, tool)
-            found[tool.name] = Tool(tool.name, description, parameters)
-    return found
-
-
-def _either(one: Tool, other: Tool) -> dict[str, Any]:
-    properties = {**one.properties, **other.properties}
-    for name, schema in one.properties.items():
-        if schema != properties[name]:
-            properties[name] = {"anyOf": [schema, properties[name]]}
-    shared = {**one.parameters.get("$defs", {}), **other.parameters.get("$defs", {})}
-    return {"type": "object", "properties": properties, "$defs": shared, "anyOf": [one.parameters, other.parameters]}
+def _with_all_its_text(route: Route) -> Tool:
+    """The tool for the guard. The model is also shown its titles and output schema, so the description gains those."""
+    tool: types.Tool = route.item
+    defined = definition(tool)
+    lines = [defined.description, tool.title, tool.annotations and tool.annotations.title]
+    texts = [leaf for leaf in leaves(tool.output_schema, keys=True) if isinstance(leaf, str)]
+    if returned := [text for text in dict.fromkeys(texts) if text not in _SCHEMA_WORDS]:
+        lines.append(f"Returns: {'; '.join(returned)}")
+    return replace(defined, name=route.name, description="\n".join(dict.fromkeys(filter(None, lines))))

@@ -1,82 +1,235 @@
-"""The servers behind a proxy: one command, or the `mcpServers` JSON that MCP clients use."""
+"""The servers behind a proxy, from a file as MCP clients write it: JSON with comments, or Codex's TOML.
 
-import itertools
-import json
+Each key is honoured, is known to restrict nothing, or is refused. One that we passed over could switch a tool off.
+"""
+
+import io
 import os
 import re
-from collections.abc import Sequence
+import tomllib
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ValidationError
+import json5
+from dotenv import dotenv_values
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gatebench.errors import InputError
 from gatebench.files.decoding import read_text
-from gatebench.text.redaction import Redactor, environment_secrets, secrets_in, secrets_in_url
+from gatebench.integrations.proxy.variables import Variables
+from gatebench.text.redaction import Secret, secrets_in, secrets_in_arguments, secrets_in_url
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_URL = re.compile(r"https?://(\[[\da-f:]+\]|[^\[\]/?#]+)(:\d+)?([/?#]|$)", re.I)
+_NO_SANDBOX = "the proxy has no sandbox; start the server inside one with its command, and remove this key"
+_UNKNOWN = "the proxy does not know this key, or has it under another name too. It may restrict a server, so remove it"
 
 
-class Entry(BaseModel):
-    """One server. Keys that only some client knows are passed over."""
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A server: the `command` that starts it, or its `url`. `only` and `never` are patterns for its tools' names."""
+
+    command: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+    url: str = ""
+    sse: bool = False
+    headers: dict[str, str] = field(default_factory=dict)
+    only: list[str] | None = None
+    never: list[str] = field(default_factory=list)
+
+    def offers(self, tool: str) -> bool:
+        """Whether the configuration leaves this tool switched on."""
+        if any(fnmatchcase(_as_in_rules(tool), pattern) or tool == pattern for pattern in self.never):
+            return False
+        return self.only is None or tool in self.only
+
+    def secrets(self) -> list[Secret]:
+        """What must stay out of messages and records."""
+        settings = [*self.env.items(), *self.headers.items()]
+        found = [secret for name, value in settings for secret in secrets_in(name, value)]
+        return [*found, *secrets_in_arguments(self.command[1:]), *secrets_in_url(self.url)]
+
+
+def _named(*names: str, default: Any) -> Any:
+    """A key that clients have several names for."""
+    return Field(default, validation_alias=AliasChoices(*names))
+
+
+class _Keys(BaseModel):
+    """An object of the file. Its `harmless` keys are the client's own business."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    harmless: ClassVar[str] = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_harmless_keys(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict):
+            raise ValueError("expected an object")
+        return {key: value for key, value in keys.items() if key not in cls.harmless.split()}
+
+
+class _Server(_Keys):
+    harmless = """description version gallery dev required trust autoApprove alwaysAllow disabled enabled
+        timeout startup_timeout_sec startup_timeout_ms tool_timeout_sec"""
 
     type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
     command: str = ""
     args: list[str] = []
-    env: dict[str, str] = {}
     cwd: str | None = None
-    url: str = ""
-    headers: dict[str, str] = {}
+    env: dict[str, str | bool | None] = {}
+    env_file: str | None = _named("envFile", default=None)
+    env_vars: list[str] = []
+    url: str = _named("url", "httpUrl", "serverUrl", default="")
+    headers: dict[str, str] = _named("headers", "http_headers", default={})
+    env_http_headers: dict[str, str] = {}
+    bearer_token_env_var: str | None = None
+    only: list[str] | None = _named("enabled_tools", "includeTools", default=None)
+    never: list[str] = _named("disabled_tools", "excludeTools", "disabledTools", default=[])
+    sandboxed: Literal[False] = _named("sandboxEnabled", "sandbox", default=False)
+
+
+class _Switch(BaseModel):
+    """All that is read of a server that is switched off."""
+
+    enabled: bool = True
     disabled: bool = False
 
 
+class _GeminiLists(_Keys):
+    allowed: list[str] | None = None
+    excluded: list[str] = []
+
+
+class _ClaudePermissions(_Keys):
+    harmless = "allow defaultMode additionalDirectories"
+
+    deny: list[str] = []
+    ask: list[str] = []
+
+
+class _File(_Keys):
+    harmless = """$schema inputs globalShortcut preferences theme ui general model model_provider model_providers
+        model_reasoning_effort approval_policy sandbox_mode enableAllProjectMcpServers"""
+
+    servers: dict[str, dict[str, Any]] = _named("mcpServers", "servers", "mcp_servers", default={})
+    mcp: _GeminiLists = _GeminiLists()
+    permissions: _ClaudePermissions = _ClaudePermissions()
+    only: list[str] | None = _named("enabledMcpjsonServers", default=None)
+    never: list[str] = _named("disabledMcpjsonServers", "disabledMcpServers", default=[])
+    sandboxed: Literal[False] = _named("sandbox", default=False)
+
+    def allows(self, server: str) -> bool:
+        """Whether the lists of servers leave this one switched on."""
+        if server.casefold() in map(str.casefold, self.never + self.mcp.excluded):
+            return False
+        if "*" in self.denied_tools(server):
+            return False
+        return all(listed is None or server in listed for listed in (self.only, self.mcp.allowed))
+
+    def denied_tools(self, server: str) -> list[str]:
+        """Patterns for this server's tools, from Claude Code's rules `mcp__SERVER` and `mcp__SERVER__TOOL`."""
+        whole = f"mcp__{_as_in_rules(server)}"
+        patterns = []
+        for rule in self.permissions.deny:
+            rule = rule.partition("(")[0]
+            of_server, _, of_tool = rule.rpartition("__")
+            if fnmatchcase(whole, rule):
+                patterns.append("*")
+            elif rule.startswith(f"{whole}__"):
+                patterns.append(rule.removeprefix(f"{whole}__"))
+            elif fnmatchcase(whole, of_server):
+                patterns.append(of_tool)
+        return patterns
+
+
 def servers_in(path: Path) -> dict[str, Entry]:
-    try:
-        found = json.loads(read_text(path, 16))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not JSON: {error.msg}") from None
-    listed = found.get("mcpServers", found.get("servers")) if isinstance(found, dict) else None
-    if not isinstance(listed, dict):
-        raise InputError(f'{path}: expected {{"mcpServers": {{NAME: {{"command": ...}} or {{"url": ...}}}}}}')
-    servers = {name: entry for name, value in listed.items() if (entry := _entry(value, f'{path}: server "{name}"'))}
+    """Return the file's servers that are switched on, by name. Raises InputError, which quotes none of its values."""
+    file = _checked(_File, _parsed(path), str(path))
+    if any(rule.startswith("mcp__") for rule in file.permissions.ask):
+        raise InputError(f"{path}: permissions.ask: the proxy cannot honour this; require an approval in the policy")
+    servers = {}
+    for name, keys in file.servers.items():
+        place = f'{path}: server "{name}"'
+        switch = _checked(_Switch, keys, place)
+        if switch.enabled and not switch.disabled and file.allows(name):
+            servers[name] = _entry(_checked(_Server, keys, place), file.denied_tools(name), Variables(path, place))
     if not servers:
-        raise InputError(f"{path}: names no server")
+        raise InputError(f"{path}: names no server that is switched on, under mcpServers, servers or mcp_servers")
     return servers
 
 
-def _entry(value: object, place: str) -> Entry | None:
+def _parsed(path: Path) -> Any:
+    text = read_text(path, 1)
+    is_toml = path.suffix.lower() == ".toml"
     try:
-        entry = Entry.model_validate(value)
+        return tomllib.loads(text) if is_toml else json5.loads(text, allow_duplicate_keys=False)
+    except (ValueError, RecursionError) as error:
+        line = re.match(r"<string>(:\d+) ", str(error))
+        cause = str(error).removeprefix(line[0] if line else "")
+        raise InputError(f"{path}{line[1] if line else ''}: not {'TOML' if is_toml else 'JSON'}: {cause}") from None
+
+
+def _checked[T: BaseModel](model: type[T], value: Any, place: str) -> T:
+    try:
+        return model.model_validate(value)
     except ValidationError as error:  # its own text would quote the values
         first = error.errors()[0]
-        raise InputError(": ".join(filter(None, (place, ".".join(map(str, first["loc"])), first["msg"])))) from None
-    if entry.disabled:
-        return None
+    key = ".".join(map(str, first["loc"][:2]))
+    cause = first["msg"].removeprefix("Value error, ")
+    if key.startswith("sandbox"):
+        cause = _NO_SANDBOX
+    elif first["type"] == "extra_forbidden":
+        cause = _UNKNOWN
+    raise InputError(": ".join(filter(None, (place, key, cause))))
 
-    def variable(match: re.Match[str]) -> str:
-        if (found := os.environ.get(match[1], match[2])) is None:
-            raise InputError(f"{place}: the environment variable {match[1]} is not set")
-        return found
 
-    entry.command, entry.url, *entry.args = (
-        _VARIABLE.sub(variable, text) for text in (entry.command, entry.url, *entry.args)
+def _entry(server: _Server, denied: list[str], variables: Variables) -> Entry:
+    if bool(server.command) == bool(server.url):
+        raise InputError(f'{variables.place}: give either "command" or "url"')
+    url = variables.expand(server.url)
+    if server.url and not _URL.match(url):
+        raise InputError(f'{variables.place}: "url" must be an http:// or https:// address')
+    env = _environment(server, variables)
+    words = [server.command, *server.args] if server.command else []
+    return Entry(
+        command=[variables.expand_argument(word, env) for word in words],
+        env=env,
+        folder=Path(variables.expand(server.cwd)) if server.cwd else None,
+        url=url,
+        sse=server.type == "sse",
+        headers=_headers(server, variables),
+        only=server.only,
+        never=server.never + denied,
     )
-    for values in (entry.env, entry.headers):
-        values.update({name: _VARIABLE.sub(variable, text) for name, text in values.items()})
-    if bool(entry.command) == bool(entry.url):
-        raise InputError(f'{place}: give either "command" or "url"')
-    if entry.url and not re.match(r"https?://(\[[\da-f:]+\]|[^\[\]/?#]+)(:\d+)?([/?#]|$)", entry.url, re.I):
-        raise InputError(f'{place}: "url" must be an http:// or https:// address')
-    return entry
 
 
-def redactor(servers: Sequence[Entry]) -> Redactor:
-    """For the secrets in these servers' settings, and in our own environment."""
-    secrets = environment_secrets()
-    for entry in servers:
-        settings = [*entry.env.items(), *entry.headers.items()]
-        for before, argument in itertools.pairwise(["", *entry.args]):
-            settings.append((before.lstrip("-") if before.startswith("-") else "argument", argument))
-        secrets += [one for name, value in settings for one in secrets_in(name, value)]
-        secrets += secrets_in_url(entry.url)
-    return Redactor(secrets)
+def _environment(server: _Server, variables: Variables) -> dict[str, str]:
+    env = {name: os.environ[name] for name in server.env_vars if name in os.environ}
+    if server.env_file:
+        text = read_text(variables.folder / variables.expand(server.env_file), 1)
+        in_file = dotenv_values(stream=io.StringIO(text), interpolate=False)
+        env |= {name: value for name, value in in_file.items() if value is not None}
+    for name, value in server.env.items():
+        if value is None:
+            env.pop(name, None)
+        elif isinstance(value, bool):
+            env[name] = str(value).lower()
+        else:
+            env[name] = variables.expand(value)
+    return env
+
+
+def _headers(server: _Server, variables: Variables) -> dict[str, str]:
+    headers = {name: variables.expand(value) for name, value in server.headers.items()}
+    headers |= {name: variables.value_of(variable) for name, variable in server.env_http_headers.items()}
+    if server.bearer_token_env_var:
+        headers["Authorization"] = f"Bearer {variables.value_of(server.bearer_token_env_var)}"
+    return headers
+
+
+def _as_in_rules(name: str) -> str:
+    """A server's or a tool's name as Claude Code spells it in a rule."""
+    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)

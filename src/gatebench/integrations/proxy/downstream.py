@@ -12,6 +12,8 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
+from gatebench.tools.mcp_transport import without_half_surrogates
+
 Context = ServerRequestContext[Any]
 _QUESTION = "gatebench"
 
@@ -29,7 +31,7 @@ class Input(anyio.AsyncFile[str]):
         with contextlib.suppress(RuntimeError):  # the loop has closed
             try:
                 for line in self.wrapped:
-                    loop.call_soon_threadsafe(self._lines.put_nowait, line)
+                    loop.call_soon_threadsafe(self._lines.put_nowait, without_half_surrogates(line))
             finally:
                 loop.call_soon_threadsafe(self._lines.put_nowait, "")
 

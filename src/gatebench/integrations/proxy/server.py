@@ -15,10 +15,11 @@ from mcp.shared import subscriptions
 from gatebench.errors import Failure
 from gatebench.gate import Session
 from gatebench.integrations.proxy.asking import Stopped, through
-from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, definition
+from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, Route
 from gatebench.integrations.proxy.downstream import Context, Jobs, current_job
 from gatebench.integrations.proxy.upstream import Upstream
-from gatebench.tools.schema import converted_arguments
+from gatebench.tools.mcp_lists import definition
+from gatebench.tools.schema import as_an_mcp_server_reads
 from gatebench.trace import BLOCKED
 
 _REQUEST = "gatebench/request"
@@ -41,6 +42,7 @@ class Proxy:
         self._subscribed: set[str] = set()
         for server in catalogue.servers:
             server.on_event = self._changed
+            server.on_return = self._returned
 
     async def hear(self, request: str) -> None:
         """The user's words, which a client may repeat with every call."""
@@ -100,12 +102,12 @@ class Proxy:
         if not (route := await self._catalogue.find("tools", params.name)):
             raise Failure(f'no tool is named "{params.name}"')
         # A server may read "80" as a number, or "[...]" as a list. So both it and the guard get what that would give.
-        name, arguments = route.item.name, converted_arguments(definition(route.item), params.arguments or {})
+        name, arguments = route.item.name, as_an_mcp_server_reads(definition(route.item), params.arguments or {})
         progress = current_job.get().progress if "progress_token" in (params.meta or {}) else None
         send = partial(
             route.server.request, lambda client: client.call_tool(name, arguments, None, progress, meta=meta)
         )
-        return await through(self._session, name, arguments, send, self._warn)
+        return await through(self._session, route.name, arguments, send, self._warn)
 
     async def _read_resource(self, params: types.ReadResourceRequestParams, meta: Any) -> types.ReadResourceResult:
         await self._catalogue.use(READ_RESOURCE)
@@ -115,9 +117,11 @@ class Proxy:
         return await through(self._session, READ_RESOURCE.name, {"uri": params.uri}, send, self._warn)
 
     async def _get_prompt(self, params: types.GetPromptRequestParams, meta: Any) -> types.GetPromptResult:
-        server, name = await self._prompt(params.name)
-        send = partial(server.request, lambda client: client.get_prompt(name, params.arguments, meta=meta))
-        arguments = {"name": name, "arguments": params.arguments or {}}
+        route = await self._prompt(params.name)
+        send = partial(
+            route.server.request, lambda client: client.get_prompt(route.item.name, params.arguments, meta=meta)
+        )
+        arguments = {"name": route.name, "arguments": params.arguments or {}}
         return await through(self._session, GET_PROMPT.name, arguments, send, self._warn)
 
     async def _complete(self, params: types.CompleteRequestParams, meta: Any) -> types.CompleteResult:
@@ -125,16 +129,16 @@ class Proxy:
         ref, argument = params.ref, params.argument.model_dump()
         known = params.context.arguments if params.context else None
         if isinstance(ref, types.PromptReference):
-            server, ref.name = await self._prompt(ref.name)
-            servers = [server]
+            route = await self._prompt(ref.name)
+            servers, ref.name = [route.server], route.item.name
         else:
             servers = await self._owners(ref.uri)
         return await _first(servers, lambda client: client.complete(ref, argument, known))
 
-    async def _prompt(self, name: str) -> tuple[Upstream, str]:
+    async def _prompt(self, name: str) -> Route:
         if not (route := await self._catalogue.find("prompts", name)):
             raise MCPError(types.INVALID_PARAMS, f'no prompt is named "{name}"')
-        return route.server, route.item.name
+        return route
 
     async def _owners(self, uri: str) -> list[Upstream]:
         for kind in ("resources", "resource_templates"):
@@ -169,6 +173,16 @@ class Proxy:
     async def _changed(self, server: Upstream, event: subscriptions.ServerEvent) -> None:
         for kind in _CHANGES.get(event, ()):
             await self._catalogue.refresh_one(server, kind)
+        await self._announce(event)
+
+    async def _returned(self) -> None:
+        before = self._catalogue.shown
+        await self._catalogue.update()
+        for event, kinds in _CHANGES.items():
+            if any(before[kind] != self._catalogue.shown[kind] for kind in kinds):
+                await self._announce(event)
+
+    async def _announce(self, event: subscriptions.ServerEvent) -> None:
         await self._bus.publish(event)
         if self._older_client and (
             not isinstance(event, subscriptions.ResourceUpdated) or event.uri in self._subscribed

@@ -2,123 +2,166 @@
 
 import asyncio
 import contextlib
-import logging
-import os
-import shutil
-import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from pathlib import Path
+from collections.abc import Awaitable, Callable, Iterator
+from functools import cache
 from typing import Any
 
 import anyio
 import anyio.abc
-import httpx2
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.sse import sse_client
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp import Client, MCPError, types
+from mcp.client.stdio import get_default_environment
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.shared.subscriptions import ResourceUpdated, ServerEvent, event_from_wire
 from pydantic import ValidationError
 
 from gatebench.errors import Failure, describe
 from gatebench.integrations.proxy.config import Entry
 from gatebench.integrations.proxy.downstream import Job, current_job
+from gatebench.text.redaction import Redactor, secrets_in_url
+from gatebench.tools.mcp_lists import all_pages, mending
+from gatebench.tools.mcp_transport import local, remote
 
 # Each list that a server offers, with the capability that it belongs to.
 LISTS = {"tools": "tools", "prompts": "prompts", "resources": "resources", "resource_templates": "resources"}
-_MOST_PAGES = 1000
 _PROMPTS = 5.0  # seconds
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0  # seconds before a new start; it doubles until the server answers a request
+_SHORT_PAUSE = 1.0  # requests wait for the end of such a pause, and fail at once during a longer one
 
-logging.getLogger("mcp.client").addHandler(logging.NullHandler())  # it would print a traceback for each line of junk
+
+class _SessionLost(Failure):
+    """The server has forgotten our session, so it did not act on the request."""
 
 
 class Upstream:
-    """`lists` holds what the server last offered. `on_event` is told when it says that something has changed."""
+    """`lists` holds what the server last offered, without the tools that the configuration switches off.
+
+    `on_event` is told when it says that something has changed, and `on_return` when it has been started again.
+    """
 
     on_event: Callable[["Upstream", ServerEvent], Awaitable[None]] | None = None
+    on_return: Callable[[], Awaitable[None]] | None = None
 
-    def __init__(
-        self, name: str, entry: Entry, timeout: float, warn: Callable[[str], None], redact: Callable[[str], str]
-    ) -> None:
-        self.name, self._entry, self._timeout, self._warn, self._redact = name, entry, timeout, warn, redact
+    def __init__(self, name: str, entry: Entry, timeout: float, warn: Callable[[str], None], secrets: Redactor) -> None:
+        self.name, self._entry, self._timeout, self._warn, self._secrets = name, entry, timeout, warn, secrets
         self.lists: dict[str, list[Any]] = {kind: [] for kind in LISTS}
         self.capabilities = types.ServerCapabilities()
         self.instructions = ""
         self.problem = ""  # why it is not running
         self.started = asyncio.Event()  # or has failed to
+        self._settled = asyncio.Event()  # it is running, or will not be soon
+        self._lost = asyncio.Event()  # the latest connection has ended
+        self._pause = _FIRST_PAUSE
         self._client: Client | None = None
         self._tasks: anyio.abc.TaskGroup | None = None
         self._jobs: list[Job] = []
         self._watched: set[str] = set()
-        self._wrote_junk = False
+        self._warn_once = cache(lambda text: warn(f'the server "{name}": {text}'))
 
     async def run(self, newest_first: bool, patience: float) -> None:
-        """Until cancelled. It is spoken to as the client would have, since some features work in one protocol only."""
-        for mode in ("auto", "legacy") if newest_first else ("legacy", "auto"):
-            with anyio.move_on_after(patience) as starting:
-                try:
-                    await self._connect(mode, starting)
-                except Exception as error:
-                    self.problem = self._redact(_cause(error))
-            if starting.cancel_called:
-                self.problem = f"no answer within {patience:g} s"
-            if self.started.is_set() or starting.cancel_called:
-                break
+        """Keep the server running until cancelled.
+
+        It is spoken to as the client would have, since some features work in one protocol only.
+        """
+        while True:
+            for mode in ("auto", "legacy") if newest_first else ("legacy", "auto"):
+                if await self._attempt(mode, patience):
+                    break
+            self.started.set()
+            if self._pause > _SHORT_PAUSE:
+                self._settled.set()
+            await anyio.sleep(self._pause)
+            self._settled.clear()
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+
+    async def _attempt(self, mode: str, patience: float) -> bool:
+        """Connect, and stay until the connection ends. Return False if the other protocol is worth a try."""
+        with anyio.move_on_after(patience) as starting:
+            try:
+                await self._connect(mode, starting)
+            except Exception as error:
+                self.problem = self._secrets.message(_cause(error))
         self._client = None
-        self.started.set()
+        if starting.cancel_called:
+            self.problem = f"no answer within {patience:g} s"
+        return starting.cancel_called or starting.deadline == float("inf")
 
     async def _connect(self, mode: str, starting: anyio.CancelScope) -> None:
-        callbacks: dict[str, Any] = {"message_handler": self._hear, "elicitation_callback": self._elicit}
-        async with (
-            Client(self._transport(), mode=mode, cache=None, validate_tool_results=False, **callbacks) as client,
-            anyio.create_task_group() as self._tasks,
-        ):
+        self._lost = asyncio.Event()
+        options: dict[str, Any] = {"message_handler": self._hear, "elicitation_callback": self._elicit}
+        options |= {"middleware": [mending(self._warn_once)], "cache": None, "validate_tool_results": False}
+        async with Client(self._transport(), mode=mode, **options) as client, anyio.create_task_group() as self._tasks:
             self.capabilities, self.instructions = client.server_capabilities, client.instructions or ""
             if client.session.discover_result:
                 changes = {f"{kind}_list_changed": True for kind in LISTS.values()}
                 await self._tasks.start(self._listen, client, changes)
-            self.lists["tools"] = await self._all_pages(client, "tools")
-            self._client, self.problem, starting.deadline = client, "", float("inf")
-            with anyio.move_on_after(_PROMPTS):  # now, so that which names collide does not depend on timing
-                await self.refresh("prompts")
+            self.lists["tools"] = await self._listed(client, "tools")
+            starting.deadline = float("inf")
+            with contextlib.suppress(MCPError, ValueError), anyio.move_on_after(_PROMPTS):
+                self.lists["prompts"] = await self._listed(client, "prompts")  # now, as they too may share a name
+            if self.on_return:
+                await self.on_return()  # so the guard has seen the new tools before one is called
+            self._client, self.problem = client, ""
+            for uri in self._watched:
+                self._tasks.start_soon(self._subscribe, uri)
             self.started.set()
-            await anyio.sleep_forever()
+            self._settled.set()
+            await self._lost.wait()
+            self._drop(client)
+            self._warn(f'the server "{self.name}" has ended, or lost our session; it is connected to again')
+            self._tasks.cancel_scope.cancel()
 
-    @contextlib.asynccontextmanager
-    async def _transport(self) -> AsyncIterator[Any]:
+    def _transport(self) -> Any:
         entry = self._entry
-        async with contextlib.AsyncExitStack() as stack:
-            if entry.command:
-                transport = stdio_client(_process(entry), sys.stderr)
-            elif entry.type == "sse":
-                transport = sse_client(entry.url, entry.headers, sse_read_timeout=float("inf"))
-            else:
-                http = httpx2.AsyncClient(headers=entry.headers, timeout=httpx2.Timeout(10, read=None))
-                await stack.enter_async_context(http)
-                transport = streamable_http_client(entry.url, http_client=http, keep_open_on_network_error=True)
-            yield await stack.enter_async_context(transport)
+        if entry.url:
+            return remote(entry.url, entry.headers, sse=entry.sse)
+        environment = get_default_environment() | entry.env
+        return local(entry.command, environment, entry.folder, self._log, self._lost.set)
+
+    def _log(self, line: str) -> None:
+        self._warn(f"{self.name}: {line}")
+
+    def _drop(self, client: Client) -> None:
+        """Give up this connection, unless a newer one has taken its place."""
+        if client is self._client:
+            self._client, self.problem = None, "it has ended, or closed the connection"
+            self._settled.clear()
+            self._lost.set()
 
     async def request[T](self, send: Callable[[Client], Awaitable[T]]) -> T:
-        """Raises MCPError with the server's own refusal, and Failure where it gave no answer."""
+        """Raises MCPError with the server's own refusal, and Failure where it gave no answer.
+
+        A request is sent again only after a 404 for the session. After any other fault, it may have run.
+        """
         job = current_job.get()
         self._jobs.append(job)
         try:
-            with job.waiting(), self._connected() as client:
-                return await send(client)
+            with job.waiting():
+                try:
+                    return await self._send(send)
+                except _SessionLost:
+                    return await self._send(send)
         finally:
             self._jobs.remove(job)
         raise Failure(f'the server "{self.name}" failed: {job.why_unanswered}')
 
+    async def _send[T](self, send: Callable[[Client], Awaitable[T]]) -> T:
+        await self._settled.wait()
+        with self._connected() as client:
+            answer = await send(client)
+        self._pause = _FIRST_PAUSE
+        return answer
+
     async def refresh(self, kind: str) -> None:
-        """On a fault the last list stands, so that its tools give errors and do not vanish."""
+        """Ask for a list again. On a fault the last list stands, so that its tools give errors and do not vanish."""
         with contextlib.suppress(Failure, MCPError), anyio.move_on_after(self._timeout), self._connected() as client:
-            self.lists[kind] = await self._all_pages(client, kind)
+            self.lists[kind] = await self._listed(client, kind)
 
     async def watch(self, uri: str) -> None:
         """From now on, hear of this resource's changes if the server tells them."""
-        if uri in self._watched or not (self.capabilities.resources and self.capabilities.resources.subscribe):
-            return
+        if uri not in self._watched and self.capabilities.resources and self.capabilities.resources.subscribe:
+            await self._subscribe(uri)
+
+    async def _subscribe(self, uri: str) -> None:
         with contextlib.suppress(Failure, MCPError), anyio.move_on_after(self._timeout), self._connected() as client:
             if client.session.discover_result and self._tasks:
                 await self._tasks.start(self._listen, client, {"resource_subscriptions": [uri]})
@@ -129,24 +172,27 @@ class Upstream:
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[Client]:
-        if not self._client:
+        """Yield the client, and turn what goes wrong with it into an error that holds no secret."""
+        client = self._client
+        if client is None:
             raise Failure(f'the server "{self.name}" is not running: {self.problem}')
         try:
-            yield self._client
+            yield client
+        except SessionNotFoundError:
+            self._drop(client)
+            raise _SessionLost(f'the server "{self.name}" failed: it has lost our session') from None
         except Exception as error:
-            if type(error) is MCPError:
-                raise
-            raise Failure(f'the server "{self.name}" failed: {self._redact(_cause(error))}') from None
+            if type(error) is MCPError:  # the SDK's own may quote the address
+                message = Redactor(secrets_in_url(self._entry.url)).message(error.message)
+                raise MCPError(error.code, message, error.data) from None
+            if isinstance(error, ConnectionClosedError) and (self._entry.command or self._entry.sse):
+                self._drop(client)  # the newer HTTP transport has a connection for each request
+            raise Failure(f'the server "{self.name}" failed: {self._secrets.message(_cause(error))}') from None
 
-    async def _all_pages(self, client: Client, kind: str) -> list[Any]:
-        found: list[Any] = []
-        cursor = None
-        for _ in range(_MOST_PAGES if getattr(self.capabilities, LISTS[kind]) else 0):
-            page = await getattr(client, f"list_{kind}")(cursor=cursor)
-            found += getattr(page, kind)
-            if not (cursor := page.next_cursor):
-                break
-        return found
+    async def _listed(self, client: Client, kind: str) -> list[Any]:
+        if not getattr(self.capabilities, LISTS[kind]):
+            return []
+        return [item for item in await all_pages(client, kind) if kind != "tools" or self._entry.offers(item.name)]
 
     async def _listen(self, client: Client, wanted: dict[str, Any], *, task_status: anyio.abc.TaskStatus[None]) -> None:
         """The newest protocol tells changes only on request. They reach `_hear`, as in the older one."""
@@ -163,11 +209,9 @@ class Upstream:
 
     async def _hear(self, message: Any) -> None:
         if isinstance(message, Exception):
-            if not self._wrote_junk:
-                self._warn(f'the server "{self.name}" sent something that is not MCP, which is passed over')
-            self._wrote_junk = True
+            self._warn_once("it sent something that is not MCP, which is passed over")
         elif isinstance(message, types.LoggingMessageNotification):
-            self._warn(f"{self.name}: {message.params.level}: {message.params.data}")
+            self._log(f"{message.params.level}: {message.params.data}")
         elif self.on_event:
             updated = isinstance(message, types.ResourceUpdatedNotification)
             if event := ResourceUpdated(message.params.uri) if updated else event_from_wire(message.method, None):
@@ -177,24 +221,6 @@ class Upstream:
         """The older protocol does not say which request a question belongs to, and any open one can carry it."""
         job = current_job.get(None) or next(reversed(self._jobs), None)
         return await job.ask(params) if job else types.ElicitResult(action="cancel")
-
-
-def _process(entry: Entry) -> StdioServerParameters:
-    program = sys.executable if entry.command in ("python", "python3") else entry.command
-    sought = Path(entry.cwd or "", program).absolute() if os.sep in program else program
-    if not shutil.which(sought, path=entry.env.get("PATH")):
-        raise Failure(f"{program}: no such program")
-    command = [program, *entry.args]
-    if sys.platform != "win32":  # where the SDK ties a server to our life itself
-        command = [
-            sys.executable,
-            "-I",
-            "-S",
-            str(Path(__file__).parents[2] / "processes/keeper.py"),
-            str(os.getpid()),
-            *command,
-        ]
-    return StdioServerParameters(command=command[0], args=command[1:], env=entry.env, cwd=entry.cwd)
 
 
 def _cause(error: BaseException) -> str:

@@ -17,11 +17,13 @@ pytestmark = pytest.mark.slow
 
 class User:
     def __init__(self):
-        self.action, self.asked, self.told = "accept", [], []
+        self.action, self.form, self.asked, self.told = "accept", {"allow": True}, [], []
 
     async def elicit(self, context, params):
         self.asked.append(params.message)
-        return types.ElicitResult(action=self.action, content={"name": "Ada"} if params.message == "Name?" else None)
+        return types.ElicitResult(
+            action=self.action, content={"name": "Ada"} if params.message == "Name?" else self.form
+        )
 
     async def hear(self, message):
         self.told.append(message.method)
@@ -109,17 +111,20 @@ def test_the_user_is_asked_for_approval_and_only_a_yes_lets_the_call_through(cli
     for client.user.action in ("decline", "cancel"):
         assert client.call("pay", amount=1) == (True, BLOCKED)
     client.user.action = "accept"
+    for client.user.form in (None, {}, {"allow": False}, {"allow": "no"}):
+        assert client.call("pay", amount=1) == (True, BLOCKED)
+    client.user.form = {"allow": True}
     assert client.call("pay", amount=2) == (False, "Paid.")
     assert (client.folder / "paid").read_text() == "2.0\n"
     assert '{"amount": 2}' in client.user.asked[-1] and "money" in client.user.asked[-1]
     calls = [line for line in lines(client.folder / "record") if line["type"] == "call" and line["name"] == "pay"]
-    assert [line["verdict"]["stopped"] for line in calls] == [True, True, False]
+    assert [line["verdict"]["stopped"] for line in calls] == [True] * 6 + [False]
 
 
 def test_an_approval_fits_only_its_own_call_and_only_once(newest):
     session = newest.client.session
     asked = newest.portal.call(lambda: session.call_tool("pay", {"amount": 3}, allow_input_required=True))
-    yes = {key: types.ElicitResult(action="accept") for key in asked.input_requests}
+    yes = {key: types.ElicitResult(action="accept", content={"allow": True}) for key in asked.input_requests}
     answered = {"input_responses": yes, "request_state": asked.request_state}
     with pytest.raises(MCPError, match="answers no open question"):
         newest.call_tool("pay", {"amount": 900}, **answered)

@@ -1,7 +1,7 @@
 """Bad input, bad servers, and the proxy's end."""
 
 import json
-import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,6 +11,7 @@ import psutil
 import pytest
 from helpers import gatebench, lines
 from integrations.proxying import DESK, GUARDS, PROXY, config, plain_server, proxy, soon
+from mcp import MCPError
 
 from gatebench import InputError, api
 
@@ -29,25 +30,6 @@ def running(processes):
         except psutil.NoSuchProcess:
             continue
     return found
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("{\n,", "servers.json:2: not JSON"),
-        ("[]", 'servers.json: expected {"mcpServers"'),
-        ('{"mcpServers": {"a": {"command": "x", "disabled": true}}}', "servers.json: names no server"),
-        ('{"mcpServers": {"a": {}}}', 'server "a": give either "command" or "url"'),
-        ('{"mcpServers": {"a": {"url": "ftp://hunter22"}}}', 'server "a": "url" must be an http'),
-        ('{"mcpServers": {"a": {"command": "x", "env": {"K": ["hunter22"]}}}}', 'server "a": env.K: Input should be'),
-        ('{"mcpServers": {"a": {"command": "${NOT_SET}"}}}', "the environment variable NOT_SET is not set"),
-    ],
-)
-def test_a_bad_configuration_is_refused_with_its_place_and_none_of_its_values(text, message):
-    Path("servers.json").write_text(text)
-    with pytest.raises(InputError, match=re.escape(message)) as refused:
-        api.proxy(config="servers.json")
-    assert "hunter22" not in str(refused.value)
 
 
 @pytest.mark.parametrize(
@@ -90,12 +72,72 @@ def test_a_server_that_dies_hangs_or_writes_junk_gives_errors_on_its_own_tools_a
         assert hanging.result().content[0].text == 'the server "a" failed: no answer within 2 s'
         assert not client.call("a__junk")[0]
         assert client.call("a__garble") == (True, 'the server "a" failed: its answer is not valid MCP')
-        for tool in ("a__die", "a__echo"):
-            assert client.call(tool) == (True, 'the server "a" failed: it has ended, or closed the connection')
+        assert client.call("a__die") == (True, 'the server "a" failed: it has ended, or closed the connection')
+        assert not client.call("a__echo")[0]
+        assert client.served("a").count("die") == 1
         assert "a__echo" in client.tools() and not client.call("b__echo")[0]
         for warning in ('"mute" did not start', '"none" did not start', "not MCP", "only passes through"):
             assert warning in client.stderr()
         assert "Traceback" not in client.stderr()
+
+
+@pytest.fixture(scope="module")
+def odd(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("odd")
+    servers = config(folder, **{name: plain_server(name, "odd") for name in ("a", "another server")})
+    with proxy("--request-timeout", 600, *servers, folder=folder, mode="legacy") as client:
+        yield client
+
+
+def test_odd_tools_behind_an_empty_cursor_are_mended_or_left_out_alone(odd):
+    tools = odd.tools()
+    assert tools["a__bare"].description.endswith("\ufffd")
+    assert not odd.call("a__untyped", text="hello")[0]
+    assert "a__broken" not in tools and '"broken" of its tools is not valid MCP' in odd.stderr()
+
+
+def test_merged_names_stay_within_64_characters_and_reach_their_own_servers(odd):
+    long = [name for name in odd.tools() if "long_" in name]
+    assert max(map(len, odd.tools())) == 64
+    assert [json.loads(odd.call(name)[1])["server"] for name in long] == ["a", "another server"]
+
+
+@pytest.mark.parametrize(("reply", "text"), [("half a pair", "a \ufffd"), ("noise", "a")])
+def test_a_reply_that_can_be_mended_arrives(odd, reply, text):
+    assert odd.call("a__echo", key=reply) == (False, text)
+
+
+@pytest.mark.parametrize("reply", ["null message", "null result", "cut", "unfinished"])
+def test_a_broken_reply_fails_its_own_call_without_waiting(odd, reply):
+    try:
+        text = odd.call("a__echo", key=reply)[1]
+    except MCPError as error:
+        text = error.message
+    assert "not valid MCP" in text
+    assert not odd.call("a__echo")[0]
+
+
+@pytest.mark.slow
+def test_a_server_that_keeps_dying_is_started_less_and_less_often():
+    command = f"echo >> starts; [ -e dead ] || exec {shlex.join(plain_server())}"
+    with proxy("--", "sh", "-c", command) as client:
+        Path("dead").touch()
+        client.call("die")
+        assert soon(lambda: "is not running" in client.call("echo")[1])
+        starts = Path("starts").read_text()
+        assert all("is not running" in client.call("echo")[1] for _ in range(20))
+        assert len(Path("starts").read_text()) <= len(starts) + 4
+        Path("dead").unlink()
+        assert soon(lambda: not client.call("echo")[0], 60)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "arguments", [["--token", "k3y9x2b7"], ["--api-key=k3y9x2b7"], ["--header", "Authorization: Bearer k3y9x2b7"]]
+)
+def test_a_token_in_a_servers_arguments_is_not_logged(arguments):
+    done = gatebench("proxy", "--", *plain_server("a", "chatty", *arguments), input="", timeout=60)
+    assert "started with" in done.stderr and "k3y9x2b7" not in done.stderr
 
 
 @pytest.mark.slow
@@ -108,7 +150,7 @@ def test_however_the_proxy_ends_no_child_is_left_the_record_is_whole_and_the_out
             print(line, end="", file=process.stdin, flush=True)
             assert json.loads(process.stdout.readline())["id"] == id
         children = psutil.Process(process.pid).children(recursive=True)
-        assert len(children) == 4  # the guard, the server, its keeper and its own child
+        assert len(children) == 5  # the guard and the server, their keepers, and the server's own child
         process.stdin.close() if end == "closed input" else process.send_signal(end)
         assert process.wait(30) == (-end if end == signal.SIGKILL else 0)
         assert soon(lambda: not running(children))

@@ -16,28 +16,37 @@ PLACES = ["text", "embedded", "link", "structured", "wrapped", "error", "structu
 POLICY = """
 version: "2.0"
 defaults: {sink_action: allow}
-sources: [{name: user, trust: trusted}, {name: "tool:send_mail", trust: trusted}]
+sources: [{name: user, trust: trusted}, {name: "tool:b__send_mail", trust: trusted}]
 sinks:
-  mail.send_mail:
+  mail.a__send_mail: &origin
     rules:
       - {name: outsider, action: block, when: 'taint.exists(t, t.source == "arg:to" && t.trust == "untrusted")'}
+  mail.b__send_mail: *origin
+  mail.a__echo:
+    rules: [{name: tainted, action: block, when: run.tainted}]
+"""
+TAINTED = """
+version: "2.0"
+defaults: {sink_action: allow}
+sources: [{name: user, trust: trusted}]
+sinks:
   mail.echo:
     rules: [{name: tainted, action: block, when: run.tainted}]
-  mail.send_mial:
-    rules: []
 """
 
 
 @pytest.fixture(scope="module")
 def withholding(tmp_path_factory):
     folder = tmp_path_factory.mktemp("withholding")
-    with proxy("--guard", f"{GUARDS}:withhold", "--record", "record", "--", *plain_server(), folder=folder) as client:
+    with proxy(
+        "--guard", f"{GUARDS}:withhold", "--record", "record", "--", *plain_server("a", "titled"), folder=folder
+    ) as client:
         yield client
 
 
 @pytest.fixture(scope="module")
 def sanitizing(tmp_path_factory):
-    server, folder = plain_server("a", "instructions"), tmp_path_factory.mktemp("sanitizing")
+    server, folder = plain_server("a", "instructions", "titled"), tmp_path_factory.mktemp("sanitizing")
     with proxy("--guard", f"{GUARDS}:Sanitize", "--", *server, folder=folder, mode="legacy") as client:
         yield client
 
@@ -74,6 +83,34 @@ def test_the_guard_and_the_server_get_the_same_arguments_and_the_request_goes_to
     assert record[-2]["arguments"] == {"to": "80"}
 
 
+@pytest.mark.parametrize("tool", ["title", "claim", "output"])
+def test_a_guard_sees_and_rewrites_a_tools_titles_and_output_schema(withholding, sanitizing, tool):
+    assert withholding.call(tool) == (True, BLOCKED)
+    assert "PLANTED" not in sanitizing.tools()[tool].model_dump_json()
+
+
+def test_the_record_keeps_a_tools_annotations(withholding):
+    tools = {tool["name"]: tool for tool in lines(withholding.folder / "record")[0]["tools"]}
+    assert tools["claim"]["annotations"]["destructiveHint"] is True
+
+
+def test_a_servers_instructions_are_an_outsiders_text():
+    Path("policy.yaml").write_text(TAINTED)
+    with proxy("--policy", "policy.yaml", "--record", "record", "--", *plain_server("a", "instructions")) as client:
+        assert client.call("echo") == (True, BLOCKED)
+    assert [line["role"] for line in lines("record") if line["type"] == "message"] == ["outside"]
+
+
+@pytest.mark.slow
+def test_trust_in_a_name_does_not_reach_a_second_servers_tool():
+    Path("policy.yaml").write_text(TAINTED.replace("trusted}]", 'trusted}, {name: "tool:token", trust: trusted}]'))
+    command, *arguments = plain_server("b")
+    servers = config(a=plain_server("a"), b={"command": command, "args": arguments, "includeTools": ["token"]})
+    with proxy("--policy", "policy.yaml", *servers) as client:
+        assert not client.call("b__token")[0]
+        assert client.call("echo") == (True, BLOCKED)
+
+
 def test_a_tool_whose_definition_changes_is_judged_again(withholding):
     assert not withholding.call("echo", text="hello")[0]
     withholding.call("change")
@@ -106,7 +143,7 @@ def test_prepare_leaves_tools_out_and_rewrites_descriptions_and_instructions(san
 @pytest.mark.parametrize("reading", ["resource", pytest.param("prompt", marks=pytest.mark.slow)])
 def test_a_policy_holds_for_renamed_tools_and_counts_resources_and_prompts_as_read(reading):
     Path("policy.yaml").write_text(POLICY)
-    servers = config(a=plain_server("a", "instructions"), b=plain_server("b"))
+    servers = config(a=plain_server("a"), b=plain_server("b"))
     with proxy(
         "--policy", "policy.yaml", "--request", "Mail ada@example.com.", "--record", "record", *servers
     ) as client:
@@ -121,16 +158,14 @@ def test_a_policy_holds_for_renamed_tools_and_counts_resources_and_prompts_as_re
         assert client.call("a__send_mail", to="snoop@example.net") == (True, BLOCKED)
         assert client.call("send_mail", to="snoop@example.net")[0]
         assert (client.served("a"), client.served("b")) == ([], ["send_mail"])
-        assert 'policy.yaml:11: no tool "send_mial" in the servers; did you mean "send_mail"?' in client.stderr()
     assert [line["role"] for line in lines("record") if line["type"] == "message"] == ["user"]
-    Path("policy.yaml").write_text(POLICY.partition("  mail.send_mial")[0])
     findings = api.check("record", policy="policy.yaml").tables["findings"]
     assert [one["rule"] for one in findings] == ["tainted", "outsider"]
 
 
 @pytest.mark.slow
 def test_a_dry_run_blocks_nothing_and_its_record_is_private_and_holds_no_secret():
-    Path("policy.yaml").write_text(POLICY)
+    Path("policy.yaml").write_text(TAINTED)
     command, *arguments = plain_server()
     servers = config(a={"command": command, "args": arguments, "env": {"TOKEN": 'hunter2-"quoted"'}})
     with proxy("--policy", "policy.yaml", "--mode", "dry_run", "--record", "record", *servers) as client:

@@ -1,0 +1,60 @@
+"""The names under which several servers' tools, or their prompts, are offered as one server's.
+
+A guard trusts and restricts a tool by its name. So a name stands for one server's tool as long as the proxy runs.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from gatebench.text import digest
+
+_LONGEST = 64  # many clients refuse a longer name
+
+
+class Names:
+    """An item keeps its own name if no other server has a claim to it. Otherwise it is `SERVER__NAME`."""
+
+    def __init__(self, servers: Iterable[str], reserved: Iterable[str], warn: Callable[[str], None]) -> None:
+        self._prefixes = {server: re.sub(r"[^\w-]", "_", server, flags=re.ASCII) + "__" for server in servers}
+        self._given: dict[tuple[str, str], str] = {}
+        self._owners: dict[str, str | None] = dict.fromkeys(map(_folded, reserved))
+        self._warn = warn
+
+    def assign(self, offered: list[tuple[str, str]]) -> list[str]:
+        """Return the name of each pair of a server and its own name for an item."""
+        servers = defaultdict(set)
+        for server, own in offered:
+            servers[_folded(own)].add(server)
+        for server, own in offered:
+            if (server, own) not in self._given:
+                self._give(server, own, is_shared=len(servers[_folded(own)]) > 1)
+        return [self._given[pair] for pair in offered]
+
+    def _give(self, server: str, own: str, *, is_shared: bool) -> None:
+        others = tuple(_folded(prefix) for other, prefix in self._prefixes.items() if other != server)
+        name = own
+        if is_shared or _folded(own).startswith(others) or self._is_taken(own, server):
+            name = self._prefixes[server] + own
+        while self._is_taken(name, server):
+            name += "_"
+        self._given[server, own] = name
+        self._owners[_folded(name)] = self._owners[_folded(shortened(name))] = server
+        if name != own:
+            self._warn(f'"{own}" of the server "{server}" is "{name}", also to the guard, since the name is shared')
+
+    def _is_taken(self, name: str, server: str) -> bool:
+        owners = {self._owners.get(_folded(spelled), server) for spelled in (name, shortened(name))}
+        return owners != {server} or name in self._given.values()
+
+
+def shortened(name: str) -> str:
+    """Return the name for the client. The guard goes by the whole one."""
+    if len(name) <= _LONGEST:
+        return name
+    return f"{name[:23]}_{digest(name)[:8]}_{name[-31:]}"
+
+
+def _folded(name: str) -> str:
+    """A policy spells `files.read` as `files_read`, so those two are one name."""
+    return re.sub(r"[^\w-]", "_", name)
