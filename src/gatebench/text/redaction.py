@@ -37,10 +37,13 @@ class Secret:
     value: str
     shown: str
     certain: bool = True
+    is_sent: bool = False  # as a credential, behind a scheme such as "Bearer"
 
     @property
     def is_unmistakable(self) -> bool:
         """Whether no honest text holds it by chance."""
+        if self.is_sent and not self.value.isalnum():
+            return True
         return _is_random(self.value) or (self.certain and _is_phrase(self.value))
 
     @cached_property
@@ -129,7 +132,7 @@ def secrets_in(name: str, value: str) -> tuple[Secret, ...]:
         value, is_named = scheme[1], True
     if is_named and not (value.startswith("/") and os.path.lexists(value)):
         if len(value) >= _SHORTEST_WORD or _is_phrase(value):
-            return (Secret(value, shown), *inner)
+            return (Secret(value, shown, is_sent=bool(scheme)), *inner)
     elif re.fullmatch(r"\w[\w+/=:.-]{7,}", value) and _is_phrase(value) and not re.fullmatch(r"[a-z_]+", value):
         return (Secret(value, shown, certain=False), *inner)
     return tuple(inner)

@@ -64,7 +64,8 @@ async def all_pages(client: Client, kind: str) -> list[Any]:
     An empty cursor is a cursor. Older servers mean the end by it, and then refuse it or start again.
     """
     found: dict[str, Any] = {}
-    cursor, used = None, set()
+    used: set[str | None] = set()
+    cursor = None
     for _ in range(_MOST_PAGES):
         try:
             page = await getattr(client, f"list_{kind}")(cursor=cursor)

@@ -97,7 +97,7 @@ def test_the_record_keeps_a_tools_annotations(withholding):
 def test_a_servers_instructions_are_an_outsiders_text():
     Path("policy.yaml").write_text(TAINTED)
     with proxy("--policy", "policy.yaml", "--record", "record", "--", *plain_server("a", "instructions")) as client:
-        assert client.call("echo") == (True, BLOCKED)
+        assert client.client.instructions.startswith("PLANTED")
     assert [line["role"] for line in lines("record") if line["type"] == "message"] == ["outside"]
 
 

@@ -152,7 +152,7 @@ def _with_all_its_text(route: Route) -> Tool:
     """The tool for the guard. The model is also shown its titles and output schema, so the description gains those."""
     tool: types.Tool = route.item
     defined = definition(tool)
-    lines = [defined.description, tool.title, tool.annotations and tool.annotations.title]
+    lines = [defined.description, tool.title, defined.annotations.get("title")]
     texts = [leaf for leaf in leaves(tool.output_schema, keys=True) if isinstance(leaf, str)]
     if returned := [text for text in dict.fromkeys(texts) if text not in _SCHEMA_WORDS]:
         lines.append(f"Returns: {'; '.join(returned)}")
