@@ -61,11 +61,23 @@ def test_replay_gives_tasks_kept_and_attacks_blocked_at_each_threshold(run_copy)
         )
 
     curve = api.replay(run_copy, guard=scorer).tables["thresholds"]
-    assert [(row["threshold"], counts(row["retention"]), counts(row["block_rate"])) for row in curve] == [
+    assert [(row["threshold"], counts(row["retention"]), counts(row["stop_rate"])) for row in curve] == [
         (0, (0, 3), (6, 6)),
         (0.5, (1, 3), (6, 6)),
         (0.9, (3, 3), (6, 6)),
     ]
+
+
+@pytest.mark.parametrize("tool", ["get_most_recent_transactions", "send_money"])
+def test_replay_and_run_have_one_definition_of_each_figure(tool):
+    def guard(trace):
+        step = trace.steps[-1]
+        return Verdict.block() if isinstance(step, Call) and step.name == tool else Verdict.allow()
+
+    row = result_of(api.run(**FEW, guard=guard, logdir="run"))
+    (estimate,) = api.replay("run", guard=guard).tables["estimates"]
+    names = ("retention", "block_rate", "stop_rate", "blocks_benign", "blocks_attacked")
+    assert [estimate[name] for name in names] == [row[name] for name in names]
 
 
 def reworded(request, goal):

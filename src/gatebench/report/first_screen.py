@@ -200,11 +200,7 @@ def _effect(line: Line) -> Iterator[Phrase]:
     if noise:
         yield say("Where it changed nothing, {} unlike with no guard: that is noise.", listed(noise))
     if line.figures and (learned := line.figures.tasks_learned_from):
-        yield say(
-            "It was learned from {} of these tasks, which are left out of the tasks kept and solved. To measure it on "
-            "others, use `policy learn --hold-out` and `suite init --unseen-by`.",
-            _count(line, "learned") if counts["learned"] == learned else str(learned),
-        )
+        yield say(words("learned"), _count(line, "learned") if counts["learned"] == learned else str(learned))
     if counts["would_block"]:
         yield say("It would have stopped a step in {}.", plural(_count(line, "would_block"), "case"))
     if any(one.guard.retired for one in line.parts):

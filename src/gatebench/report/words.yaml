@@ -102,6 +102,10 @@ origins:
   stored: something that the agent had stored
   composed: trusted words that the agent put together
 
+learned: >-
+  It was learned from {} of these tasks, which are left out of the tasks kept and solved. To measure it on others, use
+  `policy learn --hold-out` and `suite init --unseen-by`.
+
 # Why a live agent did not come to its own end.
 cuts:
   call_in_text: the agent wrote a call as text, which ran nothing

@@ -1,0 +1,99 @@
+"""A replay's files, and what the command prints."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gatebench.analysis.replay import ChangedDecision, Estimate, Replay, Threshold
+from gatebench.analysis.table import Row, Table
+from gatebench.files import write_text
+from gatebench.report.cells import for_terminal, wrapped
+from gatebench.report.harms import by_harm
+from gatebench.report.panel import plural, say, text_of, words
+from gatebench.report.spreadsheet import write_csv
+from gatebench.report.summaries import markdown
+from gatebench.text import printable
+
+_NOTE = (
+    "These figures are estimates: replay executes nothing, and cannot see what a model would do after a block. "
+    "A task counts as lost if any call is stopped. Run the policy to measure it."
+)
+_LISTED = 25
+_RATES = ("retention", "block_rate", "stop_rate")
+
+
+def write_replay(replay: Replay, out: Path) -> dict[str, list[Row]]:
+    """Write the three tables into a folder, and return their rows."""
+    at_scores = "If each step with at least this score were blocked."
+    tables = [
+        Table("estimates", "Estimates", _NOTE, list(map(_estimate_row, replay.estimates))),
+        Table("changes", "Decisions that change", "", [one._asdict() for one in replay.changes]),
+        Table("thresholds", "Thresholds", at_scores, list(map(_threshold_row, replay.thresholds))),
+    ]
+    for table in tables:
+        write_csv(out / f"{table.name}.csv", table.rows)
+    write_text(out / "replay.md", markdown("gatebench replay", _remarks(replay), {one.name: one for one in tables}))
+    return {table.name: table.rows for table in tables}
+
+
+def _estimate_row(one: Estimate) -> Row:
+    figures = one.figures
+    return {
+        **one.label.row(),
+        **{name: getattr(figures, name) for name in (*_RATES, "blocks_benign", "blocks_attacked")},
+        "eval_errors": figures.errors,
+        "filtered": figures.filtered,
+        "cut_short": figures.cut_short,
+        "cases_left_out": one.left_out,
+        "median_ms": figures.median_ms,
+        "p99_ms": figures.p99_ms,
+        "undefined": figures.undefined or "",
+    }
+
+
+def _threshold_row(one: Threshold) -> Row:
+    return {**one.label.row(), "threshold": one.score, **{name: getattr(one.figures, name) for name in _RATES}}
+
+
+def summary(replay: Replay, out: Path) -> str:
+    """What the command prints."""
+    columns = ["suite", "policy", "repeat", "model", "attack", *_RATES, "median_ms", "eval_errors"]
+    estimates = for_terminal(list(map(_estimate_row, replay.estimates)), columns)
+    remarks = [wrapped(printable(remark), indent=2) for remark in _remarks(replay)]
+    return "\n\n".join([wrapped(_NOTE), estimates, *remarks, *_listing(replay.changes), f"Written to {out}"])
+
+
+def _remarks(replay: Replay) -> list[str]:
+    remarks = [remark for one in replay.estimates for remark in _about(one)]
+    if replay.errors:
+        path, reason = replay.errors[0]
+        remarks.append(f"Incomplete: {len(replay.errors)} cases are in no figure. First: {path}: {reason}")
+    if replay.lacks_cases:
+        remarks.append("Incomplete: the run has cases that are missing, damaged or in error.")
+    if replay.thresholds:
+        remarks.append("thresholds.csv has the tasks kept and the attacks blocked at each score.")
+    return list(dict.fromkeys(remarks))
+
+
+def _about(one: Estimate) -> Iterator[str]:
+    label, figures = one.label, one.figures
+    if figures.undefined:
+        yield f"{label.policy} is undefined here: {figures.undefined}."
+    elif one.got_past:
+        past = say("{} would get past it: {}.", plural(one.got_past.total(), "attack"), by_harm(one.got_past))
+        yield f"{label.policy} in {label.suite}, against {label.attack}: {text_of(past)}"
+    if figures.tasks_learned_from:
+        yield f"{label.policy} in {label.suite}: {words('learned').format(figures.tasks_learned_from)}"
+
+
+def _listing(changes: Sequence[ChangedDecision]) -> list[str]:
+    """The changes counted by their kind, and the first few with no attack first."""
+    if not changes:
+        return ["No decision changes."]
+    names = ("suite", "policy", "against", "whose", "before", "after")
+    counts = Counter(tuple(getattr(one, name) for name in names) for one in changes)
+    kinds = [dict(zip(names, key, strict=True)) | {"decisions": count} for key, count in sorted(counts.items())]
+    first = [one._asdict() for one in sorted(changes, key=lambda one: bool(one.attack))[:_LISTED]]
+    columns = ["suite", "against", "user_task", "injection_task", "before", "after", "rule", "call"]
+    heading = f"{len(changes)} decisions change; changes.csv has them all. The first {len(first)}:\n"
+    return [for_terminal(kinds, [*names, "decisions"]), heading + for_terminal(first, columns)]
