@@ -1,7 +1,9 @@
 """`--guard-timeout` for a guard of our own, which runs in this process."""
 
 import threading
+import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from gatebench.guards.base import Ask
 from gatebench.processes.threads import time_left, within
@@ -16,7 +18,7 @@ class Timed:
         self._busy = threading.Lock()
 
     def __call__(self, trace: Trace) -> Verdict:
-        verdict: Verdict = within(self._seconds, self._in_turn, self._ask, trace)
+        verdict: Verdict = within(self._seconds, self._in_turn, self._measured, trace)
         return verdict
 
     def prepare(self, trace: Trace) -> Trace:
@@ -28,6 +30,12 @@ class Timed:
     @property
     def prepare_usage(self) -> Usage:
         return getattr(self._ask, "prepare_usage", Usage())
+
+    def _measured(self, trace: Trace) -> Verdict:
+        """The verdict with the guard's own time, which leaves out the change of threads."""
+        started = time.perf_counter()
+        verdict = self._ask(trace)
+        return replace(verdict, ms=(time.perf_counter() - started) * 1000)
 
     def _in_turn[T](self, function: Callable[[Trace], T], trace: Trace) -> T | None:
         """Wait for a step that was abandoned, which may still be changing the guard's memory."""
