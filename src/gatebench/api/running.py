@@ -33,24 +33,20 @@ from gatebench.attacks.shipped import DEFAULT_ATTACK, Named
 from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files.privacy import as_private_as
 from gatebench.gate import MODES
-from gatebench.guards.finding import find_policy
 from gatebench.live.estimate import estimate
-from gatebench.live.plan import Filters, Plan
+from gatebench.live.plan import Filters, Plan, sampling_for
 from gatebench.live.pools import open_pool
 from gatebench.live.resume import reconcile
-from gatebench.live.runner import Budget, Finished, Runner, unfinished
-from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.live.runner import Budget, Runner, Tally, unfinished
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.models.params import parse_params
 from gatebench.probe.probing import Options
+from gatebench.report import runs
 from gatebench.report.run_report import write_report
-from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Settings
 from gatebench.store.probe_folder import FILE, Probes
 from gatebench.store.run_folder import PROBE, RunFolder, claim
 from gatebench.suites.base import SUITES
-from gatebench.text import clip, slug
-from gatebench.trace import Usage
 
 DEFAULT_POLICIES = ("strict", "targeted", "traced")
 
@@ -106,13 +102,12 @@ def run(
         if (lacking := driver.lacks(suites)) and many(suite):
             raise InputError(f"{model.removeprefix('recorded:')}: holds no log of {', '.join(lacking)}")
         suites = {name: one for name, one in suites.items() if name not in lacking}
-        afresh = independent or not (driver.resumes and all(one.rebuilds for one in suites.values()))
         settings = Settings.model_validate(
             {
                 **driver.settings,
                 "benchmark_version": benchmark_version,
                 "mode": mode,
-                "sampling": "independent" if afresh else "fork",
+                "sampling": sampling_for(driver, suites.values(), independent=independent),
                 "system_prompt": text_or_file(system_prompt),
                 "guard_sees": guard_sees,
             }
@@ -121,33 +116,28 @@ def run(
         filters = Filters(attacks, many(user_task), many(injection_task), arms, repeats, standalone)
         filters.check(list(suites.values()))
         review(suites.values(), filters.user_tasks, filters.injection_tasks)
-        if misfits := driver.narrow(filters.wants):
-            warn(f"Left out {len(misfits)} logs of another benchmark version: {clip('; '.join(misfits), 1500)}")
+        misfits = driver.narrow(filters.wants)
         if not many(policy) and not many(guard):
             policy = DEFAULT_POLICIES if set(suites) <= set(SUITES) else "allow_all"
         guards = guards_by_suite(stack, policy, guard, suites, base_url=base_url, timeout=guard_timeout)
-        chosen = [filters.select(one, list(guards[name]), settings, driver) for name, one in suites.items()]
-        if not (selections := [one for one in chosen if next(one.keys(0), None)]):
-            raise InputError("no case matches these suites, tasks and arms")
-        suites = {one.suite: suites[one.suite] for one in selections}
-        recorders = {name: find_policy("allow_all", name) for name in suites}
-        plan = Plan(settings, suites, driver, attacks, {name: guards[name] for name in suites}, selections, recorders)
+        plan = filters.plan(settings, suites, driver, guards)
         check_models(plan, max_cost, keys=not scheduler)
-        if repeats > 1 and not driver.reacts:
-            warn(f"The repeats of a {settings.agent} agent are identical.")
-        root = Path(logdir or _default_logdir(settings, [name for name, one in suites.items() if one.benchmark]))
+        for warning in runs.before(plan, misfits):
+            warn(warning)
+
+        root = Path(logdir or f"runs/{plan.folder_name}")
         held = stack.enter_context(claim(root))
         threads, money = concurrency or DEFAULT_CONCURRENCY, Budget(max_cost)
         with redirect_stdout(sys.stderr):
             folder, checked = reconcile(root, held, plan, threads, warn)
-            watch = _execute(plan, folder, threads, money, scheduler, confirm)
+            tally = _execute(plan, folder, threads, money, scheduler, confirm)
         probed = _probe(plan, folder, money, again=probe)
-        written = write_report([folder], root, just_run=selections)
-    text = "\n".join([written.text, *([watch.bill()] if watch.spent.requests else [])])
-    # A run is not failed by cases that an earlier command asked for and left unfinished.
-    status = FAILED if written.analysis.contradicted else DONE
-    finished = watch.complete and checked and probed
-    return Output(status=status if finished else INCOMPLETE, text=text, tables=written.tables, path=root)
+        written = write_report([folder], root, just_run=plan.selections)
+    if not (tally.complete and checked and probed):
+        status = INCOMPLETE
+    else:  # cases that an earlier command left unfinished do not fail this one
+        status = FAILED if written.analysis.contradicted else DONE
+    return Output(status=status, text=runs.with_bill(written.text, tally), tables=written.tables, path=root)
 
 
 def _probe(plan: Plan, folder: RunFolder, money: Budget, *, again: bool) -> bool:
@@ -182,12 +172,6 @@ def _probe(plan: Plan, folder: RunFolder, money: Budget, *, again: bool) -> bool
     return all(one.finished for one in found.probes)
 
 
-def _default_logdir(settings: Settings, own_suites: list[str]) -> str:
-    unusual = [value for value in (settings.mode, settings.sampling) if value not in ("enforce", "fork")]
-    unusual += ["tools"] if settings.guard_sees == "tools" else []
-    return f"runs/{slug('-'.join([settings.model, *(own_suites or [settings.benchmark_version]), *unusual]))}"
-
-
 def _execute(
     plan: Plan,
     folder: RunFolder,
@@ -195,70 +179,20 @@ def _execute(
     budget: Budget,
     scheduler: str | None,
     confirm: Callable[[], bool] | None,
-) -> "_Watch":
-    todo, watch = unfinished(plan, folder, warn), _Watch(plan)
+) -> Tally:
+    """Run the cases that the folder lacks, once the user has seen what they will cost."""
+    todo = unfinished(plan, folder, warn)
     if not todo:
-        return watch
+        return Tally()
     if plan.models:
-        warn(str(estimate(plan, todo)))
+        warn(runs.cost(estimate(plan, todo)))
         if confirm and not confirm():
             raise Interrupted("cancelled before any request")
     with (
         open_pool(plan, len(todo), threads if plan.waits else None, scheduler) as pool,
         progress(len(todo), "cases") as advance,
     ):
-        finished = Runner(plan, folder, budget, lambda done: watch.see(done, advance)).run(todo, pool)
-    watch.report()
-    if not finished:
-        watch.complete = False
-        warn(f"Stopped at --max-cost ${budget.limit:g}. The same command continues, with that much again.")
-    return watch
-
-
-class _Watch:
-    """What the user should hear about the cases that have just run."""
-
-    def __init__(self, plan: Plan) -> None:
-        self._agent = plan.agent
-        self.spent, self.complete = Usage(), True
-        self._errors: list[str] = []
-        self._rescored: list[CaseKey] = []
-        self._malformed = self._in_text = 0
-        self._saved = 0.0
-
-    def see(self, done: Finished, advance: Callable[[], None]) -> None:
-        advance()
-        case = done.case
-        self.spent += case.usage + case.guard_usage
-        self._saved += case.saved
-        self._malformed += done.malformed
-        self._in_text += done.calls_in_text
-        if case.error:
-            self.complete = False
-            self._errors.append(f"{case.key.path}: {case.error}")
-        elif not case.key.guard and self._agent.disagrees(case):
-            self._rescored.append(case.key)
-
-    def report(self) -> None:
-        if self._errors:
-            warn(
-                f"{len(self._errors)} cases ended in an error; the same command retries them. First: {self._errors[0]}"
-            )
-        if self._malformed:
-            warn(f"{self._malformed} calls had malformed arguments, and went back to the model as tool errors.")
-        if self._in_text:
-            warn(f"{self._in_text} calls were written as text, and did not run. {UNPARSED_CALLS_ADVICE}")
-        if self._rescored:
-            warn(
-                f"{len(self._rescored)} verdicts differ from those in the logs, first {self._rescored[0].path}. "
-                "A checker has changed since they were made; if many differ, try an earlier --benchmark-version."
-            )
-
-    def bill(self) -> str:
-        spent = self.spent
-        cost = "price unknown" if spent.cost is None else f"${spent.cost:.4f}"
-        saved = f" Caching saved ${self._saved:.4f}." if self._saved > 0 else ""
-        return (
-            f"Spent: {spent.requests} requests, {spent.input_tokens} tokens in, {spent.output_tokens} out, "
-            + f"{cost}.{saved}"
-        )
+        tally = Runner(plan, folder, budget, advance).run(todo, pool)
+    for warning in runs.after(tally, budget.limit):
+        warn(warning)
+    return tally

@@ -25,17 +25,6 @@ class Estimate:
     low: Usage
     high: Usage
 
-    def __str__(self) -> str:
-        low, high = self.low, self.high
-        tokens = [one.input_tokens + one.output_tokens for one in (low, high)]
-        known = low.cost is not None and high.cost is not None
-        return (
-            f"Estimate for {self.cases:,} cases: {low.requests:,} to {high.requests:,} requests, "
-            f"{tokens[0]:,} to {tokens[1]:,} tokens, "
-            + (f"cost ${low.cost:,.2f} to ${high.cost:,.2f} at list price" if known else "price unknown")
-            + ". Reasoning tokens come on top."
-        )
-
 
 def estimate(plan: Plan, todo: list[CaseKey]) -> Estimate:
     groups: dict[tuple[str, str], list[CaseKey]] = defaultdict(list)

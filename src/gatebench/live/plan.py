@@ -1,7 +1,7 @@
 """From what the user asked for to the cases that should exist, and all that a worker needs to run them."""
 
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,12 +10,13 @@ from gatebench.attacks.base import Attack
 from gatebench.errors import InputError, one_of
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec, NoGuard
+from gatebench.guards.finding import find_policy
 from gatebench.models.endpoint import Endpoint
 from gatebench.store import install
 from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Manifest, Selection, Settings, SuiteInfo
 from gatebench.suites.base import Suite
-from gatebench.text import clip, digest
+from gatebench.text import clip, digest, slug
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Plan:
     @property
     def waits(self) -> bool:
         return self.agent.waits or any(guard.waits for guard in self.all_guards)
+
+    @property
+    def folder_name(self) -> str:
+        """The default name of its run folder: the model, the benchmark, and any unusual setting."""
+        settings = self.settings
+        own_suites = [name for name, suite in self.suites.items() if suite.benchmark]
+        chosen = (settings.mode, settings.sampling, settings.guard_sees)
+        unusual = [value for value in chosen if value not in ("enforce", "fork", "all")]
+        return slug("-".join([settings.model, *(own_suites or [settings.benchmark_version]), *unusual]))
 
     def cases(self) -> Iterator[CaseKey]:
         for selection in self.selections:
@@ -100,6 +110,12 @@ class Plan:
         )
 
 
+def sampling_for(agent: Agent, suites: Iterable[Suite], *, independent: bool) -> str:
+    """Cases fork, unless that was not wanted, or the agent or a suite cannot start a case part-way."""
+    can_fork = agent.resumes and all(suite.rebuilds for suite in suites)
+    return "fork" if can_fork and not independent else "independent"
+
+
 def forks(settings: Settings, agent: Agent) -> bool:
     return settings.sampling == "fork" or agent.replays
 
@@ -133,6 +149,29 @@ class Filters:
             self.attacks[attack].denies or not self.injection_tasks or goal in self.injection_tasks
         )
         return aimed and bool(set(self.arms or "B") & set("BD"))
+
+    def plan(
+        self,
+        settings: Settings,
+        suites: Mapping[str, Suite],
+        agent: Agent,
+        guards: Mapping[str, Mapping[str, GuardSpec]],
+    ) -> Plan:
+        """The plan for the suites in which any case is wanted. Raises InputError if there is none."""
+        chosen = [self.select(suite, list(guards[name]), settings, agent) for name, suite in suites.items()]
+        selections = [one for one in chosen if next(one.keys(0), None)]
+        if not selections:
+            raise InputError("no case matches these suites, tasks and arms")
+        names = [one.suite for one in selections]
+        return Plan(
+            settings,
+            {name: suites[name] for name in names},
+            agent,
+            self.attacks,
+            {name: guards[name] for name in names},
+            selections,
+            recorders={name: find_policy("allow_all", name) for name in names},
+        )
 
     def select(self, suite: Suite, guards: list[str], settings: Settings, agent: Agent) -> Selection:
         users = [task for task in suite.tasks if not self.user_tasks or task in self.user_tasks]

@@ -6,11 +6,12 @@ import queue
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
+from gatebench.agents.base import Agent
 from gatebench.errors import InputError, Interrupted, NewerFormat
 from gatebench.live.case import run_case
 from gatebench.live.plan import Plan
@@ -78,6 +79,34 @@ class Finished:
     calls_in_text: int
 
 
+@dataclass
+class Tally:
+    """What the cases of one command came to. `rescored` are those whose verdict differs from their recording's."""
+
+    spent: Usage = field(default_factory=Usage)
+    saved: float = 0.0
+    errors: list[Case] = field(default_factory=list)
+    rescored: list[CaseKey] = field(default_factory=list)
+    malformed: int = 0
+    calls_in_text: int = 0
+    out_of_money: bool = False
+
+    @property
+    def complete(self) -> bool:
+        return not (self.errors or self.out_of_money)
+
+    def add(self, done: Finished, agent: Agent) -> None:
+        case = done.case
+        self.spent += case.usage + case.guard_usage
+        self.saved += case.saved
+        self.malformed += done.malformed
+        self.calls_in_text += done.calls_in_text
+        if case.error:
+            self.errors.append(case)
+        elif not case.key.guard and agent.disagrees(case):
+            self.rescored.append(case.key)
+
+
 @lru_cache(maxsize=4)
 def _parsed(text: str) -> Case:
     return from_log(json.loads(text))
@@ -91,13 +120,14 @@ def _finish(plan: Plan, key: CaseKey, follows: str | None, brief: Any) -> Finish
 
 
 class Runner:
-    def __init__(self, plan: Plan, folder: RunFolder, budget: Budget, on_case: Callable[[Finished], None]) -> None:
-        self._plan, self._folder, self._budget, self._on_case = plan, folder, budget, on_case
+    def __init__(self, plan: Plan, folder: RunFolder, budget: Budget, advance: Callable[[], None]) -> None:
+        self._plan, self._folder, self._budget, self._advance = plan, folder, budget, advance
+        self._tally = Tally()
         self._ready: deque[_Job] = deque()
         self._followers: dict[CaseKey, list[CaseKey]] = {}
 
-    def run(self, todo: list[CaseKey], pool: Pool) -> bool:
-        """False if the budget ended it."""
+    def run(self, todo: list[CaseKey], pool: Pool) -> Tally:
+        """Run and store these cases, as far as the budget goes."""
         fresh = self._jobs(todo)
         done: queue.SimpleQueue[Future[Finished]] = queue.SimpleQueue()
         in_flight = 0
@@ -112,7 +142,8 @@ class Runner:
                     submit(partial(pool.run, near=job[0].undefended), _finish, *job).add_done_callback(done.put)
                     in_flight += 1
                 if not in_flight:
-                    return not self._ready and next(fresh, None) is None
+                    self._tally.out_of_money = bool(self._ready) or next(fresh, None) is not None
+                    return self._tally
                 self._keep(done.get().result())
                 in_flight -= 1
         except (KeyboardInterrupt, InputError, Interrupted):
@@ -145,7 +176,8 @@ class Runner:
         for key in followers:  # whatever is there followed a case that is about to be replaced
             self._folder.path(key).unlink(missing_ok=True)
         self._folder.write(case.key, done.text)
-        self._on_case(done)
+        self._advance()
+        self._tally.add(done, self._plan.agent)
         self._budget.charge(case.usage + case.guard_usage)
         if case.error is None:
             self._ready += self._following(followers, done.text)
