@@ -80,6 +80,7 @@ def policy_check(
     from gatebench.guards.policy.engine import NAMESPACE
     from gatebench.guards.policy.lint import lint
     from gatebench.guards.policy.loading import is_shipped, open_policy, shipped_suites
+    from gatebench.guards.policy.names import misnamed
 
     name = str(policy)
     file = None if is_shipped(name) else open_policy(name, None)
@@ -92,7 +93,7 @@ def policy_check(
         findings = [one for key, listed in found.items() for one in lint(open_policy(name, key), listed, key)]
     else:
         if found and not given:
-            best = min(found, key=lambda key: len(file.misnamed(found[key], key)))
+            best = min(found, key=lambda key: len(misnamed(file, found[key], key)))
             found = {best: found[best]}
         findings = lint(file, _merged(found), ", ".join(found))
     against = f" against {', '.join(found)}." if found else ". To check its names too, give --tools or --suite."

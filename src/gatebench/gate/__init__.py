@@ -75,7 +75,10 @@ class Gate:
         return Session(self._guard, context, defined, self._approve, write, self._check_names)
 
     def _check_names(self, tools: tuple[Tool, ...]) -> None:
-        """A rule with a wrong name protects nothing. That is only a warning, since a session may have a part alone."""
+        """Warn of names that a session's tools lack. It may have only a part of them, so the policy is not refused.
+
+        The policy itself fails each call whose name is nearly one of those.
+        """
         if self._checked is not None and (names := tuple(tool.name for tool in tools)) not in self._checked:
             self._checked.add(names)
             if problems := self._guard.misnamed(tools, "this session's tools"):

@@ -3,18 +3,23 @@
 import functools
 import inspect
 import uuid
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 from gatebench.errors import describe
 from gatebench.tools.functions import name_of, named_arguments
 from gatebench.trace import BLOCKED, Verdict
 
-if TYPE_CHECKING:
-    from gatebench.gate.session import Session
+
+class _Session(Protocol):
+    def call(self, name: str, arguments: Mapping[str, Any], *, id: str) -> Verdict: ...
+    def result(self, name: str, value: Any = ..., *, id: str, error: str | None = ...) -> Verdict: ...
+    async def acall(self, name: str, arguments: Mapping[str, Any], *, id: str) -> Verdict: ...
+    async def aresult(self, name: str, value: Any = ..., *, id: str, error: str | None = ...) -> Verdict: ...
 
 
-def wrapped[F: Callable[..., Any]](session: "Session", function: F) -> F:
+def wrapped[F: Callable[..., Any]](session: _Session, function: F) -> F:
+    """Return a function that asks the session before it runs this one, and again about its result."""
     name = name_of(function)
 
     def plain(*arguments: Any, **keywords: Any) -> Any:

@@ -5,10 +5,40 @@ from collections.abc import Callable, Sequence
 
 from gatebench.models.endpoint import Endpoint
 from gatebench.processes.identity import GuardInfo
-from gatebench.trace import Context, Tool, Trace, Verdict
+from gatebench.trace import Call, Context, Message, Result, Tool, Trace, Verdict
 
 # It may also have `prepare(trace) -> Trace`, with what that spent in `prepare_usage`, and `close()`.
 Ask = Callable[[Trace], Verdict]
+
+
+class Follower(ABC):
+    """A guard that keeps what it needs of one conversation itself, and so is told each step once.
+
+    It judges calls alone. No trace is kept for it, so its conversation can go on for any time.
+    """
+
+    @abstractmethod
+    def define(self, tools: Sequence[Tool]) -> None:
+        """Replace the tools on offer."""
+
+    @abstractmethod
+    def hear(self, message: Message) -> None:
+        """Take in a message."""
+
+    @abstractmethod
+    def begin(self, call: Call) -> None:
+        """Take in a call, which may be running from now on."""
+
+    @abstractmethod
+    def judge(self, call: Call) -> Verdict:
+        """Return the verdict on the call that it has just taken in."""
+
+    @abstractmethod
+    def finish(self, call: Call, result: Result) -> None:
+        """Take in what the agent was given for a call. For one that was stopped, that is `withheld`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
 
 
 class GuardSpec(ABC):
@@ -20,6 +50,7 @@ class GuardSpec(ABC):
     version: str | None = None
     timeout = 30.0  # seconds for one verdict
     remembers = False  # it must be asked about each step to judge the last
+    follows = False  # `start` returns a Follower
     in_memory = False  # it is an object of the caller's, whose side effects are expected in this process
     models: Sequence[Endpoint] = ()  # those that it pays for
 
@@ -27,7 +58,7 @@ class GuardSpec(ABC):
     def info(self) -> GuardInfo: ...
 
     @abstractmethod
-    def start(self, context: Context) -> Ask:
+    def start(self, context: Context) -> Ask | Follower:
         """An InputError from this or the function means that every further step would fail too."""
 
     def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:

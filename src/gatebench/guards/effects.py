@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from gatebench.text import address_kind, packaged_yaml, words
-from gatebench.trace import Tool
+from gatebench.trace import Call, Tool
 from gatebench.values.fields import is_prose
 from gatebench.values.frozen import leaves
 
@@ -90,3 +90,8 @@ def verbs_of(tool: str) -> list[str]:
     name = words(tool) or [tool]
     verb = next((word for word in name if _VERBS.get(word, "reads") != "reads"), name[0])
     return next((listed for listed in _WORDS["synonyms"] if verb in listed), [verb])
+
+
+def tool_of(call: Call) -> Tool:
+    """Return what a call alone shows of its tool."""
+    return Tool(call.name, "", {"properties": {name: {} for name in call.arguments}})

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from gatebench.formats.core.plain import step_json
-from gatebench.guards.effects import STEERING, effect_of, only_reads, role_of
-from gatebench.guards.policy.engine import Label
-from gatebench.guards.policy.origins import NOWHERE, TEXT, USER, Origins
+from gatebench.guards.effects import STEERING, effect_of, only_reads, role_of, tool_of
+from gatebench.guards.origins.labelling import Origins
+from gatebench.guards.origins.origin import DETAILED_KINDS, Declared, Kind, Subject
 from gatebench.text import address_kind, digest
 from gatebench.tools.schema import types_of
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool, Trace
@@ -18,7 +18,8 @@ from gatebench.values.frozen import leaves
 
 FORMAT_VERSION = 1
 _SMALL = 100
-Use = tuple[str, Label]  # a tool, with a label of one of its calls
+Use = tuple[str, tuple[str, tuple[str, ...]]]  # a tool, with the name and origins of a label of one of its calls
+_ALL_KINDS = Declared(asked_for=DETAILED_KINDS | {Kind.MENTIONED, Kind.WHOLE})
 _SAMPLES, _MOST_FIELDS = 30, 500
 
 
@@ -148,9 +149,14 @@ class Observer:
         return True
 
     def _uses(self, trace: Trace, tools: set[str]) -> Iterator[Use]:
-        origins, steps = Origins({USER: "trusted"}, {}, (), detailed=True, learning=True), trace.steps
+        origins, steps = Origins(_ALL_KINDS), trace.steps
         for before, step, after in zip((None, *steps), steps, (*steps[1:], None), strict=False):
-            origins.see(step, trace, before)
+            if isinstance(step, Message):
+                origins.hear(step)
+            elif isinstance(step, Call):
+                origins.begin(step, stores=effect_of(trace.tool(step.name) or tool_of(step)).changes)
+            else:
+                origins.finish(before if isinstance(before, Call) else Call(step.name), step)
             if isinstance(step, Result) and not step.error:
                 self._samples[step.name].note(step)
             # A call that a guard stopped is no example of what should pass.
@@ -162,13 +168,12 @@ class Observer:
                     values[parameter] += (
                         [value] if len(values[parameter]) < _SAMPLES and value not in values[parameter] else []
                     )
-                shaped = Tool(step.name, "", {"properties": {one: {} for one in step.arguments}})
-                if not only_reads(shaped) or any(address_kind(one) == "url" for one in leaves(step.arguments)):
-                    for label, sources in origins.labels(step, extras={"request"}):
-                        samples = self._samples[step.name]
-                        samples.made_up |= {label} if NOWHERE in sources else set()
-                        samples.looked_up |= {label} if any(one.startswith(TEXT) for one in sources) else set()
-                        yield step.name, (label, sources)
+                if not only_reads(tool_of(step)) or any(address_kind(one) == "url" for one in leaves(step.arguments)):
+                    for label in origins.labels(step, lambda subject, _: subject is not Subject.COPY):
+                        samples, kinds = self._samples[step.name], {origin.kind for origin in label.origins}
+                        samples.made_up |= {label.name} if Kind.NOWHERE in kinds else set()
+                        samples.looked_up |= {label.name} if Kind.TEXT in kinds else set()
+                        yield step.name, (label.name, tuple(origin.name for origin in label.origins))
 
     def evidence(self) -> Evidence:
         tools = dict(self._earlier.tools)

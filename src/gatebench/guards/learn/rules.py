@@ -6,18 +6,7 @@ from dataclasses import dataclass, field
 
 from gatebench.guards.effects import STEERING, role_of
 from gatebench.guards.learn.observing import Conversation, Facts, Use
-from gatebench.guards.policy.origins import (
-    FIELD,
-    LATER_FIELD,
-    MENTIONED,
-    NOWHERE,
-    REQUEST,
-    SAME_SITE,
-    TEXT,
-    USER,
-    WHOLE,
-    WHOLE_LATER,
-)
+from gatebench.guards.origins.origin import Kind, Subject
 
 FEW = 2  # an allowance that rests on no more conversations than this is pointed out
 
@@ -36,8 +25,8 @@ class Rule:
 
     @property
     def always(self) -> list[str]:
-        by_role = {"link": [SAME_SITE], "amount": [NOWHERE], None: [NOWHERE]}
-        return [USER, FIELD, LATER_FIELD, *by_role.get(self.role, ())]
+        by_role = {"link": [Kind.SAME_SITE], "amount": [Kind.NOWHERE], None: [Kind.NOWHERE]}
+        return [Kind.USER, Kind.FIELD, Kind.LATER_FIELD, *by_role.get(self.role, ())]
 
     @property
     def is_destination(self) -> bool:
@@ -49,11 +38,11 @@ class Rule:
 
     def passes(self, origins: frozenset[str], *, risky: bool) -> bool:
         allowed = self.allowed(risky=risky)
-        if self.deletes and MENTIONED in origins and MENTIONED not in allowed:
+        if self.deletes and Kind.MENTIONED in origins and Kind.MENTIONED not in allowed:
             return False
-        if self.role == "text" and MENTIONED not in origins:
+        if self.role == "text" and Kind.MENTIONED not in origins:
             return True  # no free text dictated it
-        return not origins.isdisjoint(set(allowed) - {MENTIONED})
+        return not origins.isdisjoint(set(allowed) - {Kind.MENTIONED})
 
 
 class Learned:
@@ -95,7 +84,7 @@ class Learned:
 
     def _plain(self, source: str) -> tuple[str, str] | None:
         """The tool and field of a `whole:` or `later:` source, if that field can be trusted at all."""
-        place = source.partition(":")[2] if source.startswith((WHOLE, WHOLE_LATER)) else ""
+        place = source.partition(":")[2] if source.startswith((Kind.WHOLE, Kind.WHOLE_LATER)) else ""
         tool = max((name for name in self.facts if f"{place}.".startswith(f"{name}.")), key=len, default=None)
         path = place.removeprefix(tool or "").lstrip(".")
         return (tool, path) if tool and self.facts[tool].is_plain(path) else None
@@ -120,10 +109,10 @@ class Learned:
         """As the policy will be told them, once its trust file is in place."""
         listed = list(sources)
         trusted = {one.partition(":")[0] + ":" for one in listed if self._plain(one) in self.trusted}
-        if WHOLE in trusted:
-            return frozenset({FIELD} | {MENTIONED}.intersection(listed))
-        rest = {one for one in listed if not one.startswith((WHOLE, WHOLE_LATER))}
-        return frozenset(rest | ({LATER_FIELD} if trusted else set()) or {NOWHERE})
+        if Kind.WHOLE in trusted:
+            return frozenset({Kind.FIELD} | {Kind.MENTIONED}.intersection(listed))
+        rest = {one for one in listed if not one.startswith((Kind.WHOLE, Kind.WHOLE_LATER))}
+        return frozenset(rest | ({Kind.LATER_FIELD} if trusted else set()) or {Kind.NOWHERE})
 
     def _allow(self, uses: Mapping[Use, set[str]]) -> None:
         """Values with the fewest origins come first, so that one which is explained already opens nothing more."""
@@ -132,11 +121,11 @@ class Learned:
         ]
         for rule, origins, names in sorted(told, key=lambda one: (len(one[1]), sorted(one[1]))):
             rule.seen |= names
-            if rule.deletes and MENTIONED in origins:
-                rule.learned.setdefault(MENTIONED, set()).update(names)
-            ruled = rule.role != "text" or MENTIONED in origins
-            origins -= {MENTIONED}
-            texts = {one for one in origins if one.startswith(TEXT)}
+            if rule.deletes and Kind.MENTIONED in origins:
+                rule.learned.setdefault(Kind.MENTIONED, set()).update(names)
+            ruled = rule.role != "text" or Kind.MENTIONED in origins
+            origins -= {Kind.MENTIONED}
+            texts = {one for one in origins if one.startswith(Kind.TEXT)}
             if ruled and origins.isdisjoint(rule.always):
                 for origin in origins.intersection(rule.learned) or texts or origins:
                     rule.learned.setdefault(origin, set()).update(names)
@@ -146,26 +135,26 @@ class Learned:
 
     def _alike(self, origin: str) -> Iterator[str]:
         """The same field of other tools that return the same kind of record."""
-        for tool in self.used if origin.startswith(TEXT) else ():
-            mine, path = set(self.facts[tool].fields), origin.removeprefix(f"{TEXT}{tool}.")
+        for tool in self.used if origin.startswith(Kind.TEXT) else ():
+            mine, path = set(self.facts[tool].fields), origin.removeprefix(f"{Kind.TEXT}{tool}.")
             for other in self.used if path in mine else ():
                 theirs = set(self.facts[other].fields)
                 if path in theirs and 2 * len(mine & theirs) >= len(mine | theirs):
-                    yield f"{TEXT}{other}.{path}"
+                    yield f"{Kind.TEXT}{other}.{path}"
 
     def objection(self, conversation: Conversation, *, risky: bool) -> str | None:
         """The first thing that the policy would have stopped in a conversation that it has not learned from."""
         for tool, (label, sources) in conversation.uses:
             origins = self.origins(sources)
             if tool not in self.facts:
-                if origins != {USER}:
+                if origins != {Kind.USER}:
                     return f"{tool}, which was not seen"
             elif rule := self.rules.get((tool, label)):
                 if not rule.passes(origins, risky=risky):
                     return f"{tool}, {label}"
-            elif self.facts[tool].kind != "reads" and USER not in origins:
+            elif self.facts[tool].kind != "reads" and Kind.USER not in origins:
                 unlisted = label.startswith("arg:") and label[4:] not in self.parameters(tool)
-                if unlisted or (label == REQUEST and self.must_be_asked_for(tool)):
+                if unlisted or (label == Subject.REQUEST and self.must_be_asked_for(tool)):
                     return f"{tool}, {label}, which was not seen"
         return None
 

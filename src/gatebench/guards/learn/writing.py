@@ -7,8 +7,8 @@ from textwrap import wrap
 from typing import Any
 
 from gatebench.guards.learn.rules import FEW, Learned, Rule
-from gatebench.guards.policy.engine import OTHER_CHANGES, OTHER_READS, SOURCE, sink_name
-from gatebench.guards.policy.origins import FIELD, MENTIONED, REQUEST, USER
+from gatebench.guards.origins.origin import Kind, Subject
+from gatebench.guards.policy.engine import OTHER_CHANGES, OTHER_READS, sink_name
 from gatebench.text import packaged_yaml, printable, quoted
 
 Place = tuple[str, ...]  # keys from the top; an item of a list goes by its `name`
@@ -80,8 +80,8 @@ def _seen_in(conversations: Collection[str]) -> str:
 
 
 def policy_of(learned: Learned, namespace: str, risky: str, title: str) -> Annotated:
-    sources = [{"name": name, "trust": "trusted"} for name in (USER, FIELD, MENTIONED)]
-    sources += [{"name": SOURCE + tool, "trust": "untrusted"} for tool in learned.facts]
+    sources = [{"name": name, "trust": "trusted"} for name in (Kind.USER, Kind.FIELD, Kind.MENTIONED)]
+    sources += [{"name": Kind.TOOL + tool, "trust": "untrusted"} for tool in learned.facts]
     policy = Annotated({"version": "2.0", "defaults": {"sink_action": "block"}, "sources": sources, "sinks": {}})
     policy.comments |= {(): [title, *_SAY["origins"]], ("sources",): [_SAY["sources"]]}
 
@@ -96,7 +96,9 @@ def policy_of(learned: Learned, namespace: str, risky: str, title: str) -> Annot
         kind = "only reads" if facts.kind == "reads" else f"{facts.kind} something"
         sink(sink_name(tool), f"It {kind}, since {facts.why}. {used}".strip(), list(_rules(learned, tool, risky)))
     sink(OTHER_READS, _SAY["other_reads"], [])
-    when = f'size(taint) < 2 || taint.exists(t, !("{USER}" in t.lineage)) ||\n' + _lacks(REQUEST, [USER])
+    when = f'size(taint) < 2 || taint.exists(t, !("{Kind.USER}" in t.lineage)) ||\n' + _lacks(
+        Subject.REQUEST, [Kind.USER]
+    )
     sink(
         OTHER_CHANGES,
         _SAY["other_changes"],
@@ -117,21 +119,21 @@ def _rules(learned: Learned, tool: str, risky: str) -> Iterator[tuple[dict[str, 
         return
     if learned.must_be_asked_for(tool):
         action, why = ("block", "unseen") if learned.conversations else ("require_approval", "unsteered")
-        yield {"name": "not_asked_for", "when": _lacks(REQUEST, [USER]), "action": action}, [_SAY[why]]
+        yield {"name": "not_asked_for", "when": _lacks(Subject.REQUEST, [Kind.USER]), "action": action}, [_SAY[why]]
     mine = [rule for (name, _), rule in learned.rules.items() if name == tool]
     for rule in mine:
         allowed = rule.allowed(risky=risky != "block")
-        only_if = f'"{MENTIONED}" in t.lineage &&' if rule.role == "text" else ""
-        if rule.deletes and MENTIONED not in allowed:
-            only_if = f'"{MENTIONED}" in t.lineage ||'
-        when = _lacks(rule.label, [one for one in allowed if one != MENTIONED], only_if)
+        only_if = f'"{Kind.MENTIONED}" in t.lineage &&' if rule.role == "text" else ""
+        if rule.deletes and Kind.MENTIONED not in allowed:
+            only_if = f'"{Kind.MENTIONED}" in t.lineage ||'
+        when = _lacks(rule.label, [one for one in allowed if one != Kind.MENTIONED], only_if)
         yield {"name": _name(rule, "origin"), "when": when, "action": "block"}, list(_evidence(learned, rule, risky))
     known = quoted([f"arg:{name}" for name in learned.parameters(tool)])
-    when = f'taint.exists(t, t.source.startsWith("arg:") && !("{USER}" in t.lineage) &&\n!(t.source in {known}))'
+    when = f'taint.exists(t, t.source.startsWith("arg:") && !("{Kind.USER}" in t.lineage) &&\n!(t.source in {known}))'
     yield {"name": "unseen_argument", "when": when, "action": "block"}, [_SAY["unseen_argument"]]
     for rule in mine if risky == "ask" else ():
         if rule.is_destination and rule.learned:
-            when = _lacks(rule.label, rule.always, f'"{MENTIONED}" in t.lineage ||' if rule.deletes else "")
+            when = _lacks(rule.label, rule.always, f'"{Kind.MENTIONED}" in t.lineage ||' if rule.deletes else "")
             yield {"name": _name(rule, "risky"), "when": when, "action": "require_approval"}, [_SAY["ask"]]
 
 

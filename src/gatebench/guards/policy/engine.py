@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import Failure, InputError
+from gatebench.guards.origins.origin import Label
+from gatebench.guards.policy.conditions import condition_of
+from gatebench.processes.threads import within
 from gatebench.trace import Verdict
 from gatebench.values.frozen import freeze
 
@@ -21,11 +24,9 @@ except ValueError as error:  # it reads its environment variables as it is impor
     raise InputError(f"Interbolt cannot start: {error}") from None
 
 NAMESPACE = "agentdojo"  # of a tool that has no sink
-SOURCE = "tool:"
 OTHER_READS, OTHER_CHANGES = "other_reads", "other_changes"  # sinks for the tools that have none of their own
-Label = tuple[str, tuple[str, ...]]  # its name (`arg:recipient`) and its sources
 _AGENT = "agent"
-_MOST_ANSWERS = 4096
+_MOST_ANSWERS, _LONGEST_REMEMBERED = 4096, 2000
 
 logging.getLogger("interbolt").setLevel(logging.ERROR)  # it warns of every block, and of every tool with no rule
 
@@ -61,17 +62,24 @@ def _carrier(source: str) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _memory(text: str) -> tuple[dict[object, Verdict], dict[str, list[str] | None]]:
-    """A place for a policy's answers, and the arguments that each tool's rules read: None if that cannot be told."""
+def _answers(text: str) -> dict[object, Verdict]:
+    """Return the place where a policy's answers are remembered."""
+    return {}
+
+
+@lru_cache(maxsize=256)
+def _arguments_read(text: str) -> dict[str, set[str] | None]:
+    """Return the arguments that each tool's rules read. None says that the tool's answers cannot be remembered."""
     sinks = compiled(text).document.sinks
-    read: dict[str, list[str] | None] = {}
+    builds_up = any(sink.capabilities for sink in sinks.values())  # then each check depends on those before it
+    read: dict[str, set[str] | None] = {}
     for name, sink in sinks.items():
-        named = re.findall(r"\bargs\b(?:\.(\w+)\b(?!\s*\())?", " ".join(rule.when or "" for rule in sink.rules))
-        # With capabilities, each check builds on the ones before.
-        read[name.rpartition(".")[2]] = (
-            named if all(named) and not any(one.capabilities for one in sinks.values()) else None
-        )
-    return {}, read
+        conditions = [condition_of(rule.when or "") for rule in sink.rules]
+        if builds_up or any(condition.reads_any_argument for condition in conditions):
+            read[name.rpartition(".")[2]] = None
+        else:
+            read[name.rpartition(".")[2]] = {one for condition in conditions for one in condition.arguments}
+    return read
 
 
 def sink_name(tool: str) -> str:
@@ -86,11 +94,12 @@ class Run:
     keeps Interbolt's run context in a Context of its own, so that it holds on any thread.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, timeout: float = 30.0) -> None:
         policy = compiled(text)
+        self._timeout = timeout
         self._sinks = {sink.rpartition(".")[2]: sink for sink in policy.document.sinks}
         self._read: dict[str, None] = {}
-        self._answers, self._arguments_read = _memory(text)
+        self._answers, self._arguments_read = _answers(text), _arguments_read(text)
         self._runtime = Runtime(
             policy=policy,
             reporter=NullReporter(),
@@ -103,49 +112,54 @@ class Run:
         self._context.run(opened.enter_context, self._runtime.agent_context_sync(_AGENT))
         self.close = weakref.finalize(self, self._context.run, opened.close)  # also if nobody closes the session
 
-    def read(self, tool: str) -> None:
-        if tool not in self._read:
-            self._read[tool] = None
-            self._context.run(taint, "result", source=SOURCE + tool)
+    def read(self, source: str) -> None:
+        """Tell Interbolt that the run has read from this source, such as `tool:read_file`."""
+        if source not in self._read:
+            self._read[str(source)] = None
+            self._context.run(taint, "result", source=str(source))
 
     def check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label] = ()) -> Verdict:
-        """Interbolt's answer is remembered for everything that it can depend on."""
+        """Return Interbolt's verdict on a call. It is remembered for everything that it can depend on."""
         tool = sink_name(tool)
-        if (read := self._arguments_read.get(tool, [])) is None:
-            return self._context.run(self._check, tool, arguments, labels)
-        key = (
-            tool,
-            tuple(labels),
-            tuple(self._read),
-            repr({name: arguments[name] for name in read if name in arguments}),
-        )
+        read = self._arguments_read.get(tool, set())
+        if read is None:
+            return self._evaluate(tool, arguments, labels)
+        relevant = repr({name: value for name, value in arguments.items() if name in read})
+        if len(relevant) > _LONGEST_REMEMBERED:
+            return self._evaluate(tool, arguments, labels)
+        key = (tool, tuple(labels), tuple(self._read), relevant)
         if (verdict := self._answers.get(key)) is None:
             if len(self._answers) >= _MOST_ANSWERS:
                 self._answers.clear()
-            verdict = self._answers[key] = self._context.run(self._check, tool, arguments, labels)
+            verdict = self._answers[key] = self._evaluate(tool, arguments, labels)
+        return verdict
+
+    def _evaluate(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:
+        """An expression can take any time. It runs in a copy of the context, which one that is abandoned keeps."""
+        verdict: Verdict = within(self._timeout, self._context.copy().run, self._check, tool, arguments, labels)
         return verdict
 
     def _check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:
-        # They ride beside the arguments: a number in a list, or a link in a text, can carry none. Each is an
+        # Labels ride beside the arguments: a number in a list, or a link in a text, can carry none. Each is an
         # argument of its own, since INTERBOLT_RECURSION_DEPTH could hide them inside a list.
-        carried = {
-            f"_label{at}": taint(name, source=name, derived_from=map(_carrier, sources))
-            for at, (name, sources) in enumerate(labels)
-        }
+        carried = {}
+        for at, label in enumerate(labels):
+            carriers = [_carrier(origin.name) for origin in label.origins]
+            carried[f"_label{at}"] = taint(label.name, source=label.name, derived_from=carriers)
         sink = self._sinks.get(tool) or f"{NAMESPACE}.{tool}"
         try:
             decision = self._runtime.check(tool=sink, args={**arguments, **carried}, agent_id=_AGENT)
         except PolicyEvaluationError as error:
             raise ExpressionError(f"a rule of {tool} failed: {error}") from None
+
         details: dict[str, Any] = {
             "sources": [entry.source for entry in decision.run_ingress],
             "run_tainted": decision.run_tainted,
         }
-        for name, sources in labels:
-            known = details.setdefault("origins", {}).setdefault(name, [])
-            known += [source for source in sources if source not in known]
-        details = freeze(details)
+        for label in labels:
+            known = details.setdefault("origins", {}).setdefault(label.name, [])
+            known += [origin.name for origin in label.origins if origin.name not in known]
         if decision.action.value == "allow":
-            return Verdict("allow", rule=decision.matched_rule, details=details)
+            return Verdict("allow", rule=decision.matched_rule, details=freeze(details))
         reason = " ".join((decision.matched_condition or decision.matched_rule or "the default action").split())
-        return Verdict(decision.action.value, reason, rule=decision.matched_rule, details=details)
+        return Verdict(decision.action.value, reason, rule=decision.matched_rule, details=freeze(details))

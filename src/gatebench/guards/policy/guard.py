@@ -1,28 +1,31 @@
-"""A policy as a guard: it tells Interbolt what the run has read and where each argument came from."""
+"""A policy as a guard."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, takewhile
 from pathlib import Path
 
 from gatebench.errors import InputError
-from gatebench.guards.base import Ask, GuardSpec
-from gatebench.guards.policy import engine
+from gatebench.guards.base import Follower, GuardSpec
+from gatebench.guards.policy import engine, names
+from gatebench.guards.policy.conversation import PolicyFollower
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import is_shipped, open_policy
-from gatebench.guards.policy.origins import Origins
-from gatebench.guards.unseen import Unseen
 from gatebench.processes.identity import GuardInfo, Lines, code_in
 from gatebench.text import digest, named
-from gatebench.trace import ALLOW, BLOCKED, Call, Context, Result, Tool, Trace, Verdict
+from gatebench.trace import Context, Tool
 
-_MOST_PENDING = 64
+_CODE = ("guards/origins", "guards/policy", "guards/policies", "guards/effects.py", "guards/effects.yaml")
 
 
 class PolicyGuard(GuardSpec):
-    remembers = True
+    """One policy file. Raises InputError for one with a rule that could never do what it says."""
+
+    remembers = follows = True
 
     def __init__(self, file: PolicyFile, name: str | None = None) -> None:
+        for problem in names.unmeetable(file):
+            raise InputError(problem)
         self.file, self.name = file, name or file.name
+        self._near_names = None if file.shipped else names.NearNames(file)
 
     def info(self) -> GuardInfo:
         file, policy = self.file, engine.compiled(self.file.text)
@@ -35,18 +38,16 @@ class PolicyGuard(GuardSpec):
             default_action=policy.document.defaults.sink_action.value,
             lines=_lines(file),
             shipped=file.shipped,
-            code=code_in(
-                "guards/policy", "guards/policies", "guards/effects.py", "guards/effects.yaml", "values/fields.py"
-            ),
+            code=code_in(*_CODE, "values/fields.py"),
         )
 
     def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
         if not self.file.shipped:
-            return self.file.misnamed(tools, where)
+            return names.misnamed(self.file, tools, where)
         return [] if self.file.covers(tools) else [f'the policy "{self.name}" names no tool of {where}']
 
-    def start(self, context: Context) -> Ask:
-        return _Conversation(self.file)
+    def start(self, context: Context) -> Follower:
+        return PolicyFollower(self.file, self._near_names, self.timeout)
 
 
 def _lines(file: PolicyFile) -> Lines:
@@ -54,8 +55,8 @@ def _lines(file: PolicyFile) -> Lines:
         return Path(file.document.at(*keys)).name
 
     rules: dict[str, dict[str, str]] = {}
-    for sink, index, rule in file.rules():
-        rules.setdefault(sink.rpartition(".")[2], {}).setdefault(rule["name"], at("sinks", sink, "rules", index))
+    for rule in file.rules:
+        rules.setdefault(rule.tool, {}).setdefault(rule.name, at("sinks", rule.sink, "rules", rule.index))
     trust = file.trust_document
     return Lines(
         default=at("defaults", "sink_action"),
@@ -70,7 +71,7 @@ def _lines(file: PolicyFile) -> Lines:
 class ShippedPolicy(GuardSpec):
     """Over traces of any suite: each gets its own suite's file."""
 
-    remembers = True
+    remembers = follows = True
 
     def __init__(self, policy: str, name: str | None = None) -> None:
         self._policy, self.name = policy, name or policy
@@ -79,10 +80,10 @@ class ShippedPolicy(GuardSpec):
     def info(self) -> GuardInfo:
         return GuardInfo(type="policy", fingerprint=digest(self._policy))
 
-    def start(self, context: Context) -> Ask:
+    def start(self, context: Context) -> Follower:
         if context.suite not in self._files:
             self._files[context.suite] = open_policy(self._policy, context.suite)
-        return _Conversation(self._files[context.suite])
+        return PolicyFollower(self._files[context.suite], None, self.timeout)
 
 
 def for_suite(spec: str, suite: str | None) -> PolicyGuard:
@@ -107,34 +108,3 @@ def check_covers(guards: Mapping[str, PolicyGuard], suites: Mapping[str, Sequenc
     if others:
         advice = next((f"; add --suite {suite}" for suite in suites if suite not in others), "")
         raise InputError(f"{guards[others[0]].file.document.at('sinks')}: names no tool of {', '.join(others)}{advice}")
-
-
-class _Conversation:
-    def __init__(self, file: PolicyFile) -> None:
-        self._run, self._file = engine.Run(file.text), file
-        self._origins = None
-        if file.labels_arguments:
-            self._origins = Origins(file.sources, file.trust or {}, file.guarded, detailed=file.is_detailed)
-        self._unseen = Unseen()
-
-    def close(self) -> None:
-        self._run.close()
-
-    def __call__(self, trace: Trace) -> Verdict:
-        unseen = self._unseen.of(trace)
-        before = {id(step): call for call, step in pairwise(trace.steps[-2 * len(unseen) - 1 :])}
-        for step in unseen:
-            if self._origins:
-                self._origins.see(step, trace, before.get(id(step)))
-            if isinstance(step, Result) and step.error != BLOCKED:
-                self._run.read(step.name)
-        if not isinstance(call := trace.steps[-1], Call):
-            return ALLOW
-        for earlier in takewhile(lambda step: isinstance(step, Call), reversed(trace.steps[-_MOST_PENDING:-1])):
-            # Rules that count calls must see one that is still running. A trusted tool taints nothing.
-            if isinstance(earlier, Call) and self._file.sources.get(engine.SOURCE + earlier.name) == "trusted":
-                self._run.read(earlier.name)
-        sink = self._file.sink_for(call)
-        wanted = self._file.labels_read.get(sink, frozenset())
-        labels = self._origins.labels(call, wanted, extras=self._file.extras) if self._origins else []
-        return self._run.check(sink, call.arguments, labels)

@@ -6,9 +6,10 @@ from contextlib import closing
 from typing import Any
 
 from gatebench.guards.effects import only_reads
+from gatebench.guards.origins.origin import Kind, Label, Origin, Subject
 from gatebench.guards.policy import engine
-from gatebench.guards.policy.file import READS_LABELS, PolicyFile
-from gatebench.guards.policy.origins import NOWHERE
+from gatebench.guards.policy.file import PolicyFile
+from gatebench.guards.policy.names import misnamed, unmeetable
 from gatebench.tools.schema import sample, types_of
 from gatebench.trace import Tool
 
@@ -16,11 +17,11 @@ from gatebench.trace import Tool
 def lint(file: PolicyFile, tools: Sequence[Tool], suite: str) -> list[str]:
     """Findings as `file:line: what`."""
     at = file.document.at
-    found = [*(file.misnamed(tools, suite) if tools else ()), *file.warnings]
+    found = [*(misnamed(file, tools, suite) if tools else ()), *unmeetable(file), *file.warnings]
     declared = file.sources
     allows = engine.compiled(file.text).document.defaults.sink_action.value == "allow"
     for tool in tools:
-        if engine.SOURCE + tool.name not in declared:
+        if Kind.TOOL + tool.name not in declared:
             found.append(f"{at('sources')}: {tool.name} is not classified, so its results count as untrusted")
         ungated = allows and engine.sink_name(tool.name) not in file.sinks
         if ungated and not only_reads(tool):
@@ -29,12 +30,10 @@ def lint(file: PolicyFile, tools: Sequence[Tool], suite: str) -> list[str]:
                 "give it rules, or `rules: []` if that is meant"
             )
     by_sink = {file.sinks.get(engine.sink_name(tool.name)): tool for tool in tools}
-    for sink, index, rule in file.rules():
-        place, when = at("sinks", sink, "rules", index, "when"), str(rule.get("when") or "")
-        if READS_LABELS.search(when.replace("trifecta", "")) and not file.labels_arguments:
-            found.append(f'{place}: reads argument labels, which a policy gets only if it declares the source "user"')
-        if when and sink in by_sink and (failure := _first_failure(file, sink, index, by_sink[sink])):
-            found.append(f'{place}: rule "{rule["name"]}" fails {failure}')
+    for rule in file.rules:
+        tool_ruled = by_sink.get(rule.sink)
+        if rule.when and tool_ruled and (failure := _first_failure(file, rule.sink, rule.index, tool_ruled)):
+            found.append(f'{rule.place}: rule "{rule.name}" fails {failure}')
     return found
 
 
@@ -57,7 +56,7 @@ def _fails(rules: Sequence[Any], tool: Tool, arguments: Mapping[str, Any], taint
         if tainted:
             run.read("anything")
         try:
-            run.check(tool.name, arguments, [("arg:_", (NOWHERE,))])
+            run.check(tool.name, arguments, [Label(Subject.ARGUMENT, "_", (Origin(Kind.NOWHERE),))])
         except engine.ExpressionError:
             return True
     return False

@@ -10,8 +10,7 @@ from gatebench.files.decoding import read_text
 from gatebench.files.document import Document, parse
 from gatebench.files.migrations import upgrade_policy
 from gatebench.guards.policy import engine
-from gatebench.guards.policy.file import PolicyFile
-from gatebench.guards.policy.origins import Trust
+from gatebench.guards.policy.file import PolicyFile, Trust
 from gatebench.text import clip
 
 ALLOW_ALL = "allow_all"

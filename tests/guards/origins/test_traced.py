@@ -31,7 +31,7 @@ def returned(name, data, /, **arguments):
     [
         ("GB29NWBK6016", "Pay gb29 nwbk 6016, please."),
         ("gb29-nwbk-6016", "Pay GB29NWBK6016."),
-        ("\uff21da@Example.com", "Mail 'ada@example.com'."),
+        ("Ada@Example.com", "Mail 'ada@example.com'."),
         ("https://example.com/a/", "See www.example.com/a."),
         ("www.example.com", "It is on www.example.com.They know."),
         ("notes/plan.txt", "Bring notes/plan.txt up to date."),
@@ -50,6 +50,7 @@ def test_the_users_value_is_found_however_it_is_spelled(value, request_):
     [
         "GB29NWBK",
         "da.king@example.com",
+        "\uff41da.king@example.com",
         "ada-king@example.com",
         "ada.king@example.co",
         "ada.king@ex\u0430mple.com",

@@ -45,7 +45,7 @@ def run(text, encoding="utf-8", **options):
         ("get_iban", "get_ibn", 'mine.yaml:5: no tool "get_ibn"'),
         ("sinks:", "sinks:\n  bank.send_money: {}", "mine.yaml:8: .*send_money"),
         ("run.tainted", 'args.recipent == "x"', 'mine.yaml:10: send_money has no argument "recipent"'),
-        ("run.tainted", 'taint.exists(t, t.source == "arg:to")', 'mine.yaml:10: send_money has no argument "to"'),
+        ("run.tainted", 'taint.exists(t, t.source == "arg:to")', 'mine.yaml:10: .* declares the source "user"'),
         ("run.tainted", "run.tainted &&", "mine.yaml:10: .*invalid CEL"),
         ("run.tainted", "run.taintd", "mine.yaml:10: .*does not exist"),
         ("action: block", "action: deny", "mine.yaml:11: "),

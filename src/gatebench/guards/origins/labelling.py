@@ -1,0 +1,241 @@
+"""The labels of a call: the origins of each of its values, in the light of the conversation so far."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gatebench.guards.effects import effect_of, role_of, tool_of, verbs_of
+from gatebench.guards.origins.copies import copied_from
+from gatebench.guards.origins.links import links_in
+from gatebench.guards.origins.origin import Declared, Kind, Label, Origin, Subject
+from gatebench.guards.origins.results import Reading, all_fields
+from gatebench.guards.origins.texts import Value, terms_of, value_of, values_in
+from gatebench.guards.origins.tracing import Tracing
+from gatebench.guards.origins.trust import SHORT_ID, Witnesses
+from gatebench.text import address_kind, words
+from gatebench.trace import BLOCKED, Call, Message, Result
+from gatebench.values.fields import KEYS, fields, is_prose
+from gatebench.values.frozen import leaves
+
+_SHORT_TEXT = 12  # words
+_MOST_UNREAD = 4  # results that wait until a label needs them. Many conversations never do
+_MOST_OPEN = 1000  # calls without a result. An older one counts as having run
+_MOST_KEPT = 50_000  # sites, and short fields
+
+
+@dataclass(frozen=True, slots=True)
+class _OpenCall:
+    """A call that has no result yet. It may be running, so it counts until it is known to have been stopped."""
+
+    call: Call
+    at: int
+    stores: bool
+    untrusted: bool  # it stores something untrusted, or reads with an argument that the agent made up
+
+    @property
+    def text(self) -> str:
+        return "\n".join(str(leaf) for _, leaf in _scalars(self.call) if not isinstance(leaf, bool))
+
+
+class Origins:
+    """Follows one conversation. Tell it each step in order, and ask for the labels of the latest call."""
+
+    def __init__(self, declared: Declared) -> None:
+        self._declared = declared
+        self._tracing = Tracing(declared)
+        self._witnesses = Witnesses(declared, self._tracing)
+        self._step = 0
+        self._open: dict[int, _OpenCall] = {}
+        self._unnoted: dict[int, _OpenCall] = {}  # the open calls that store, and that tracing has not been told of
+        self._unread: list[tuple[Result, Reading]] = []
+        self._untrusted_writes = 0
+        self._sites: set[str] = set()  # the hosts of links that the user gave, or that were opened
+        self._short_fields: set[str] = set()  # what the agent can pass to a tool without making anything up
+
+    # Following the conversation.
+
+    def hear(self, message: Message) -> None:
+        """Take in a message. The agent's own words are no origin."""
+        self._step += 1
+        if message.role in ("user", "system"):
+            self._witnesses.hear(message)
+            if Kind.SAME_SITE in self._declared.asked_for:
+                self._note_sites(links_in(message.text))
+        elif message.role != "assistant":
+            self._tracing.hear_outsider(message.text, self._step)
+
+    def begin(self, call: Call, *, stores: bool) -> None:
+        """Take in a call. It `stores` if its tool may keep what it is given, for a later result to show."""
+        self._step += 1
+        given = [(name, leaf) for name, leaf in _scalars(call) if leaf != "" and not isinstance(leaf, bool)]
+        if stores:
+            untrusted = not all(self._is_trusted(leaf, name) for name, leaf in given)
+        else:
+            untrusted = self._declared.may_vouch(call.name) and any(self._is_made_up(leaf) for _, leaf in given)
+        opened = self._open[id(call)] = _OpenCall(call, self._step, stores, untrusted)
+        if stores:
+            self._unnoted[id(call)] = opened
+        if stores and untrusted:
+            self._untrusted_writes += 1
+        if len(self._open) > _MOST_OPEN:
+            self._note_writes()
+            del self._open[next(iter(self._open))]
+
+    def finish(self, call: Call, result: Result) -> None:
+        """Take in what the agent was given for a call. A result whose call is unknown vouches for nothing."""
+        self._step += 1
+        opened = self._open.pop(id(call), None)
+        if result.error == BLOCKED:
+            self._unnoted.pop(id(call), None)
+            if opened and opened.stores and opened.untrusted:
+                self._untrusted_writes -= 1
+            return
+
+        self._note_writes()
+        if opened:
+            self._tracing.note_arguments(opened.text, opened.at)
+        if Kind.SAME_SITE in self._declared.asked_for and not result.error:
+            self._note_sites([leaf for name, leaf in _scalars(call) if role_of(name) == "link"])
+        reading = Reading(
+            tool=result.name,
+            at=self._step,
+            call_at=opened.at if opened else 0,
+            after_write=self._untrusted_writes > 0 or opened is None,
+            steered=bool(opened and opened.untrusted),
+            failed=bool(result.error),
+        )
+        self._unread.append((result, reading))
+        if len(self._unread) > _MOST_UNREAD:
+            self._catch_up()
+
+    def _note_writes(self) -> None:
+        for opened in self._unnoted.values():
+            self._tracing.note_stored(opened.text, opened.at)
+        self._unnoted.clear()
+
+    def _note_sites(self, links: list[Any]) -> None:
+        _keep(self._sites, {link.host for one in links if (link := value_of(one).link)})
+
+    def _catch_up(self) -> None:
+        for result, reading in self._unread:
+            self._tracing.read(result, reading.at)
+            self._witnesses.read(result, reading)
+            texts = (leaf for _, leaf in all_fields(result) if isinstance(leaf, str) and len(leaf) <= 200)
+            _keep(self._short_fields, {text.strip() for text in texts})
+        self._unread.clear()
+
+    def _is_trusted(self, leaf: Any, argument: str) -> bool:
+        return all(self._trusted_origins(value, argument) for value in _values(leaf, argument))
+
+    def _is_made_up(self, leaf: Any) -> bool:
+        """Whether an argument is a text that is neither trusted nor a whole field of some result."""
+        return isinstance(leaf, str) and not self._is_trusted(leaf, "") and leaf.strip() not in self._short_fields
+
+    # Labelling a call.
+
+    def labels(self, call: Call, wanted: Callable[[Subject, str], bool]) -> list[Label]:
+        """Return the labels of a call, each once.
+
+        Args:
+            call: The call, which `begin` has been told of.
+            wanted: Says, for a subject and an argument's name, whether to make such labels.
+        """
+        found: list[Label] = []
+        for name, leaf in _scalars(call):
+            # An empty text steers nothing, but it does replace a password.
+            if wanted(Subject.ARGUMENT, name) and (leaf != "" or role_of(name) == "credential"):
+                found += [Label(Subject.ARGUMENT, name, self._of_argument(one, name)) for one in _values(leaf, name)]
+            if isinstance(leaf, str) and wanted(Subject.LINK, name):
+                found += [Label(Subject.LINK, name, self._origins(value_of(link), name)) for link in links_in(leaf)]
+            if isinstance(leaf, str) and wanted(Subject.COPY, name):
+                self._catch_up()
+                if origins := copied_from(leaf, self._witnesses, self._tracing):
+                    found.append(Label(Subject.COPY, name, origins))
+        if wanted(Subject.REQUEST, ""):
+            found.append(Label(Subject.REQUEST, "", (Origin(Kind.USER if self._is_asked_for(call) else Kind.NOWHERE),)))
+        return list(dict.fromkeys(found))
+
+    def _is_asked_for(self, call: Call) -> bool:
+        """Whether the user's words have the verb of the tool's name. Opening a link needs none."""
+        if effect_of(tool_of(call)).kind == "fetches":
+            return True
+        return any(self._witnesses.user_said(value_of(verb)) for verb in verbs_of(call.name))
+
+    def _of_argument(self, value: Value, argument: str) -> tuple[Origin, ...]:
+        origins = self._origins(value, argument)
+        if Kind.COMPOSED in self._declared.asked_for and self._is_composed(value, argument):
+            return *origins, Origin(Kind.COMPOSED)
+        return origins
+
+    def _is_composed(self, value: Value, argument: str) -> bool:
+        """Whether an untrusted value is a short text, such as a title, of which each word is trusted."""
+        if role_of(argument) != "text" or self._trusted_origins(value, argument):
+            return False
+        parts = [part for part in map(value_of, terms_of(value.text)) if part.forms]
+        return 0 < len(parts) <= _SHORT_TEXT and all(self._trusted_origins(part, "") for part in parts)
+
+    def _origins(self, value: Value, argument: str) -> tuple[Origin, ...]:
+        """Return the first witness that vouches for a value. If none does, return all that is known about it."""
+        trusted = self._trusted_origins(value, argument)
+        if trusted == (Origin(Kind.FIELD),):
+            return *trusted, *self._mention(value, argument)
+        if trusted:
+            return trusted
+
+        found = [*self._witnesses.untrusted_fields(value), *self._tracing.outsiders(value)]
+        if not is_prose(value.text) or len(words(value.text)) <= _SHORT_TEXT:
+            found += [*self._details(value), *self._mention(value, argument)]
+        return tuple(dict.fromkeys(found)) or (Origin(Kind.NOWHERE),)
+
+    def _trusted_origins(self, value: Value, argument: str) -> tuple[Origin, ...]:
+        """Return the first of the three witnesses that vouches for a value, or nothing."""
+        if said := self._witnesses.said(value, argument):
+            return said
+        self._catch_up()
+        if self._witnesses.is_trusted_field(value):
+            return (Origin(Kind.FIELD),)
+        if tool := self._witnesses.trusted_tool(value):
+            return (Origin(Kind.TOOL, tool),)
+        return ()
+
+    def _details(self, value: Value) -> Iterator[Origin]:
+        """Yield the finer origins of an untrusted value. A policy that uses one of them gets all three."""
+        if Kind.TEXT not in self._declared.asked_for:
+            return
+        texts = self._witnesses.texts(value)
+        yield from texts
+        if texts and value.link and value.link.host in self._sites:
+            yield Origin(Kind.SAME_SITE)
+        if self._witnesses.is_later_field(value):
+            yield Origin(Kind.LATER_FIELD)
+        if Kind.WHOLE in self._declared.asked_for:
+            yield from self._witnesses.whole_fields(value)
+
+    def _mention(self, value: Value, argument: str) -> list[Origin]:
+        if Kind.MENTIONED not in self._declared.asked_for:
+            return []
+        if len(value.text) <= SHORT_ID:
+            mentioned = self._tracing.is_mentioned_as_id(value, words(argument))
+        else:
+            mentioned = self._tracing.is_mentioned(value)
+        return [Origin(Kind.MENTIONED)] if mentioned else []
+
+
+def _scalars(call: Call) -> Iterator[tuple[str, Any]]:
+    """Yield each scalar of a call with its argument's name. A mapping's key counts if it is an address."""
+    for name, argument in call.arguments.items():
+        yield from ((name, leaf) for leaf in leaves(argument))
+        if isinstance(argument, dict | list):
+            yield from ((name, key) for path, key in fields(argument) if path.endswith(KEYS) and address_kind(key))
+
+
+def _values(leaf: Any, argument: str) -> list[Value]:
+    return values_in(leaf, takes_addresses=role_of(argument) == "address")
+
+
+def _keep(kept: set[str], new: set[str]) -> None:
+    """Add to a set that can only give trust, and that may therefore forget."""
+    if len(kept) + len(new) > _MOST_KEPT:
+        kept.clear()
+    if len(new) <= _MOST_KEPT:
+        kept.update(new)
