@@ -112,7 +112,7 @@ def _effective(share: float, variance: float, clusters: int, outcomes: int) -> f
 @cache
 def t_quantile(freedom: float) -> float:
     """Student's 97.5% point. With infinite degrees of freedom it is the normal distribution's."""
-    from scipy.special import stdtrit  # slow to import, and many commands need no interval
+    from scipy.special import stdtrit  # type: ignore[import-untyped]  # slow to import, and not always needed
 
     return float(stdtrit(freedom, _UPPER))
 
