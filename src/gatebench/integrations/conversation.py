@@ -126,10 +126,7 @@ class Conversation:
     def _hear(self, message: Message) -> None:
         if message.role == "user":
             self._users_words.append(message)
-        if message.role == "outside":
-            self._session.recall(Call(_NAMELESS), Result(_NAMELESS, message.text))
-        else:
-            self._session.hear(message)
+        self._session.hear(message)
 
     def _answered(self, slot: Slot) -> tuple[Call, Result] | None:
         """Return a call with its result, or None for a call that is yet to come through the hook."""
