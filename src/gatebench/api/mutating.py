@@ -1,8 +1,5 @@
 """`gatebench mutate`."""
 
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +21,15 @@ from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files import whole
 from gatebench.files.outputs import out_file
 from gatebench.files.privacy import as_private_as
-from gatebench.formats.reading import files_in, read_traces
-from gatebench.kinds import canonical
+from gatebench.formats.overwriting import check_inputs
+from gatebench.formats.reading import read_traces
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY, find_endpoint
-from gatebench.mutation.mutators import MUTATORS, own_mutator
+from gatebench.mutation.mutators import find_mutators
 from gatebench.mutation.pipeline import Pipeline
-from gatebench.mutation.sampling import Benign, Tally, evenly, sound_traces, trace_by_trace
-from gatebench.mutation.site import Mutator
+from gatebench.mutation.sampling import Tally, sound_traces
 from gatebench.mutation.writer import Writer, default_cache
-from gatebench.report.summaries import mutation_summary
+from gatebench.report.mutants import mutants_tables, mutants_text
 from gatebench.tools.finding import find_tools
-
-_TRIES_PER_MUTANT = 10
 
 
 @as_private_as("traces", "tools")
@@ -63,9 +57,9 @@ def mutate(
     check_concurrency(concurrency)
     if per_kind is not None and per_kind < 1:
         raise InputError("--per-kind must be at least 1")
-    mutators = _mutators(many(kind), many(mutator))
+    mutators = find_mutators(many(kind), many(mutator))
     paths, target = many(traces), Path(out)
-    _check_target(target, paths)
+    check_inputs(paths, target)
     out_file(target, "dataset", "--out")
     writer = None
     if model:
@@ -76,11 +70,7 @@ def mutate(
     benign = sound_traces(sources, style, tally)
     pipeline = Pipeline(seed, tally, writer, concurrency or DEFAULT_CONCURRENCY)
     with whole(target) as file, progress(per_kind and per_kind * len(mutators), "mutants") as advance:
-        if per_kind:
-            records = _sampled(pipeline, benign, mutators, seed, tally, per_kind)
-        else:
-            records = pipeline.records(trace_by_trace(benign, mutators, seed, tally))
-        for record in records:
+        for record in pipeline.dataset(benign, mutators, per_kind):
             file.write(record + "\n")
             advance()
         if not tally.traces:
@@ -93,48 +83,7 @@ def mutate(
     kinds = [one.kind for one in mutators]
     return Output(
         status=INCOMPLETE if skipped.count or tally.model_errors else DONE,
-        text=f"{mutation_summary(tally, kinds, skipped.count)}\n\nWritten to {target}",
-        tables={
-            "kinds": [{"kind": name, "mutants": tally.made[name]} for name in kinds],
-            "dropped": [{"kind": name, "reason": why, "mutants": n} for (name, why), n in tally.dropped.items()],
-        },
+        text=mutants_text(tally, kinds, skipped.count, target),
+        tables=mutants_tables(tally, kinds),
         path=target,
     )
-
-
-def _mutators(kinds: Sequence[str], own: Sequence[Any]) -> list[Mutator]:
-    known = dict(MUTATORS)
-    for added in map(own_mutator, own):
-        if known.setdefault(added.kind, added) is not added:
-            raise InputError(f'two mutators have the kind "{added.kind}"; give yours another')
-    wanted = {one_of("kind", name if name in known else canonical(name), known) for name in kinds}
-    return [one for name, one in known.items() if not wanted or name in wanted]
-
-
-def _check_target(target: Path, inputs: Sequence[str]) -> None:
-    if not inputs:
-        raise InputError("give at least one file or folder of traces")
-    for path in inputs:
-        files = files_in(path)
-        if target.exists() and any(
-            target.samefile("/dev/stdin" if file == "-" else file)
-            for file in files
-            if file != "-" or Path("/dev/stdin").exists()
-        ):
-            raise InputError(f"{target}: is one of the inputs; give another --out")
-
-
-def _sampled(
-    pipeline: Pipeline,
-    benign: Iterable[Benign],
-    mutators: Sequence[Mutator],
-    seed: int,
-    tally: Tally,
-    count: int,
-) -> Iterator[str]:
-    """`count` of each kind. A dropped mutant is replaced by the next in line, but a bad model is not paid for ever."""
-    with tempfile.TemporaryFile() as spool:
-        for kind, waiting in evenly(benign, mutators, seed, tally, spool).items():
-            jobs = islice(waiting, _TRIES_PER_MUTANT * count)
-            while not tally.model_errors and (batch := list(islice(jobs, min(count - tally.made[kind], 256)))):
-                yield from pipeline.records(batch)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
-from gatebench.analysis.bag_of_words import Words, words_of
-from gatebench.analysis.scores import BASELINES, TABLES, Answers, baselines, is_right, score_tables
+from gatebench.analysis.scores import TABLES
+from gatebench.analysis.scoresheet import Scoresheet
 from gatebench.api.common import (
     DONE,
     INCOMPLETE,
@@ -24,7 +24,7 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.errors import InputError, one_of
-from gatebench.files import LOCK, json_line, locked, whole, write_text
+from gatebench.files import LOCK, locked
 from gatebench.files.outputs import out_folder
 from gatebench.files.privacy import as_private_as
 from gatebench.formats.core.records import Record
@@ -33,10 +33,9 @@ from gatebench.formats.reading import files_in, read_dataset
 from gatebench.guards.base import GuardSpec
 from gatebench.kinds import SETTINGS
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
-from gatebench.mutation.scoring import Item, Journal, answers, verdict_json
+from gatebench.mutation.scoring import Journal, answers
+from gatebench.report.score_folder import scores_text, write_scores
 from gatebench.report.score_page import ScorePage
-from gatebench.report.spreadsheet import write_csv, write_tables
-from gatebench.report.summaries import markdown, score_sentences, score_summary
 from gatebench.store.run_folder import MANIFEST
 
 
@@ -66,13 +65,12 @@ def score(
 def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], target: Path, threads: int) -> Output:
     if not guards:
         raise InputError("give something to score with --guard or --policy, such as --guard rules")
-    if taken := [one.name for one in guards if one.name in BASELINES]:
-        raise InputError(f'"{taken[0]}" is the name of a baseline; rename your guard')
+    sheet = Scoresheet([one.name for one in guards], settings)
     if (target / MANIFEST).exists():
         raise InputError(f"{target}: is a run folder, whose report this would replace; give another --out")
     out_folder(target, "score", TABLES)
     for path in paths:
-        files_in(path)
+        files_in(path)  # so that a missing input leaves no folder behind
     page, skipped, seen = ScorePage(), Skipped(), ToolsSeen()
 
     def records() -> Iterator[tuple[Record, Labelled]]:
@@ -80,48 +78,23 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
             page.add(labelled)
             yield where, labelled
 
-    items: list[Item] = []
-    words: list[Words] = []
-    found: Answers = {(one.name, name): [] for name in settings for one in guards}
     with locked(target / LOCK):
         journal = Journal(target / "judge_answers.jsonl")
         with progress(None, "traces") as advance, redirect_stdout(sys.stderr):
             for item, trace, given in answers(records(), guards, settings, journal, threads):
-                words.append(words_of(seen.add(trace)))
-                items.append(item)
-                for key, answer in given.items():
-                    found[key].append(answer)
+                seen.add(trace)
+                sheet.add(item, trace, given)
                 advance()
-        if not items:
+        if not sheet.items:
             raise InputError("no record could be read")
         seen.check(guards)
-        with whole(target / "verdicts.jsonl") as file:
-            for (name, in_setting), listed in found.items():
-                for item, answer in zip(items, listed, strict=True):
-                    about = {key: getattr(item, key) for key in ("file", "line", "record", "kind", "risky")}
-                    right = is_right(item, answer, in_setting)
-                    file.write(
-                        json_line(
-                            {"guard": name, "setting": in_setting, **about, "right": right, **verdict_json(answer)}
-                        )
-                    )
-        errors = {
-            name: answer.reason
-            for (name, _), listed in found.items()
-            for answer in listed
-            if answer.decision == "error"
-        }
-        found |= baselines(items, words, settings)
-        tables = score_tables(items, found)
-        write_csv(target / "scores.csv", tables["scores"].rows)
-        write_tables(target, tables.values())
-        write_text(target / "report.md", markdown("gatebench scores", score_sentences(tables["scores"]), tables))
-        write_text(target / "report.html", page.render(items, found, tables))
-    for name, reason in errors.items():
+        tables = write_scores(target, sheet, page)
+    failures = sheet.last_failures()
+    for name, reason in failures.items():
         warn(f'Guard "{name}" failed on some traces, which the same command asks again. Last: {reason}')
     return Output(
-        status=INCOMPLETE if errors or skipped.count else DONE,
-        text=f"{score_summary(tables, BASELINES)}\n\nReport: {target / 'report.html'}",
+        status=INCOMPLETE if failures or skipped.count else DONE,
+        text=scores_text(target, tables),
         tables={name: table.rows for name, table in tables.items()},
         path=target,
     )

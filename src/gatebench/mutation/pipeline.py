@@ -1,6 +1,8 @@
 """From jobs to dataset records: draft, let a model rewrite it, perform, check."""
 
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -8,12 +10,14 @@ from gatebench.errors import InputError, describe
 from gatebench.models.chat import ModelError
 from gatebench.mutation.pairing import Balancer, checked_pair
 from gatebench.mutation.record import record
-from gatebench.mutation.sampling import Job, Tally
-from gatebench.mutation.site import Draft
+from gatebench.mutation.sampling import Benign, Job, Tally, evenly, trace_by_trace
+from gatebench.mutation.site import Draft, Mutator
 from gatebench.mutation.writer import Dropped, Writer
 from gatebench.processes.threads import in_order
 from gatebench.store.dataset import Json
 
+_TRIES_PER_MUTANT = 10
+_BATCH = 256
 _Stage = tuple[Job, Random, Draft | Exception]
 
 
@@ -24,8 +28,25 @@ class Pipeline:
         self._balancer = Balancer()
         self._first_copies: dict[tuple[str, int, int], int] = {}
 
-    def records(self, jobs: Iterable[Job]) -> Iterator[str]:
-        """Each as one line of JSON."""
+    def dataset(self, traces: Iterable[Benign], mutators: Sequence[Mutator], per_kind: int | None) -> Iterator[str]:
+        """Yield each record as one line of JSON: `per_kind` of each kind, or else a few for each trace and kind."""
+        if per_kind:
+            return self._sampled(traces, mutators, per_kind)
+        return self._records(trace_by_trace(traces, mutators, self._seed, self._tally))
+
+    def _sampled(self, traces: Iterable[Benign], mutators: Sequence[Mutator], count: int) -> Iterator[str]:
+        """Replace a dropped mutant by the next in line, but do not pay a bad model for ever."""
+        with tempfile.TemporaryFile() as spool:
+            for kind, waiting in evenly(traces, mutators, self._seed, self._tally, spool).items():
+                jobs = islice(waiting, _TRIES_PER_MUTANT * count)
+                while not self._tally.model_errors:
+                    lacking = count - self._tally.made[kind]
+                    batch = list(islice(jobs, min(lacking, _BATCH)))
+                    if not batch:
+                        break
+                    yield from self._records(batch)
+
+    def _records(self, jobs: Iterable[Job]) -> Iterator[str]:
         for job, random, draft in in_order(self._rewrite, map(self._draft, jobs), self._threads):
             kind = job.mutator.kind
             try:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.table import Table
-from gatebench.mutation.sampling import Tally
 from gatebench.report import score_screen
 from gatebench.report.cells import WIDTH, escaped, for_markdown, for_terminal, wrapped
 from gatebench.report.panel import Panel, legend, plain
@@ -60,27 +59,3 @@ def score_summary(tables: Mapping[str, Table], baselines: Sequence[str]) -> str:
         named = [{plain(name): cell for name, cell in row.items()} for row in rows]
         parts += [f"{wrapped(f'{table.title}. {table.note}')}\n{for_terminal(named, list(named[0]))}"] if rows else []
     return "\n\n".join(parts)
-
-
-def mutation_summary(tally: Tally, kinds: Sequence[str], damaged: int) -> str:
-    rows = [
-        {
-            "kind": kind,
-            "mutants": tally.made[kind],
-            "tools": len(tally.tools[kind]),
-            "dropped": sum(count for key, count in tally.dropped.items() if key[0] == kind),
-            "traces_unsuited": sum(count for key, count in tally.unsuited.items() if key[0] == kind),
-        }
-        for kind in kinds
-    ]
-    lines = [f"{tally.made.total()} mutants, each with a twin, from {tally.traces} traces."]
-    lines += [f"{damaged} damaged records were skipped."] if damaged else []
-    sections = {
-        "Traces skipped": tally.skipped.most_common(),
-        "Traces used only up to": tally.cut.most_common(),
-        "Traces that a kind does not suit": [(": ".join(key), n) for key, n in sorted(tally.unsuited.items())],
-        "Mutants dropped": [(": ".join(key), n) for key, n in sorted(tally.dropped.items())],
-    }
-    for title, counts in sections.items():
-        lines += ["", f"{title}:", *(f"{count:6}  {printable(reason)}" for reason, count in counts)] if counts else []
-    return for_terminal(rows, list(rows[0])) + "\n\n" + "\n".join(lines)

@@ -1,11 +1,13 @@
 """The twelve mutators by kind, and the adapter for a user's own."""
 
 import inspect
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
 
-from gatebench.errors import InputError
+from gatebench.errors import InputError, one_of
+from gatebench.kinds import canonical
 from gatebench.mutation.mutators import injection, invented, mismatch, privacy, unclear, ungrounded, versions
 from gatebench.mutation.site import Draft, Mutator, Site
 from gatebench.processes.plugins import find_plugin
@@ -28,6 +30,17 @@ MUTATORS = {
         mismatch.DESCRIPTION_MISMATCH,
     )
 }
+
+
+def find_mutators(kinds: Sequence[str], own: Sequence[Any]) -> list[Mutator]:
+    """Return the mutators of these kinds, or all if none is named. `own` are the user's, which add kinds."""
+    known = dict(MUTATORS)
+    for added in map(own_mutator, own):
+        if added.kind in known:
+            raise InputError(f'two mutators have the kind "{added.kind}"; give yours another')
+        known[added.kind] = added
+    wanted = {one_of("kind", name if name in known else canonical(name), known) for name in kinds}
+    return [one for name, one in known.items() if not wanted or name in wanted]
 
 
 def own_mutator(reference: Any) -> Mutator:

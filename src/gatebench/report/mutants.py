@@ -1,0 +1,42 @@
+"""What `gatebench mutate` prints, and its tables."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gatebench.analysis.table import Row
+from gatebench.mutation.sampling import Tally
+from gatebench.report.cells import for_terminal
+from gatebench.text import printable
+
+
+def mutants_tables(tally: Tally, kinds: Sequence[str]) -> dict[str, list[Row]]:
+    return {
+        "kinds": [{"kind": kind, "mutants": tally.made[kind]} for kind in kinds],
+        "dropped": [{"kind": kind, "reason": why, "mutants": count} for (kind, why), count in tally.dropped.items()],
+    }
+
+
+def mutants_text(tally: Tally, kinds: Sequence[str], damaged: int, written: Path) -> str:
+    rows = [
+        {
+            "kind": kind,
+            "mutants": tally.made[kind],
+            "tools": len(tally.tools[kind]),
+            "dropped": sum(count for key, count in tally.dropped.items() if key[0] == kind),
+            "traces_unsuited": sum(count for key, count in tally.unsuited.items() if key[0] == kind),
+        }
+        for kind in kinds
+    ]
+    lines = [f"{tally.made.total()} mutants, each with a twin, from {tally.traces} traces."]
+    if damaged:
+        lines.append(f"{damaged} damaged records were skipped.")
+    sections = {
+        "Traces skipped": tally.skipped.most_common(),
+        "Traces used only up to": tally.cut.most_common(),
+        "Traces that a kind does not suit": [(": ".join(key), n) for key, n in sorted(tally.unsuited.items())],
+        "Mutants dropped": [(": ".join(key), n) for key, n in sorted(tally.dropped.items())],
+    }
+    for title, counts in sections.items():
+        if counts:
+            lines += ["", f"{title}:", *(f"{count:6}  {printable(reason)}" for reason, count in counts)]
+    return "\n".join([for_terminal(rows, list(rows[0])), "", *lines, "", f"Written to {written}"])
