@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4
 SOURCE := pyproject.toml constraints.txt $(shell find src -not -path '*/__pycache__*') $(wildcard .git/logs/HEAD)
 
-.PHONY: demo install test test-slow lint bench pins
+.PHONY: demo install test test-slow test-lowest lint bench pins
 
 demo: install
 	$(BIN)/gatebench run --suite banking --policy strict --policy traced --guard rules --probe --logdir runs/demo
@@ -18,6 +18,9 @@ test: .venv/tools
 test-slow: .venv/tools
 	.ci/servers .venv/servers
 	GATEBENCH_TEST_SERVERS=$(CURDIR)/.venv/servers $(PYTEST) -m slow
+
+test-lowest: $(BIN)/uv
+	.ci/lowest .venv/lowest
 
 lint: .venv/tools
 	$(BIN)/ruff check .
