@@ -22,7 +22,6 @@ from gatebench.api.common import (
     many,
     progress,
     warn,
-    write_tables,
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files import LOCK, locked
@@ -90,7 +89,6 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
             raise InputError("no record could be read")
         seen.check(guards)
         tables = write_scores(target, sheet, page)
-        write_tables(target, tables.values())
     failures = sheet.last_failures()
     for name, reason in failures.items():
         warn(f'Guard "{name}" failed on some traces, which the same command asks again. Last: {reason}')

@@ -8,7 +8,7 @@ from gatebench.analysis.scoresheet import Scoresheet
 from gatebench.analysis.table import Table
 from gatebench.files import json_line, whole, write_text
 from gatebench.report.score_page import ScorePage
-from gatebench.report.spreadsheet import write_csv
+from gatebench.report.spreadsheet import write_csv, write_tables
 from gatebench.report.summaries import markdown, score_sentences, score_summary
 
 
@@ -19,6 +19,7 @@ def write_scores(folder: Path, sheet: Scoresheet, page: ScorePage) -> dict[str, 
     answers = sheet.with_baselines()
     tables = score_tables(sheet.items, answers)
     write_csv(folder / "scores.csv", tables["scores"].rows)
+    write_tables(folder, tables.values())
     write_text(folder / "report.md", markdown("gatebench scores", score_sentences(tables["scores"]), tables))
     write_text(folder / "report.html", page.render(sheet.items, answers, tables))
     return tables
