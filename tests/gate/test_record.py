@@ -108,7 +108,7 @@ def test_processes_and_threads_share_a_file():
     assert len({line["name"] for line in lines()}) == 60
 
 
-def test_a_result_of_any_length_is_read_back_whole():
+def test_a_result_of_ten_megabytes_is_read_back_whole():
     text = 'é"' * 2_500_000
     write = Record(PATH).writer()
     write(call("look"))

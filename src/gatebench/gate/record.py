@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.errors import Failure, InputError
-from gatebench.files.pieces import lines_for
+from gatebench.files import json_line
 from gatebench.text.redaction import Redactor, environment_secrets
 
 if sys.platform != "win32":
@@ -63,12 +63,12 @@ class _Writer:
         head = {_KEY: FORMAT_VERSION, "session": self._session, "time": datetime.now(UTC).isoformat()}
         try:
             entry = _redacted(entry, self._redactor)
-            text = lines_for(head, entry)
+            text = json_line(head | entry)
         except (TypeError, ValueError, RecursionError) as error:
             raise Failure(f"{self._path}: cannot record a step that is not JSON: {error}") from None
         with _opened(self._path) as file:
             if _start_of(file) != self._file_start:
-                text = "".join(lines_for(head, one) for one in self._reopening) + text
+                text = "".join(json_line(head | one) for one in self._reopening) + text
             _append(file, text.encode())
             self._file_start = _start_of(file)
         needed = entry if entry["type"] == "tools" else _GAP

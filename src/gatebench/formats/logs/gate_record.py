@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from gatebench.files import check_version
-from gatebench.files.pieces import Pieces
 from gatebench.formats.core.builder import Reading, Slot, id_of, steps_of
 from gatebench.formats.core.parts import Json
 from gatebench.formats.core.plain import step_of
@@ -25,12 +24,10 @@ def group_of(record: Json) -> str | None:
 
 def read(records: Iterable[Record]) -> Iterator[tuple[Record, Reading] | Damage]:
     session, opening = _Session(), None
-    pieces = Pieces()
     for record in records:
         opening = opening or record
         try:
-            for line in pieces.completed_by(record.value):
-                session.add(line)
+            session.add(record.value)
         except FAULTS as error:
             yield record.damaged(error)
     if opening and session.slots:
