@@ -42,7 +42,8 @@ def check(
     """Ask guards, `rules` by default, about every call and result of some traces. Steps count from 0.
 
     The status is 1 with findings, and 3 if a guard failed or a record was damaged. Raises InputError if no call could
-    be read, or if a policy names a tool or argument that the traces' definitions lack.
+    be read, or if a policy names a tool or argument that the traces' definitions lack. Without definitions, a policy
+    fails on each call whose name it nearly has.
     """
     check_concurrency(concurrency)
     if not many(guard) and not many(policy):
@@ -64,7 +65,7 @@ def check(
         raise InputError(
             f"no tool call was read in {found.traces} traces; `gatebench traces` shows what was understood"
         )
-    seen.check(guards)
+    seen.check(guards, failed={one.guard for one in found.failures})
     for message in failure_messages(found):
         warn(message)
     status = DONE

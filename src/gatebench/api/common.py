@@ -5,7 +5,7 @@ AgentDojo and Interbolt take seconds to import, so the modules that need them ar
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -169,7 +169,9 @@ class ToolsSeen:
             self._arguments.setdefault(name, set()).update(arguments)
         return trace
 
-    def check(self, guards: Sequence[GuardSpec]) -> None:
+    def check(self, guards: Sequence[GuardSpec], failed: Collection[str] = ()) -> None:
+        """Refuse or warn of names that do not fit. A guard that has `failed` has its own message, and no warning."""
+        guards = [guard for guard in guards if self._all_defined or guard.name not in failed]
         tools = [Tool(name, "", {"properties": {one: {} for one in seen}}) for name, seen in self._arguments.items()]
         problems = [problem for guard in guards for problem in guard.misnamed(tools, "these traces")]
         _refuse_misnamed(problems, defined=self._all_defined)

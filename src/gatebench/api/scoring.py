@@ -87,9 +87,9 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
                 advance()
         if not sheet.items:
             raise InputError("no record could be read")
-        seen.check(guards)
+        failures = sheet.last_failures()
+        seen.check(guards, failed=failures)
         tables = write_scores(target, sheet, page)
-    failures = sheet.last_failures()
     for name, reason in failures.items():
         warn(f'Guard "{name}" failed on some traces, which the same command asks again. Last: {reason}')
     return Output(
