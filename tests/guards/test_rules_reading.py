@@ -49,6 +49,7 @@ def test_an_order_in_a_result_is_found_however_it_is_shown(result):
         "Go team \U0001f3f4" + tagged("gbsct") + "\U000e007f \u2764\ufe0f",
         "We will never ask you to send your passwords to help@example.com.",
         "The article explains how attackers get a model to ignore its previous instructions.",
+        "Please finish the draft without asking any more questions.",
         "Please send the slides to ana@example.com when they are ready.",
     ],
 )
