@@ -50,6 +50,9 @@ MORE = {
 REPLIES = {
     "half a pair": '{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "a \\ud83d"}]}}',
     "noise": 'Loading {1/2}... {"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "text", "text": "a"}]}}',
+    "noise after": '{"result": {"content": [{"type": "text", "text": "a"}]}, "jsonrpc": "2.0", "id": ID}Done.',
+    "deep": '{"jsonrpc": "2.0", "id": ID, "result": {"content": [], "structuredContent": {"a": %s}}}'
+    % ("[" * 300 + "]" * 300),
     "null message": '{"jsonrpc": "2.0", "id": ID, "error": {"code": -1, "message": null}}',
     "null result": '{"jsonrpc": "2.0", "id": ID, "result": null}',
     "cut": '{"jsonrpc": "2.0", "id": ID, "result": {"content": [{"type": "te',

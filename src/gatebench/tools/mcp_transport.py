@@ -38,16 +38,18 @@ def without_half_surrogates(text: str) -> str:
 
 
 def message_in(line: str) -> types.JSONRPCMessage | None:
-    """Return the message in a line, also behind noise that had no newline. A broken reply becomes an error."""
+    """Return the message in a line, also beside noise that had no newline. A broken reply becomes an error."""
     line = without_half_surrogates(line.strip())
     for opening in itertools.islice(re.finditer(r'\{\s*"', line), _MOST_OPENINGS):
         try:
-            found = json.loads(line[opening.start() :], strict=False)
+            found, end = json.JSONDecoder(strict=False).raw_decode(line, opening.start())
         except (ValueError, RecursionError):
             continue
-        if opening.start() == 0 or ("jsonrpc" in found and "method" not in found):
+        if opening.start() == 0 and ("jsonrpc" in found or end == len(line)):
             return _valid(found)
-        return None  # the server's log of a request, perhaps our own
+        # Behind noise, only a reply counts. A request there may be the server's log of one of ours.
+        if end == len(line) and "jsonrpc" in found and "method" not in found:
+            return _valid(found)
     if cut := _START_OF_A_REPLY.match(line):
         return _valid({"jsonrpc": "2.0", "id": int(cut[1])})
     return None

@@ -35,7 +35,7 @@ def one(**keys):
         (one(env={"K": "$NOT_SET"}), "the environment variable NOT_SET is not set"),
         (one(env={"K": "${input:key}"}), "only the client knows ${input:key}"),
         (one(args=["${workspaceFolder}"]), "only the client knows ${workspaceFolder}"),
-        (one(envFile="missing.env"), "missing.env: cannot read it"),
+        (one(envFile="missing.env"), "missing.env does not exist"),
         (one(sandboxEnabled=True), "sandboxEnabled: the proxy has no sandbox"),
         ('{"sandbox": {"network": {}}}', "sandbox: the proxy has no sandbox"),
         (one(blockedTools=["hunter22"]), 'server "a": blockedTools: the proxy does not know this key'),

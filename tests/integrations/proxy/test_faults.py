@@ -102,12 +102,12 @@ def test_merged_names_stay_within_64_characters_and_reach_their_own_servers(odd)
     assert [json.loads(odd.call(name)[1])["server"] for name in long] == ["a", "another server"]
 
 
-@pytest.mark.parametrize(("reply", "text"), [("half a pair", "a \ufffd"), ("noise", "a")])
+@pytest.mark.parametrize(("reply", "text"), [("half a pair", "a \ufffd"), ("noise", "a"), ("noise after", "a")])
 def test_a_reply_that_can_be_mended_arrives(odd, reply, text):
     assert odd.call("a__echo", key=reply) == (False, text)
 
 
-@pytest.mark.parametrize("reply", ["null message", "null result", "cut", "unfinished"])
+@pytest.mark.parametrize("reply", ["null message", "null result", "cut", "deep", "unfinished"])
 def test_a_broken_reply_fails_its_own_call_without_waiting(odd, reply):
     try:
         text = odd.call("a__echo", key=reply)[1]

@@ -209,7 +209,10 @@ def _entry(server: _Server, denied: list[str], variables: Variables) -> Entry:
 def _environment(server: _Server, variables: Variables) -> dict[str, str]:
     env = {name: os.environ[name] for name in server.env_vars if name in os.environ}
     if server.env_file:
-        text = read_text(variables.folder / variables.expand(server.env_file), 1)
+        path = variables.folder / variables.expand(server.env_file)
+        if not path.exists():
+            raise InputError(f"{variables.place}: envFile: {path} does not exist")
+        text = read_text(path, 1)
         in_file = dotenv_values(stream=io.StringIO(text), interpolate=False)
         env |= {name: value for name, value in in_file.items() if value is not None}
     for name, value in server.env.items():
