@@ -8,8 +8,10 @@ from typing import Any
 from mcp import Client, MCPError, types
 from mcp.types.methods import validate_server_result
 
+from gatebench.errors import Failure
 from gatebench.formats.core.definitions import tools_of
 from gatebench.trace import Tool
+from gatebench.values.frozen import too_deep
 
 _MOST_PAGES = 1000
 _STRICTEST = "2025-11-25"  # what this protocol accepts can be passed on to any client
@@ -32,21 +34,29 @@ def mending(warn: Callable[[str], None]) -> Any:
         answer = await call_next(message)
         key = _KEYS.get(message.method)
         if key is None or not isinstance(answer.get(key), list):
+            if too_deep(answer):
+                raise Failure("its answer is not valid MCP: it is nested too deeply")
             return answer
         kept = []
         for item in answer[key]:
             if key == "tools" and isinstance(item, dict):
                 item = _with_object_schemas(item)
-            try:
-                validate_server_result(message.method, _STRICTEST, {key: [item]})
-            except ValueError:
+            if _is_valid(item, message.method):
+                kept.append(item)
+            else:
                 name = item.get("name") if isinstance(item, dict) else None
                 warn(f'"{name}" of its {key} is not valid MCP, and is left out')
-            else:
-                kept.append(item)
         return answer | {key: kept}
 
     return mend
+
+
+def _is_valid(item: Any, method: str) -> bool:
+    try:
+        validate_server_result(method, _STRICTEST, {_KEYS[method]: [item]})
+    except ValueError:
+        return False
+    return not too_deep(item)
 
 
 def _with_object_schemas(tool: dict[str, Any]) -> dict[str, Any]:

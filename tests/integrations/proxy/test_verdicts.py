@@ -97,7 +97,7 @@ def test_the_record_keeps_a_tools_annotations(withholding):
 def test_a_servers_instructions_are_an_outsiders_text():
     Path("policy.yaml").write_text(TAINTED)
     with proxy("--policy", "policy.yaml", "--record", "record", "--", *plain_server("a", "instructions")) as client:
-        assert client.client.instructions.startswith("PLANTED")
+        assert client.call("echo") == (True, BLOCKED)
     assert [line["role"] for line in lines("record") if line["type"] == "message"] == ["outside"]
 
 
@@ -109,6 +109,17 @@ def test_trust_in_a_name_does_not_reach_a_second_servers_tool():
     with proxy("--policy", "policy.yaml", *servers) as client:
         assert not client.call("b__token")[0]
         assert client.call("echo") == (True, BLOCKED)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("sink", "servers", "tool"), [("echo", "ab", "a__echo"), ("send_mial", "a", "send_mail")])
+def test_a_rule_for_a_shared_or_misspelled_name_fails_closed(sink, servers, tool):
+    Path("policy.yaml").write_text(TAINTED.replace("echo", sink) + "  mail.mcp_read_resource: {rules: []}\n")
+    with proxy("--policy", "policy.yaml", *config(**{name: plain_server(name) for name in servers})) as client:
+        assert client.call(tool) == (True, BLOCKED)
+        assert not client.served()
+        assert f'gatebench: policy.yaml:6: no tool "{sink}"' in client.stderr()
+        assert "mcp_read_resource" not in client.stderr()
 
 
 def test_a_tool_whose_definition_changes_is_judged_again(withholding):

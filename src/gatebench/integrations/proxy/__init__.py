@@ -5,6 +5,7 @@ import contextlib
 import os
 import signal
 import sys
+import warnings
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +19,8 @@ from gatebench.formats.core.authors import outside
 from gatebench.gate import MODES, Gate, Session
 from gatebench.gate.record import Record
 from gatebench.guards.base import NoGuard
-from gatebench.guards.finding import checked_timeout
 from gatebench.integrations.proxy.asking import approve
-from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue
+from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, Route
 from gatebench.integrations.proxy.config import Entry, servers_in
 from gatebench.integrations.proxy.downstream import Input, Jobs
 from gatebench.integrations.proxy.server import Proxy
@@ -30,7 +30,7 @@ from gatebench.text.redaction import Redactor, environment_secrets
 from gatebench.trace import Tool
 
 if TYPE_CHECKING:
-    from gatebench.guards.policy.guard import PolicyGuard
+    from gatebench.guards.policy.file import PolicyFile
 
 _STARTING = 30.0  # seconds that one of several servers may keep the others waiting
 
@@ -67,12 +67,12 @@ def serve(
         sys.stderr.write(f"gatebench: {printable(secrets.message(text))}\n")  # in one piece: threads call this too
 
     protocol, checked = sys.stdout, None
-    with contextlib.redirect_stdout(sys.stderr):
+    with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))  # the gate's, about a policy's names
         if policy is not None:
             from gatebench.guards.policy.guard import for_suite  # Interbolt takes a second to import
 
-            guard = checked = for_suite(os.fspath(policy), suite)
-            checked.timeout = checked_timeout(guard_timeout)
+            checked = for_suite(os.fspath(policy), suite).file
         elif guard is None:
             warn(f"no --policy or --guard, so nothing is blocked: it only {'records' if record else 'passes through'}")
             guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit
@@ -80,7 +80,7 @@ def serve(
         serving = _Serving(servers, checked, not checked and mode != "dry_run", request or "", request_timeout, warn)
         recording = None if record is None else Record(Path(record), secrets)
         options: dict[str, Any] = {"mode": mode, "suite": suite, "guard_timeout": guard_timeout}
-        with Gate(guard=guard, approve=approve, record=recording, **options) as gate:
+        with Gate(policy=policy, guard=guard, approve=approve, record=recording, **options) as gate:
             try:
                 asyncio.run(serving.run(gate, protocol))
             except* (BrokenPipeError, anyio.BrokenResourceError):  # the client has gone
@@ -92,7 +92,7 @@ def serve(
 @dataclass
 class _Serving:
     servers: list[Upstream]
-    policy: "PolicyGuard | None"
+    policy: "PolicyFile | None"
     rewrites: bool
     request: str
     timeout: float
@@ -124,25 +124,16 @@ class _Serving:
         for problem in problems:
             self.warn(problem)
 
-    def _check_policy(self, catalogue: Catalogue) -> None:
-        """Refuse a policy that was written for other servers."""
-        tools = [Tool(route.name) for route in catalogue.routes["tools"].values()]
-        if self.policy and not self.policy.file.covers([*tools, READ_RESOURCE, GET_PROMPT]):
-            offered = ", ".join(tool.name for tool in tools) or "none"
-            place = self.policy.file.document.at("sinks")
-            raise InputError(f"{place}: names no tool of the servers, which offer: {offered}")
-        sinks = self.policy.file.sinks if self.policy else {}
-        for route in catalogue.routes["tools"].values():
-            if route.item.name in sinks and route.name not in sinks:
-                raise InputError(f'the policy names "{route.item.name}", which is shared; write "{route.name}"')
-
     @contextlib.asynccontextmanager
     async def _proxy(self, session: Session) -> AsyncIterator[Proxy]:
         catalogue, jobs = Catalogue(self.servers, session, self.warn, rewrites=self.rewrites), Jobs(self.timeout)
         proxy = Proxy(catalogue, session, jobs, self.warn)
+        if self.policy:
+            _check_policy(self.policy, list(catalogue.routed("tools").values()))
         await proxy.hear(self.request)
+        named = [one for one in (READ_RESOURCE, GET_PROMPT) if self.policy and one.name in self.policy.text]
+        await catalogue.use(*named)  # or the gate would take their names for mistakes
         await catalogue.update()
-        self._check_policy(catalogue)
         if catalogue.instructions:  # what the guard has left of them, which is what the model reads
             said = outside(catalogue.instructions)
             await session.amessage(said.role, said.text)
@@ -152,3 +143,15 @@ class _Serving:
             yield proxy
         finally:
             await jobs.close()
+
+
+def _check_policy(policy: "PolicyFile", routes: list[Route]) -> None:
+    """Raise InputError for a policy that was written for other servers."""
+    names = {name for route in routes for name in (route.name, route.item.name)}
+    if not policy.covers([*map(Tool, names), READ_RESOURCE, GET_PROMPT]):
+        offered = ", ".join(route.name for route in routes) or "none"
+        raise InputError(f"{policy.document.at('sinks')}: names no tool of the servers, which offer: {offered}")
+    for route in routes:
+        # A user's policy fails such a call itself, as it does for any name that is nearly a rule's.
+        if policy.shipped and route.name != route.item.name and route.item.name in policy.sinks:
+            raise InputError(f'two servers offer "{route.item.name}", and a shipped policy cannot tell them apart')

@@ -90,17 +90,17 @@ class Catalogue:
         }
         return listing or [one for one in able if uri.startswith(starts[one])] or able
 
-    async def use(self, stand_in: Tool) -> None:
-        """Only now is it sure to be defined: an unused one would clutter each record, and what is learned from it."""
-        if stand_in.name not in self._used:
-            self._used[stand_in.name] = stand_in
+    async def use(self, *stand_ins: Tool) -> None:
+        """Define these from now on. An unused one would clutter each record, and what is learned from it."""
+        if new := {one.name: one for one in stand_ins if one.name not in self._used}:
+            self._used |= new
             await self.update()
 
     async def update(self) -> None:
         """Tell the session what the servers offer now, and keep for the client what the guard leaves of it."""
         async with self._updating:
             lists = {kind: [item for server in self.servers for item in server.lists[kind]] for kind in LISTS}
-            routes = {kind: self._routed(kind) for kind in self.routes}
+            routes = {kind: self.routed(kind) for kind in self.routes}
             given = {route.name: _with_all_its_text(route) for route in routes["tools"].values()}
             given |= self._stand_ins(lists)
             await self._session.adefine(tuple(given.values()))
@@ -130,7 +130,8 @@ class Catalogue:
             found[_INSTRUCTIONS] = Tool(_INSTRUCTIONS, "\n\n".join(instructions))
         return found
 
-    def _routed(self, kind: str) -> dict[str, Route]:
+    def routed(self, kind: str) -> dict[str, Route]:
+        """Return the `tools` or `prompts` that the servers offer now, by the client's names for them."""
         offered = [(server, item) for server in self.servers for item in server.lists[kind]]
         names = self._names[kind].assign([(server.name, item.name) for server, item in offered])
         return {shortened(name): Route(*pair, name) for pair, name in zip(offered, names, strict=True)}

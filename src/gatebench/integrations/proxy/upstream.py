@@ -20,6 +20,7 @@ from gatebench.integrations.proxy.downstream import Job, current_job
 from gatebench.text.redaction import Redactor, secrets_in_url
 from gatebench.tools.mcp_lists import all_pages, mending
 from gatebench.tools.mcp_transport import local, remote
+from gatebench.values.frozen import too_deep
 
 # Each list that a server offers, with the capability that it belongs to.
 LISTS = {"tools": "tools", "prompts": "prompts", "resources": "resources", "resource_templates": "resources"}
@@ -184,7 +185,7 @@ class Upstream:
         except Exception as error:
             if type(error) is MCPError:  # the SDK's own may quote the address
                 message = Redactor(secrets_in_url(self._entry.url)).message(error.message)
-                raise MCPError(error.code, message, error.data) from None
+                raise MCPError(error.code, message, None if too_deep(error.data) else error.data) from None
             if isinstance(error, ConnectionClosedError) and (self._entry.command or self._entry.sse):
                 self._drop(client)  # the newer HTTP transport has a connection for each request
             raise Failure(f'the server "{self.name}" failed: {self._secrets.message(_cause(error))}') from None
