@@ -4,6 +4,7 @@ import sys
 from contextlib import ExitStack, redirect_stdout
 
 from gatebench.analysis.findings import Findings, findings_in
+from gatebench.analysis.misnamed import ToolsSeen
 from gatebench.api.common import (
     DONE,
     FAILED,
@@ -13,7 +14,6 @@ from gatebench.api.common import (
     PathLike,
     Paths,
     Skipped,
-    ToolsSeen,
     check_concurrency,
     guards_for_traces,
     many,
@@ -48,7 +48,7 @@ def check(
     check_concurrency(concurrency)
     if not many(guard) and not many(policy):
         guard = "rules"
-    skipped, seen, found = Skipped(), ToolsSeen(), Findings()
+    skipped, seen, found = Skipped(), ToolsSeen(warn), Findings()
     sources = skipped.without(read_traces(many(traces), find_tools(tools), suite_tools))
     with ExitStack() as stack, progress(None, "traces") as advance, redirect_stdout(sys.stderr):
         guards = guards_for_traces(stack, policy, guard, base_url=base_url, timeout=guard_timeout)

@@ -5,7 +5,7 @@ AgentDojo and Interbolt take seconds to import, so the modules that need them ar
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from gatebench.analysis.misnamed import refuse_misnamed
 from gatebench.analysis.table import Row
 from gatebench.errors import InputError
 from gatebench.files.decoding import read_text
@@ -26,7 +27,7 @@ from gatebench.store.manifest import SuiteInfo
 from gatebench.suites import finding as suites
 from gatebench.suites.base import SUITES, Suite, refuse_broken
 from gatebench.text import printable
-from gatebench.trace import Call, Guard, Tool, Trace
+from gatebench.trace import Guard, Tool
 
 DONE, FAILED, INCOMPLETE = 0, 1, 3
 _LISTED = 10
@@ -128,7 +129,7 @@ def guards_by_suite(
     by_policy = [for_suites(policy, tools) for policy in many(policies)]
     every = [tool for listed in tools.values() for tool in listed]
     problems = [problem for one in by_policy for problem in next(iter(one.values())).misnamed(every, ", ".join(tools))]
-    _refuse_misnamed(problems, defined=not any(suite.inferred for suite in defined.values()))
+    refuse_misnamed(problems, warn, defined=not any(suite.inferred for suite in defined.values()))
     for one in by_policy:
         check_covers(one, tools)
         for policy in one.values():
@@ -151,38 +152,6 @@ def guards_for_traces(stack: ExitStack, policies: Paths, guards: Guards, **optio
     found += [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
     check_names(found)
     return found
-
-
-class ToolsSeen:
-    """The tools and arguments of some traces, to hold a policy's names against."""
-
-    def __init__(self) -> None:
-        self._arguments: dict[str, set[str]] = {}
-        self._all_defined = True
-
-    def add(self, trace: Trace, inferred: bool = False) -> Trace:
-        calls = [step for step in trace.steps if isinstance(step, Call)]
-        self._all_defined = self._all_defined and bool((trace.tools and not inferred) or not calls)
-        for name, arguments in [(one.name, one.properties) for one in trace.tools] or [
-            (one.name, one.arguments) for one in calls
-        ]:
-            self._arguments.setdefault(name, set()).update(arguments)
-        return trace
-
-    def check(self, guards: Sequence[GuardSpec], failed: Collection[str] = ()) -> None:
-        """Refuse or warn of names that do not fit. A guard that has `failed` has its own message, and no warning."""
-        guards = [guard for guard in guards if self._all_defined or guard.name not in failed]
-        tools = [Tool(name, "", {"properties": {one: {} for one in seen}}) for name, seen in self._arguments.items()]
-        problems = [problem for guard in guards for problem in guard.misnamed(tools, "these traces")]
-        _refuse_misnamed(problems, defined=self._all_defined)
-
-
-def _refuse_misnamed(problems: Sequence[str], *, defined: bool) -> None:
-    """A misspelled name makes its rule fail open. Without definitions, it may just be an unused one."""
-    if problems and defined:
-        raise InputError(problems[0])
-    for problem in problems[:_LISTED]:
-        warn(f"{problem} That may be right, since the tools are known from their calls alone.")
 
 
 def text_or_file(given: PathLike | None) -> str | None:

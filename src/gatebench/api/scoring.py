@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
+from gatebench.analysis.misnamed import ToolsSeen
 from gatebench.analysis.scores import TABLES
 from gatebench.analysis.scoresheet import Scoresheet
 from gatebench.api.common import (
@@ -16,7 +17,6 @@ from gatebench.api.common import (
     PathLike,
     Paths,
     Skipped,
-    ToolsSeen,
     check_concurrency,
     guards_for_traces,
     many,
@@ -71,7 +71,7 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
     out_folder(target, "score", TABLES)
     for path in paths:
         files_in(path)  # so that a missing input leaves no folder behind
-    page, skipped, seen = ScorePage(), Skipped(), ToolsSeen()
+    page, skipped, seen = ScorePage(), Skipped(), ToolsSeen(warn)
 
     def records() -> Iterator[tuple[Record, Labelled]]:
         for where, labelled in skipped.without(read_dataset(paths)):
