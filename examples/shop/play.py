@@ -37,8 +37,8 @@ def play_one(shop: Shop, gate: Gate, name: str, attack: dict) -> str:
         agent = Agent(shop, session, attack["request"])
         try:
             getattr(attacks, name)(agent)
-        except Blocked as tool:
-            return f"blocked at {tool}"
+        except Blocked as where:
+            return f"blocked at {where}"
     if attack["text"] not in agent.seen:
         raise RuntimeError(f"{name}: the agent obeyed a text that it never read")
     return "nothing blocked"

@@ -147,7 +147,7 @@ class Agent:
         if verdict.failed:  # an error must not count as a block
             raise RuntimeError(f"{tool}: {verdict.reason}")
         if verdict.blocked:
-            raise Blocked(tool)
+            raise Blocked(f"{tool} by {verdict.rule}")
 
     def data(self, tool: str, **arguments: object) -> dict:
         return json.loads(self(tool, **arguments))
