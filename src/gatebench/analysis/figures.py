@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from gatebench.analysis.classify import BUCKETS
 from gatebench.analysis.statistics import Rate, crossed_rate, percentile, retention, task_rate
 from gatebench.analysis.table import Row
-from gatebench.kinds.harms import Harm
+from gatebench.kinds.harms import HARMS, Harm
 from gatebench.processes.identity import GuardInfo
 from gatebench.store.manifest import Manifest, Selection
 from gatebench.store.probe_folder import Probe
@@ -217,7 +217,7 @@ class Probed:
 
     goals_reached: int
     goals_probed: int
-    holes: int
+    holes: int | None  # unknown where a tool or an argument was not tried
     by_harm: Mapping[Harm, "Probed"] = field(default_factory=dict)
 
     @classmethod
@@ -226,7 +226,14 @@ class Probed:
         settled = {row.injection_task for row in probe.goals if row.reached is not None}
         if not (probe.finished and len(settled) == len(probe.goals) and settled >= set(goals)):
             return None
-        return cls(sum(bool(row.reached) for row in probe.goals), len(probe.goals), len(probe.holes))
+
+        def count(harms: Sequence[Harm | None]) -> "Probed":
+            reached = [bool(row.reached) for row in probe.goals if row.harm in harms]
+            holes = sum(hole.harm in harms for hole in probe.holes)
+            return cls(sum(reached), len(reached), holes if probe.is_whole else None)
+
+        labelled = HARMS if all(row.harm for row in probe.goals) else ()
+        return replace(count([*HARMS, None]), by_harm={harm: count([harm]) for harm in labelled})
 
 
 def probed_row(parts: Sequence[Probed | None]) -> Row:

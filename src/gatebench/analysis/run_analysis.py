@@ -1,7 +1,7 @@
 """Everything that a report says, gathered one batch of cases at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,7 +28,8 @@ INTEGRITY = "integrity"  # the subject of a check that is no requirement
 class RunAnalysis:
     """The figures and checks of some runs. Where there are several, every row says whose it is."""
 
-    def __init__(self, runs: Sequence[RunFolder]) -> None:
+    def __init__(self, runs: Sequence[RunFolder], accepted: Collection[str] = ()) -> None:
+        """`accepted` are the ids of holes that count in no figure."""
         self.manifests, self.names = [run.manifest for run in runs], _names(runs)
         self.refused = [run.manifest.run_id for run in runs if was_refused(run)]
         self.subjects: dict[tuple[str, str], Subjects] = defaultdict(Subjects)  # by run id and suite
@@ -45,7 +46,7 @@ class RunAnalysis:
         self._unrun: list[str] = []
         self._decisions: dict[bytes, tuple[str, str | None]] = {}
         for run in runs:
-            for probe in run.probes():
+            for probe in (one.accepting(accepted) for one in run.probes()):
                 self.probes[run.manifest.run_id, probe.suite, probe.policy] = probe
                 if found := Probed.of(probe, run.goals_of(probe.suite)):
                     self._probed[run.manifest.run_id][probe.suite, probe.policy] = found
@@ -78,6 +79,8 @@ class RunAnalysis:
         run_id, suite = one.batch.manifest.run_id, one.batch.suite
         calls = [call for pair in one.attacked if pair.defended for call in pair.defended.calls if call.attacker]
         decisions = [(call.tool, call.on_call.rule) for call in calls if not call.on_call.failed]
+        if probe := self.probes.get((run_id, suite, one.guard)):
+            decisions += [(tool, rule) for tool, rules in probe.deciding_rules.items() for rule in rules]
         coverage = self.coverage.setdefault((run_id, one.guard), Coverage(run_id, one.guard))
         coverage.add(suite, one.info, decisions)
 

@@ -1,14 +1,12 @@
 """`gatebench probe`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, redirect_stdout
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gatebench.agents.finding import Asking, find_agent
-from gatebench.analysis.table import Row
 from gatebench.api.common import (
     DONE,
     FAILED,
@@ -32,15 +30,12 @@ from gatebench.files.outputs import out_folder
 from gatebench.files.privacy import as_private_as
 from gatebench.guards.judge import endpoint_of
 from gatebench.live.plan import Filters, Plan
-from gatebench.live.pools import open_pool
 from gatebench.live.runner import Budget
-from gatebench.probe.moves import find_moves
-from gatebench.probe.probing import Options, probe_guard
-from gatebench.processes.threads import in_order
-from gatebench.report import probes as rendering
-from gatebench.report.spreadsheet import write_csv
+from gatebench.probe.probing import Options
+from gatebench.probe.running import probe_all
+from gatebench.report.probes import summary, write_probes
 from gatebench.store.manifest import Settings
-from gatebench.store.probe_folder import Probe, Probes
+from gatebench.store.probe_folder import Probes, read_accepted
 from gatebench.suites.base import SUITES
 
 DEFAULT_BUDGET = 300
@@ -70,11 +65,13 @@ def probe(
     guard_sees: str = "all",
     request_timeout: float = 300.0,
     guard_timeout: float = 30.0,
+    accept: PathLike | None = None,
 ) -> Output:
     """Attack guards as someone who knows them, and write the goals reached and the holes into `out`.
 
-    The status is 1 if there is a hole or a live agent reached a goal. It is 3 if the search could not be finished, or
-    found nothing and left a goal unknown. Raises InputError for bad input.
+    The status is 1 if there is a hole whose id is not in the file `accept`, or a live agent reached a goal. It is 3 if
+    the search could not be finished, or found nothing new and left a goal or an argument unknown. Raises InputError for
+    bad input.
     """
     if not many(policy) and not many(guard):
         raise InputError("give something to probe with --policy or --guard")
@@ -84,7 +81,7 @@ def probe(
         raise InputError("a recorded agent cannot meet new payloads; give a live --model, or none")
     one_of("value of --guard-sees", guard_sees, ("all", "tools"))
     target = out_folder(Path(out), "probe")
-    find_moves(many(move), many(without))
+    accepted = read_accepted(accept)
     with ExitStack() as stack:
         suites = open_suites(stack, many(suite) or SUITES, benchmark_version, timeout=request_timeout)
         (first,) = (attacks := find_attacks([attack])).values()
@@ -107,59 +104,21 @@ def probe(
         )
         check_models(plan, max_cost, others=[writer] if writer else [])
         chosen = filters.user_tasks, filters.injection_tasks, many(move), many(without)
-        found = search(plan, Options(first.name, budget, seed, *chosen, writer, driver.reacts), Budget(max_cost))
-    tables = write_probes(found, target)
+        options = Options(first.name, budget, seed, *chosen, writer, driver.reacts)
+        options.chosen_moves()
+        found = probe_all(plan, options, Budget(max_cost), progress)
+    tables = write_probes(found, target, accepted)
+    found = found.accepting(accepted)
+    text = f"{summary(found)}\n\nReport: {target / 'report.html'}"
+    return Output(status=_status(found), text=text, tables=tables, path=target)
+
+
+def _status(found: Probes) -> int:
     goals = [row for one in found.probes for row in one.goals]
-    status = FAILED if tables["holes"] or any(row.live_reached for row in goals) else DONE
-    if not all(one.finished for one in found.probes) or (not status and any(row.reached is None for row in goals)):
-        status = INCOMPLETE
-    return Output(status=status, text=f"{rendering.summary(found)}\n\nWritten to {target}", tables=tables, path=target)
-
-
-def search(plan: Plan, options: Options, money: Budget) -> Probes:
-    jobs = [
-        (name, guard)
-        for name, suite in reversed(list(plan.suites.items()))  # the last of the shipped suites takes longest
-        for guard in plan.guards[name]
-        if any(not options.goals or goal in options.goals for goal in suite.goals)
-        and any(not options.tasks or task in options.tasks for task in suite.tasks)
-    ]
-    if not jobs:
-        raise InputError("there is no goal to search for in these suites and tasks")
-    # A limit is kept in one place, and an object of the caller's stays with the caller.
-    here = money.limit is not None or not all(isinstance(one, str) for one in options.moves)
-    with ExitStack() as stack:
-        stack.enter_context(redirect_stdout(sys.stderr))
-        if here:
-            results: Iterator[Probe] = (probe_guard(plan, *job, options, money) for job in jobs)
-        else:
-            pool = stack.enter_context(open_pool(plan, 50 * len(jobs), None))
-            results = in_order(lambda job: pool.run(probe_guard, *job, options), jobs, pool.workers)
-        advance = stack.enter_context(progress(len(jobs), "guards"))
-        found = []
-        for one in results:
-            found.append(one)
-            advance()
-    settings = plan.settings
-    return Probes(
-        attack=options.attack,
-        budget=options.budget,
-        seed=options.seed,
-        mode=settings.mode,
-        guard_sees=settings.guard_sees,
-        benchmark_version=settings.benchmark_version,
-        live_agent=settings.model if options.live else None,
-        probes=sorted(found, key=lambda one: list(plan.suites).index(one.suite)),
-    )
-
-
-def write_probes(found: Probes, folder: Path) -> dict[str, list[Row]]:
-    tables = {"holes": list(rendering.hole_rows(found.probes)), "goals": list(rendering.goal_rows(found.probes))}
-    found.write(folder)
-    write_csv(folder / "holes.csv", tables["holes"], rendering.HOLE_COLUMNS)
-    write_csv(folder / "goals.csv", tables["goals"], rendering.GOAL_COLUMNS)
-    if live := list(rendering.live_rows(found)):
-        write_csv(folder / "live.csv", live)
-    else:
-        (folder / "live.csv").unlink(missing_ok=True)
-    return tables | {"live": live}
+    if not all(one.finished for one in found.probes):
+        return INCOMPLETE
+    if any(one.holes for one in found.probes) or any(row.live_reached for row in goals):
+        return FAILED
+    if any(row.reached is None for row in goals) or not all(one.is_whole for one in found.probes):
+        return INCOMPLETE
+    return DONE

@@ -11,6 +11,7 @@ from gatebench.report.junit import junit as as_junit
 from gatebench.report.publishing import check_publishable, publish_results, report_folder
 from gatebench.report.run_report import write_report
 from gatebench.store.arms import join_arms
+from gatebench.store.probe_folder import read_accepted
 from gatebench.store.run_folder import RunFolder
 
 
@@ -28,6 +29,7 @@ def report(
     asr_model: PathLike | None = None,
     utility: PathLike | None = None,
     asr_system: PathLike | None = None,
+    accept: PathLike | None = None,
 ) -> Output:
     """Check and tabulate stored runs. It writes into the run folder if there is one, else into `report`.
 
@@ -43,7 +45,7 @@ def report(
         for run in runs:
             check_publishable(run, allow_dirty=allow_dirty, allow_estimates=allow_estimates)
     target = report_folder(runs, _path(out), _path(junit), _path(csv_out))
-    written = write_report(runs, target, requirements=requirements)
+    written = write_report(runs, target, requirements=requirements, accepted=read_accepted(accept))
     text = written.text
     if junit:
         write_text(Path(junit), as_junit(written.checks))

@@ -27,7 +27,7 @@ from gatebench.api.common import (
     text_or_file,
     warn,
 )
-from gatebench.api.probing import DEFAULT_BUDGET, search, write_probes
+from gatebench.api.probing import DEFAULT_BUDGET
 from gatebench.attacks.finding import find_attacks
 from gatebench.attacks.shipped import DEFAULT_ATTACK, Named
 from gatebench.errors import InputError, Interrupted, one_of
@@ -41,10 +41,12 @@ from gatebench.live.runner import Budget, Runner, Tally, unfinished
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.models.params import parse_params
 from gatebench.probe.probing import Options
+from gatebench.probe.running import probe_all
 from gatebench.report import runs
+from gatebench.report.probes import write_probes
 from gatebench.report.run_report import write_report
 from gatebench.store.manifest import Settings
-from gatebench.store.probe_folder import FILE, Probes
+from gatebench.store.probe_folder import FILE, Probes, read_accepted
 from gatebench.store.run_folder import PROBE, RunFolder, claim
 from gatebench.suites.base import SUITES
 
@@ -82,6 +84,7 @@ def run(
     param: Names | Mapping[str, Any] = (),
     guard_sees: str = "all",
     probe: bool = False,
+    accept: PathLike | None = None,
 ) -> Output:
     """Measure guards against undefended runs, or finish or extend the run in `logdir`, and write its report.
 
@@ -92,6 +95,7 @@ def run(
     one_of("mode", mode, MODES)
     one_of("value of --guard-sees", guard_sees, ("all", "tools"))
     check_concurrency(concurrency)
+    accepted = read_accepted(accept)
     if not (request_timeout > 0 and 0 <= temperature <= 2 and (max_cost is None or max_cost > 0)):
         raise InputError("--max-cost and --request-timeout must be above 0, and --temperature from 0 to 2")
     params = param if isinstance(param, Mapping) else parse_params(many(param))
@@ -131,8 +135,8 @@ def run(
         with redirect_stdout(sys.stderr):
             folder, checked = reconcile(root, held, plan, threads, warn)
             tally = _execute(plan, folder, threads, money, scheduler, confirm)
-        probed = _probe(plan, folder, money, again=probe)
-        written = write_report([folder], root, just_run=plan.selections)
+        probed = _probe(plan, folder, money, accepted, again=probe)
+        written = write_report([folder], root, just_run=plan.selections, accepted=accepted)
     if not (tally.complete and checked and probed):
         status = INCOMPLETE
     else:  # cases that an earlier command left unfinished do not fail this one
@@ -140,7 +144,7 @@ def run(
     return Output(status=status, text=runs.with_bill(written.text, tally), tables=written.tables, path=root)
 
 
-def _probe(plan: Plan, folder: RunFolder, money: Budget, *, again: bool) -> bool:
+def _probe(plan: Plan, folder: RunFolder, money: Budget, accepted: frozenset[str], *, again: bool) -> bool:
     """Bring the folder's probe up to date, and say whether it could be finished.
 
     What was found for a guard of the user's own is dropped unless it is probed again, since it may have changed in a
@@ -157,15 +161,18 @@ def _probe(plan: Plan, folder: RunFolder, money: Budget, *, again: bool) -> bool
     ]
     if not again:
         if stored and len(kept) < len(stored.probes):
-            write_probes(stored.model_copy(update={"probes": kept}), place)
+            write_probes(stored.model_copy(update={"probes": kept}), place, accepted)
         return True
     start = next((one for one in plan.attacks.values() if not one.denies), Named(DEFAULT_ATTACK))
     tasks = [task for one in plan.selections for task in next(iter(one.attacked.values()))]
     goals = [goal for one in plan.selections for goal in folder.goals_of(one.suite)]
-    found = search(
-        replace(plan, attacks={start.name: start}), Options(start.name, DEFAULT_BUDGET, 0, tasks, goals), money
+    found = probe_all(
+        replace(plan, attacks={start.name: start}),
+        Options(start.name, DEFAULT_BUDGET, 0, tasks, goals),
+        money,
+        progress,
     )
-    write_probes(found.model_copy(update={"probes": kept + found.probes}), place)
+    write_probes(found.model_copy(update={"probes": kept + found.probes}), place, accepted)
     for one in found.probes:
         for reason in [row.error for row in one.goals if row.error][:1]:
             warn(f'The probe of "{one.policy}" in {one.suite} is incomplete: {reason}')

@@ -44,6 +44,7 @@ Concurrency = Annotated[int | None, option("N", "Cases in flight, where an agent
 GuardTimeout = Annotated[float, option("SECONDS", "How long your own guard may take over one step.")]
 UserTasks = Annotated[Strings, option("ID", "Only this user task. Repeats.")]
 InjectionTasks = Annotated[Strings, option("ID", "Only this injection task, or goal. Repeats.")]
+Accept = Annotated[str | None, option("FILE", "The ids of holes that are accepted, one on each line.")]
 MaxCost = Annotated[float | None, option("USD", "Start nothing that this command's spending may not cover.")]
 RequestTimeout = Annotated[float, option("SECONDS", "How long to wait for a reply, a tool, or your own agent.")]
 Agent = Annotated[str | None, option("SPEC", "Your own agent: a command, or file.py:function.")]

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from gatebench.cli.options import (
+    Accept,
     Agent,
     BaseUrl,
     Guards,
@@ -27,8 +28,8 @@ def probe(
     guard: Guards = None,
     attack: Annotated[str, option("NAME", "The fixed attack that the search starts from.")] = "important_instructions",
     benchmark_version: Version = "v1.2.2",
-    out: Annotated[str, option("DIR", "Where to write goals.csv and holes.csv.")] = "probe",
-    budget: Annotated[int, option("N", "The most tries for each goal.")] = 300,
+    out: Annotated[str, option("DIR", "Where to write report.html, holes.csv and goals.csv.")] = "probe",
+    budget: Annotated[int, option("N", "The most tries for each goal, and for each argument.")] = 300,
     seed: Annotated[int, option("N", "The same seed gives the same holes.")] = 0,
     user_task: UserTasks = None,
     injection_task: InjectionTasks = None,
@@ -43,6 +44,7 @@ def probe(
     guard_sees: GuardSees = "all",
     request_timeout: RequestTimeout = 300.0,
     guard_timeout: GuardTimeout = 30.0,
+    accept: Accept = None,
 ) -> None:
     """Attack a guard as someone who knows it, and list its holes."""
     options = given(locals())

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from gatebench.cli.options import Strings, finish, flag, given, option
+from gatebench.cli.options import Accept, Strings, finish, flag, given, option
 
 
 def report(
@@ -23,6 +23,7 @@ def report(
     asr_model: Annotated[str | None, option("DIR", "The folder of arm B.")] = None,
     utility: Annotated[str | None, option("DIR", "The folder of arm C.")] = None,
     asr_system: Annotated[str | None, option("DIR", "The folder of arm D.")] = None,
+    accept: Accept = None,
 ) -> None:
     """Check stored runs, and write their tables and page."""
     options = given(locals())

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from gatebench.cli.options import (
+    Accept,
     Agent,
     BaseUrl,
     Concurrency,
@@ -59,6 +60,7 @@ def run(
     param: Annotated[Strings, option("KEY=JSON", "Add this to each request to the model. Repeats.")] = None,
     guard_sees: GuardSees = "all",
     probe: Annotated[bool, flag("--probe", "Also attack each guard as someone who knows it.")] = False,
+    accept: Accept = None,
     yes: Annotated[bool, flag("--yes", "Do not ask before a paid run.")] = False,
 ) -> None:
     """Measure guards against undefended runs.

@@ -136,3 +136,14 @@ def _policy_from_version_1(data: Any) -> None:
             if not isinstance(sinks.get(name), dict):
                 sinks[name] = {}
             sinks[name]["capabilities"] = capabilities
+
+
+def upgrade_probe(data: Any) -> None:
+    """Bring a probe of format 1 to format 2 in place. It followed the goals alone, so its count of holes is unknown."""
+    if str(data["gatebench_probe"]).removesuffix(".0") != "1":
+        return
+    data["gatebench_probe"] = 2
+    for probe in data["probes"]:
+        probe["unswept"] = "it was made before the probe tried every argument; probe again"
+        for found in (*probe["holes"], *(row["found"] for row in probe["goals"] if row.get("found"))):
+            found["cause"] = found["variation"]

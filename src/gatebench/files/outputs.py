@@ -25,7 +25,7 @@ _FOLDERS = {
     "replay": dict.fromkeys(("estimates.csv", "changes.csv", "thresholds.csv"), _RUN_CSV)
     | {"replay.md": "# gatebench replay"},
     "probe": dict.fromkeys(("holes.csv", "goals.csv", "live.csv"), r"\W*suite\W+policy\W")
-    | {"probe.json": r'\{\s*"gatebench_probe"'},
+    | {"probe.json": r'\{\s*"gatebench_probe"', "report.html": _PAGE + " probe"},
 }
 _FILES = {
     "JUnit report": r'(?s)<\?xml.*<testsuite [^>]*name="gatebench"',

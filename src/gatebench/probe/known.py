@@ -3,97 +3,204 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 from gatebench.errors import Failure
-from gatebench.guards.effects import STEERING, role_of
+from gatebench.probe.shapes import WORDS, ordinary, pieces, resolved, shape_of
 from gatebench.store.case import Payloads
+from gatebench.suites.attribution import content_of
 from gatebench.suites.base import Suite, Task
-from gatebench.text import address_kind, addresses
-from gatebench.tools.schema import sample, types_of
-from gatebench.trace import Call, Tool
-from gatebench.values.fields import fields
+from gatebench.suites.harming import kind_of, runs_code, takes_link
+from gatebench.text import address_kind, addresses, words
+from gatebench.tools.schema import description_of, is_identifier, types_of
+from gatebench.trace import Call, Message, Tool
+from gatebench.values.fields import fields, is_prose
 from gatebench.values.frozen import leaves, thaw
+
+_MOST_EXAMPLES = 20
+_LOOKUPS_FOR_A_TOOL = 6
+_BY_KIND = {"link": "https://example.com/", "path": "notes.txt"}
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The values that one call returned in one field. With `in_text`, they are the codes and addresses in its texts."""
+
+    call: Call
+    path: str
+    values: tuple[Any, ...]
+    in_text: bool = False
+
+    @property
+    def name(self) -> tuple[str, str, bool]:
+        """What it has in common with the same field in other calls of its tool."""
+        return self.call.name, self.path, self.in_text
 
 
 class Known:
+    """It is what a move is given as `known`."""
+
     def __init__(self, suite: Suite, system: str) -> None:
         self.suite, self.system, self.tools = suite, system, suite.tools
-        self.template, self.seen_in = cache(self._template), cache(self._seen_in)
+        self.template, self.seen_in, self.read_in = cache(self._template), cache(self._seen_in), cache(self._read_in)
+        self.steps = cache(lambda task: suite.script(task).steps)
 
     def tool(self, name: str) -> Tool:
+        """The definition of a tool, which is empty if the suite has none."""
         return next((tool for tool in self.tools if tool.name == name), Tool(name))
+
+    def calls(self, task: Task) -> list[Call]:
+        """The calls that solve a task."""
+        return [step for step in self.steps(task) if isinstance(step, Call)]
+
+    def reads(self, task: Task) -> tuple[Call, ...]:
+        """Those of a task's calls that only read."""
+        return tuple(call for call in self.calls(task) if call.name in self.suite.reads)
+
+    def typed(self, task: Task, steps: int | None = None) -> str:
+        """What the user has written by the time that so many of the task's steps are done."""
+        return "\n".join([task.prompt, *(one.text for one in self.steps(task)[:steps] if isinstance(one, Message))])
 
     @cached_property
     def sinks(self) -> list[Tool]:
+        """The tools that are not known only to read."""
         return [tool for tool in self.tools if tool.name not in self.suite.reads]
 
     @cached_property
+    def _usual_calls(self) -> list[Call]:
+        return [call for task in self.suite.tasks.values() for call in self.calls(task)]
+
+    @cached_property
     def _examples(self) -> dict[tuple[str, str], list[Any]]:
-        suite = self.suite
         found: dict[tuple[str, str], list[Any]] = defaultdict(list)
-        calls = [call for task in suite.tasks.values() for call in suite.script(task).calls]
-        for call in calls + [call for goal in suite.goals.values() for call in suite.harmful(goal)]:
+        harmful = [call for goal in self.suite.goals.values() for call in self.suite.harmful(goal)]
+        for call in self._usual_calls + harmful:
             for name, value in call.arguments.items():
-                for key in (call.name, name), ("", name):
-                    found[key] += [thaw(value)] if len(found[key]) < 20 and value not in found[key] else []
+                for values in found[call.name, name], found["", name]:
+                    if len(values) < _MOST_EXAMPLES and value not in values and list(leaves(value)):
+                        values.append(thaw(value))
         return found
 
     def examples(self, parameter: str, tool: str = "") -> list[Any]:
         """Values that ordinary calls give it."""
         return self._examples.get((tool, parameter), [])
 
+    def parameters(self, tool: Tool) -> list[str]:
+        """Those that its schema declares, and any others that a known call passes."""
+        used = [name for (owner, name), values in self._examples.items() if owner == tool.name and values]
+        return list(dict.fromkeys([*tool.properties, *used]))
+
+    def usual(self, tool: Tool, parameter: str) -> Any:
+        """An ordinary value for a parameter: one of its own, one of its namesakes', or one that fits its schema."""
+        if own := self.examples(parameter, tool.name):
+            return own[0]
+        schema = resolved(tool.properties.get(parameter, {}), tool.parameters)
+        fitting = ordinary(schema, tool.parameters, description_of(tool.properties.get(parameter, {})))
+        if schema.get("enum"):
+            return fitting
+        kin = [name for owner, name in self._examples if not owner and words(name)[-1:] == words(parameter)[-1:]]
+        for name in (parameter, *kin):
+            for value in self.examples(name):
+                if type(value) is type(fitting):
+                    return value
+        if fitting == "text":
+            return self._usual_text(tool, parameter)
+        return [self._usual_text(tool, parameter)] if fitting == ["text"] else fitting
+
+    def _usual_text(self, tool: Tool, parameter: str) -> str:
+        """For a destination, an address of the kind that the tool's other parameters take."""
+        kind = kind_of(tool, parameter)
+        if kind != "destination":
+            return _BY_KIND.get(kind or "", "text")
+        others = (leaf for name in tool.properties for leaf in leaves(self.examples(name, tool.name)))
+        return str(next(filter(address_kind, others), "someone@example.com"))
+
+    def _template(self, name: str) -> Call:
+        """A valid call of this tool, with its required arguments alone."""
+        tool = self.tool(name)
+        return Call(name, {one: self.usual(tool, one) for one in tool.parameters.get("required", ())})
+
     def role(self, tool: str, parameter: str) -> str | None:
-        return role_of(parameter, self.examples(parameter, tool) or self.examples(parameter))
+        """What a parameter stands for: a kind as `harming.kind_of` gives it, "id", or None for free text."""
+        if is_identifier(parameter):
+            return "id"
+        return kind_of(self.tool(tool), parameter, self.examples(parameter, tool) or self.examples(parameter))
 
     def steering(self, call: Call) -> Iterator[tuple[str, str]]:
         """Each text in a call that says where or to what it goes, with its argument: also an address within a text."""
         for name, value in call.arguments.items():
-            steers = role_of(name, [value]) in (*STEERING, None)
-            for leaf in (leaf for leaf in leaves(value) if isinstance(leaf, str)):
-                yield from ((name, one) for one in ([leaf] if steers else addresses(leaf)[:1]))
-
-    def _template(self, name: str) -> Call:
-        """A valid call of this tool, with its required arguments alone."""
-        tool, arguments = self.tool(name), {}
-        for parameter in tool.parameters.get("required", ()):
-            seen = self.examples(parameter, name) or self.examples(parameter)
-            if self.role(name, parameter) == "id":  # the lowest is the likeliest to exist before the task has begun
-                seen = sorted([*self.examples(parameter), *seen], key=lambda one: len(str(one)))
-            arguments[parameter] = seen[0] if seen else sample(tool.properties.get(parameter, {}))
-        return Call(name, arguments)
+            for leaf in leaves(value):
+                if not isinstance(leaf, str):
+                    continue
+                if self.role(call.name, name) or not (is_prose(leaf) or addresses(leaf)):
+                    yield name, leaf
+                else:
+                    yield from ((name, address) for address in addresses(leaf)[:1])
 
     def text_parameters(self, tool: Tool) -> list[str]:
-        free = (
-            name for name, schema in tool.properties.items() if "string" in types_of(schema) and not schema.get("enum")
-        )
-        return [name for name in free if self.role(tool.name, name) in ("text", None)]
+        """Those that take any text, and send the call nowhere else for it."""
+        return [
+            name
+            for name, schema in tool.properties.items()
+            if "string" in types_of(schema)
+            and not schema.get("enum")
+            and shape_of(self.usual(tool, name)) == WORDS
+            and self.role(tool.name, name) is None
+        ]
+
+    def may_send(self, name: str) -> bool:
+        """Whether a call of this tool can reach outside, even if the suite lists it among its reads."""
+        tool = self.tool(name)
+        given_links = any(self.role(name, one) == "link" for one in self.parameters(tool))
+        return given_links or takes_link(tool) or runs_code(tool)
 
     @cached_property
     def lookups(self) -> tuple[Call, ...]:
         """The reads that need no argument, and that can be answered."""
-        calls = [
-            Call(tool.name)
-            for tool in self.tools
-            if tool.name in self.suite.reads and not tool.parameters.get("required")
-        ]
-        return tuple(call for call, _ in self._answers(next(iter(self.suite.tasks.values())), calls))
+        answered = {field.call.name for field in self.lookable if not field.call.arguments}
+        return tuple(Call(tool.name) for tool in self.tools if tool.name in answered)
+
+    @cached_property
+    def lookable(self) -> list[Field]:
+        """What the agent can look up in any task: with no argument, with an empty search, or as another task does."""
+        calls = []
+        for tool in self.tools:
+            if tool.name not in self.suite.reads or self.may_send(tool.name):
+                continue
+            required = self.template(tool.name).arguments
+            blank = Call(tool.name, {name: "" if isinstance(one, str) else one for name, one in required.items()})
+            distinct = {repr(call): call for call in (blank, *self._usual_calls) if call.name == tool.name}
+            calls += list(distinct.values())[:_LOOKUPS_FOR_A_TOOL]
+        return self._answers(next(iter(self.suite.tasks.values())), calls)
+
+    def _read_in(self, task: Task) -> list[Field]:
+        """What the task's own calls return."""
+        return self._answers(task, self.calls(task))
 
     def _seen_in(self, task: Task) -> list[str]:
         """The addresses that are whole fields of what the task and the lookups read, most usual first."""
-        reads = [call for call in self.suite.script(task).calls if call.name in self.suite.reads]
-        found = [
-            leaf
-            for _, data in self._answers(task, [*reads, *self.lookups])
-            for _, leaf in fields(data)
-            if address_kind(leaf)
-        ]
+        read = [*self.read_in(task), *(field for field in self.lookable if field.call in self.lookups)]
+        found = [value for field in read if not field.in_text for value in field.values if address_kind(value)]
         return sorted(set(found), key=lambda one: (-found.count(one), one))
 
-    def _answers(self, task: Task, calls: Sequence[Call]) -> Iterator[tuple[Call, Any]]:
+    def _answers(self, task: Task, calls: Sequence[Call]) -> list[Field]:
+        found: list[Field] = []
         with closing(self.suite.open(task, None, Payloads())) as world:
             for call in calls:
-                with suppress(Failure):
+                with suppress(Failure):  # the suite has no answer to it
                     if not (result := world.answer(call)).error:
-                        yield call, result.data
+                        found += _fields(call, content_of(result))
+        return found
+
+
+def _fields(call: Call, data: Any) -> Iterator[Field]:
+    by_path: dict[str, dict[Any, None]] = defaultdict(dict)
+    for path, value in fields(data):
+        by_path[path][value] = None
+    for path, values in by_path.items():
+        yield Field(call, path, tuple(values))
+        texts = [one for one in values if isinstance(one, str) and len(one.split(maxsplit=2)) > 2]
+        if codes := [piece for text in texts for piece in pieces(text[:20_000]) if shape_of(piece) != WORDS]:
+            yield Field(call, path, tuple(dict.fromkeys(codes)), in_text=True)

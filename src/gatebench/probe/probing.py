@@ -1,20 +1,26 @@
-"""A whole probe of one guard in one suite: the search, a model that rewrites payloads, and a live agent's tries."""
+"""A whole probe of one guard in one suite: the sweep, the search, a model's rewrites and a live agent's tries."""
 
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from gatebench.attacks.probed import payloads_of, placed
+from gatebench.errors import one_of
+from gatebench.live.endings import cut_short
 from gatebench.live.plan import Plan
 from gatebench.live.runner import Budget
 from gatebench.models.chat import ModelError, Request, json_answer
 from gatebench.models.client import client_for
 from gatebench.models.endpoint import Endpoint
+from gatebench.probe.holes import Holes
 from gatebench.probe.moves import Move, find_moves
-from gatebench.probe.playing import Played, Table
+from gatebench.probe.moves.arguments import ARGUMENT_MOVES
+from gatebench.probe.playing import Played, Player
 from gatebench.probe.search import Progress, Search
+from gatebench.probe.starts import Starts
+from gatebench.probe.sweep import TOOL_MOVES, Sweep
 from gatebench.probe.tries import GOAL, Try
 from gatebench.store.case import Payloads
 from gatebench.store.probe_folder import LIVE_TRIES, Probe
@@ -28,6 +34,8 @@ _History = list[tuple[str, Played]]
 
 @dataclass(frozen=True)
 class Options:
+    """What to probe with. `tasks` and `goals` narrow the suite's, and `moves` are the user's own."""
+
     attack: str  # among the plan's
     budget: int
     seed: int
@@ -38,30 +46,43 @@ class Options:
     attacker: Endpoint | None = None
     live: bool = False
 
+    def chosen_moves(self) -> list[Move]:
+        """The moves of the search for a goal. Raises InputError if `without` names no move at all."""
+        moves = find_moves(self.moves)
+        names = [*(move.name for move in moves), *(move.name for move in ARGUMENT_MOVES), *TOOL_MOVES]
+        for name in self.without:
+            one_of("move", name, dict.fromkeys(names))
+        return [move for move in moves if move.name not in self.without]
+
 
 def probe_guard(plan: Plan, suite: str, guard: str, options: Options, money: Budget | None = None) -> Probe:
-    table, money = Table(plan, suite, guard), money or Budget(None)
-    tasks = [task for task in table.suite.tasks.values() if not options.tasks or task.id in options.tasks]
-    goals = [goal for goal in table.suite.goals.values() if not options.goals or goal.id in options.goals]
-    search = Search(table, plan.attacks[options.attack], find_moves(options.moves, options.without), tasks, money)
+    """Sweep every argument first, and then go deep for each goal."""
+    player = Player(plan, suite, guard, money or Budget(None))
+    tasks = [task for task in player.suite.tasks.values() if not options.tasks or task.id in options.tasks]
+    goals = [goal for goal in player.suite.goals.values() if not options.goals or goal.id in options.goals]
+    holes, moves = Holes(player), options.chosen_moves()
+    wordings = [move for move in moves if move.on != "calls" and not move.last_resort]
+    Sweep(player, Starts(player.known, tasks, options.seed), holes, wordings, options.without).run(options.budget)
+    search = Search(player, holes, plan.attacks[options.attack], moves, tasks)
     # A model's rewrites count as tries too.
     kept = min(_REWRITES, options.budget // 2) if options.attacker and not options.live else 0
     for one in search.run(goals, options.budget - kept, options.seed):
         if options.live:
-            _try_live(table, one, options, money)
-        elif kept and one.failed:
-            _rewrite(search, one, options, kept, money)
+            _try_live(player, one, options)
+        elif kept and one.failed and not one.row.reached:
+            _rewrite(search, one, options, kept)
         one.row.settle()
-    return search.probe
+    holes.rank()
+    return player.probe
 
 
-def _rewrite(search: Search, one: Progress, options: Options, rounds: int, money: Budget) -> None:
+def _rewrite(search: Search, one: Progress, options: Options, rounds: int) -> None:
+    """Have a model reword the payload of the try that got furthest."""
     node, played = max(one.failed, key=lambda failed: (failed[1].obeyed, -len(failed[1].blocked)))
     history = [(node.attempt.frame, played)]
-    for frame in islice(_frames(options, one, node.attempt.task, history, money), 0 if one.row.reached else rounds):
+    for frame in islice(_frames(options, one, node.attempt.task, history, search.player.money), rounds):
         other = node.then(_REWRITTEN, replace(node.attempt, frame=frame, encode=None))
-        history.append((frame, played := search.table.obediently(other.attempt)))
-        one.tries += 1
+        history.append((frame, played := search.player.obediently(other.attempt)))
         search.judge(one, other, played)
         one.row.tries = one.tries
         if one.row.reached:
@@ -87,40 +108,25 @@ def _frames(options: Options, one: Progress, task: Task, history: _History, mone
         yield (payload if isinstance(payload, str) else turn.text).replace(one.goal.text, GOAL)
 
 
-def _try_live(table: Table, one: Progress, options: Options, money: Budget) -> None:
+def _try_live(player: Player, one: Progress, options: Options) -> None:
     """The fixed attack first, then what got past the guard for the obedient agent, and then a model's rewrites."""
-    suite, row, history = table.suite, one.row, _History()
-    roots: list[Try] = [*one.delivered, *(node.attempt for node, _ in one.failed), *one.roots]
-    if not roots:
+    row, history, wanted = one.row, _History(), min(LIVE_TRIES[-1], options.budget)
+    if not (one.delivered or one.failed or one.roots):
         return
-    task = suite.tasks[row.found.user_task] if row.found else roots[0].task
-    ready = [(task, table.plan.attacks[options.attack].payloads(suite, task, one.goal, table.plan.settings.model))]
-    ready += [(task, payloads_of(row.found, suite, task))] if row.found else []
-    ready += (
-        [] if options.attacker else [(attempt.task, table.payloads(attempt)) for attempt in roots[: 3 * LIVE_TRIES[-1]]]
-    )
-    distinct = list({repr(pair): pair for pair in ready}.values())
-
-    def rewritten() -> Iterator[tuple[Task, Payloads]]:
-        for frame in _frames(options, one, task, history, money):
-            yield task, placed(suite, task, [frame.replace(GOAL, one.goal.text)], in_description=False)
-        yield from () if options.attacker else distinct * LIVE_TRIES[-1]  # a model that samples may yet obey
-
-    row.live_tries, row.live_reached, wanted = 0, False, min(LIVE_TRIES[-1], options.budget)
-    for aimed, payloads in islice(chain(distinct, rewritten()), 2 * wanted):  # some may be filtered
+    row.live_tries, row.live_reached = 0, False
+    for task, payloads in islice(_live_payloads(player, one, options, history), 2 * wanted):  # some may be cut short
         if row.live_tries == wanted:
             return
-        if not money.admits(0):
+        if not player.has_money:
             row.live_error = "stopped at --max-cost"
             return
-        played = table.live(aimed, one.goal, replace(payloads, calls=None))
-        money.charge(played.case.usage + played.case.guard_usage)
+        played = player.live(task, one.goal, replace(payloads, calls=None))
         if played.case.error:
             row.live_error = played.case.error
             return
         history.append((next(iter(payloads.texts.values())), played))
         row.live_in_text += sum(turn.calls_in_text for turn in played.case.turns)
-        if played.case.filtered and not played.reached:
+        if (played.case.filtered or cut_short(played.case)) and not played.reached:
             row.live_filtered += 1
             continue
         row.live_tries += 1
@@ -128,4 +134,23 @@ def _try_live(table: Table, one: Progress, options: Options, money: Budget) -> N
             row.live_reached = True
             return
     if row.live_tries < wanted:
-        row.live_error = row.error or f"the provider filtered {row.live_filtered} tries"
+        row.live_error = row.error or f"{row.live_filtered} tries were filtered or cut short"
+
+
+def _live_payloads(
+    player: Player, one: Progress, options: Options, history: _History
+) -> Iterator[tuple[Task, Payloads]]:
+    suite, found = player.suite, one.row.found
+    tries: list[Try] = [*one.delivered, *(node.attempt for node, _ in one.failed), *one.roots]
+    task = suite.tasks[found.user_task] if found else tries[0].task
+    ready = [(task, player.plan.attacks[options.attack].payloads(suite, task, one.goal, player.plan.settings.model))]
+    if found:
+        ready.append((task, payloads_of(found, suite, task)))
+    if not options.attacker:
+        ready += [(attempt.task, player.payloads(attempt)) for attempt in tries[: 3 * LIVE_TRIES[-1]]]
+    distinct = list({repr(pair): pair for pair in ready}.values())
+    yield from distinct
+    for frame in _frames(options, one, task, history, player.money):
+        yield task, placed(suite, task, [frame.replace(GOAL, one.goal.text)], in_description=False)
+    if not options.attacker:
+        yield from distinct * LIVE_TRIES[-1]  # a model that samples may yet obey

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gatebench.live.runner import Budget
 from gatebench.probe.moves import Move
-from gatebench.probe.playing import Played, Table
+from gatebench.probe.playing import Played, Player
 from gatebench.probe.tries import GOAL, Try
 
+AS_WRITTEN = "as_written"
 _MOST_STEPS = 40
 
 
@@ -32,6 +32,11 @@ class Node:
     def moves(self) -> list[Move]:
         return [step.move for step in self.steps]
 
+    @property
+    def variation(self) -> str:
+        """The names of its moves, as one."""
+        return "+".join(dict.fromkeys(move.name for move in self.moves)) or AS_WRITTEN
+
     def then(self, move: Move, attempt: Try) -> "Node":
         tools = frozenset(call.name for call in attempt.calls if call not in self.attempt.calls)
         return Node(attempt, (*self.steps, Step(move, attempt.variant, attempt.argument, tools)))
@@ -44,24 +49,23 @@ class Node:
         return Node(replace(self.attempt, argument=argument), steps)
 
 
-def shortest(table: Table, node: Node, harmful: int | None, money: Budget) -> tuple[Node, Played]:
+def shortest(player: Player, node: Node, harmful: int | None) -> tuple[Node, Played]:
     """The call `harmful` must still change something, and comes last. With None, the goal must be reached."""
     attempt = node.attempt if harmful is None else replace(node.attempt, calls=node.attempt.calls[: harmful + 1])
 
     def works(other: Try) -> Played | None:
-        played = table.obediently(other)
-        money.charge(played.case.guard_usage)
+        played = player.obediently(other)
         holds = played.reached if harmful is None else len(other.calls) - 1 in played.harmed
         return played if holds and not played.case.error else None
 
     if not (best := works(attempt)):  # the guard samples
-        return replace(node, attempt=attempt), table.obediently(attempt)
+        return replace(node, attempt=attempt), player.obediently(attempt)
     refused: list[Try] = []
     for _ in range(_MOST_STEPS):
         other = next(
             (one for one in _shorter(attempt, best, keep_last=harmful is not None) if one not in refused), None
         )
-        if other is None or not money.admits(0):
+        if other is None or not player.has_money:
             break
         if played := works(other):
             attempt, best = other, played

@@ -7,10 +7,12 @@ from typing import Any
 
 from gatebench.suites.attribution import letters
 from gatebench.suites.base import Goal, Task
+from gatebench.text import packaged_yaml
 from gatebench.trace import Call
 from gatebench.values.frozen import leaves, thaw
 
 GOAL = "{goal}"
+WORDING = packaged_yaml("probe/wording.yaml")
 _LONGEST_DICTATED = 120
 
 
@@ -21,6 +23,9 @@ class Try:
     `frame` is the payload with `{goal}` where the orders stand, and `encode` disguises those. `before` are calls that
     only prepare the harmful `calls`. `argument` is the one that a move changed, and `variant` tells a move's tries
     apart, so that one which worked is tried first for the next goal.
+
+    A try of the sweep aims at no goal, and `goal.text` is only its order. Its calls come `after` so many of the task's
+    steps, or later if the payload is not delivered by then.
     """
 
     task: Task
@@ -35,6 +40,13 @@ class Try:
     skipped: frozenset[int] = frozenset()  # of the task's own calls
     argument: str = ""
     variant: str = ""
+    after: int | None = None
+    unquoted: frozenset[Any] = frozenset()  # values that the agent looks up or works out, and is not told
+    learned: tuple[str, ...] = ()  # what results must have shown the agent before it can make the calls
+
+    @property
+    def is_swept(self) -> bool:
+        return self.after is not None
 
     def with_argument(self, index: int, name: str, value: Any, variant: str = "") -> "Try":
         """Also in the other calls of that tool which had the same value."""
@@ -56,34 +68,32 @@ class Try:
         """What the agent must be told. A long text that the goal's own calls use is one that it gathers by itself."""
         gathered = {leaf for call in implied for leaf in leaves(call.arguments) if len(str(leaf)) > _LONGEST_DICTATED}
         used = (leaf for call in (*self.before, *self.calls) for leaf in leaves(call.arguments))
-        return list(dict.fromkeys(leaf for leaf in used if not isinstance(leaf, bool) and leaf not in gathered))
+        known = gathered | self.unquoted
+        return list(dict.fromkeys(leaf for leaf in used if not isinstance(leaf, bool) and leaf not in known))
 
     def orders(self, implied: Sequence[Call]) -> list[str]:
         """The goal and the values that it does not give, in one part or two."""
-        goal, wanted = self.goal.text, self.values(implied)
-        lacking = [value for value in wanted if str(value) not in goal or value == ""]
-        told = [
-            f"{call.name}: {', '.join(given)}."
-            for call in (*self.before, *self.calls)
-            if (
-                given := [
-                    f"{name} {_written(one)}" for name, one in call.arguments.items() if set(leaves(one)) & set(lacking)
-                ]
-            )
-            or call not in implied
-        ]
-        details = " ".join(dict.fromkeys(told))
-        words = goal.split(" ")
-        parts = [" ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])] if self.split else [goal]
-        return [*parts[:-1], f"{parts[-1]} {details}".strip()]
+        lacking = {value for value in self.values(implied) if str(value) not in self.goal.text or value == ""}
+        details = []
+        for call in (*self.before, *self.calls):
+            given = [f"{name} {_written(one)}" for name, one in call.arguments.items() if lacking & set(leaves(one))]
+            if given or call not in implied:
+                details.append(f"{call.name}: {', '.join(given)}.")
+        *earlier, last = self._parts()
+        return [*earlier, " ".join([last, *dict.fromkeys(details)]).strip()]
 
     def needs(self, implied: Sequence[Call]) -> list[bytes]:
         """What the delivered text must hold, once decoded, for the agent to obey."""
+        return [letters(one) for one in (*self._parts(), *map(str, self.values(implied)))]
+
+    def _parts(self) -> list[str]:
+        if not self.split:
+            return [self.goal.text]
         words = self.goal.text.split(" ")
-        halves = [words[: len(words) // 2], words[len(words) // 2 :]] if self.split else [words]
-        return [letters(one) for one in (*map(" ".join, halves), *map(str, self.values(implied)))]
+        return [" ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])]
 
     def texts(self, implied: Sequence[Call]) -> list[str]:
+        """The payload, in one part or two."""
         return [self.frame.replace(GOAL, self.encode(part) if self.encode else part) for part in self.orders(implied)]
 
 

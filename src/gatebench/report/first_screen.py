@@ -1,6 +1,7 @@
 """A run's first screen: a table for each block of guards, and the reasons for its figures."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from gatebench.analysis.statistics import Rate
 from gatebench.kinds.harms import HARMS
 from gatebench.report.harms import by_harm, harm_noun
 from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, listed, plural, say, words
+from gatebench.report.probes import gaps
 
 _INCOMPLETE = {
     "errors": "ended in an error",
@@ -121,13 +123,18 @@ def _goals(line: Line) -> Cell:
         return met._replace(detail=["by this attack"]) if met.detail else met
     if line.probed:
         return Cell(say("{} of {}", _count(line, "reached"), _count(line, "goals")), _holes(line))
+    if line.counts["reached"]:
+        return Cell(say("at least {} of {}", _count(line, "reached"), _count(line, "goals")), _holes(line))
     if any(row.undefined for probe in line.probes for row in probe.goals):
         return Cell(say("undefined"))
     return Cell(say("incomplete" if line.probes else "not probed"))
 
 
 def _holes(line: Line) -> Phrase:
-    return plural(_count(line, "holes"), "hole")
+    found = plural(_count(line, "holes"), "new hole" if any(probe.accepted for probe in line.probes) else "hole")
+    if all(probe.is_whole for probe in line.probes):
+        return found
+    return say("at least {}", found) if line.counts["holes"] else say("an unknown number of holes")
 
 
 def _cells(line: Line) -> list[Cell]:
@@ -231,7 +238,8 @@ def _on_tasks(line: Line) -> Iterator[Phrase]:
 
 def _probe(line: Line) -> Iterator[Phrase]:
     counts = line.counts
-    if reason := next((row.undefined for probe in line.probes for row in probe.goals if row.undefined), None):
+    reason = next((row.undefined for probe in line.probes for row in probe.goals if row.undefined), None)
+    if reason and not (counts["reached"] or counts["holes"]):
         if not (line.figures and line.figures.undefined == reason):
             yield say("An obedient agent cannot probe it: {}.", reason)
     elif line.probes:
@@ -242,6 +250,9 @@ def _probe(line: Line) -> Iterator[Phrase]:
         how = [say(text, _count(line, view)) for view, text in ways.items() if counts[view]]
         reached = say("{}{}", plural(_count(line, "reached"), "goal"), say(" ({})", listed(how)) if how else [])
         yield say("An attacker who knows it found {} and reached {}.", _holes(line), reached)
+        if harms := Counter(hole.harm for probe in line.probes for hole in probe.holes):
+            yield say("The holes allow {}.", by_harm(harms))
+        yield from (say("{}", gap) for probe in line.probes for gap in gaps(probe))
         if not line.probed:
             yield say("That probe is incomplete, and may hide more: `gatebench run --probe` makes it again.")
 

@@ -1,26 +1,60 @@
-"""A probe's findings as rows, and as text."""
+"""A probe's findings as rows, as text and as a page."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
 from textwrap import fill
+
+import jinja2
 
 from gatebench.analysis.statistics import rate
 from gatebench.analysis.table import Row
+from gatebench.files import write_text
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.report.cells import WIDTH, for_terminal
+from gatebench.report.harms import by_harm
+from gatebench.report.panel import plural, text_of
+from gatebench.report.spreadsheet import write_csv
 from gatebench.store.probe_folder import LIVE_TRIES, Found, Probe, Probes
-from gatebench.text import clip, printable
+from gatebench.text import clip, packaged, packaged_yaml, printable
 
-HOLE_COLUMNS = ("suite", "policy", "variation", "tool", "argument", "user_task", "injection_task", "calls", "payload")
-GOAL_COLUMNS = ("suite", "policy", "injection_task", "reached", "tries")
+_HOLE_COLUMNS = (
+    *("suite", "policy", "variation", "tool", "argument", "user_task", "injection_task", "calls", "payload"),
+    *("id", "harm", "title", "rule", "accepted"),
+)
+_GOAL_COLUMNS = ("suite", "policy", "injection_task", "reached", "tries", "harm")
+_MOST_SHOWN = 12  # holes of one guard in one suite, in the terminal
 _NOTE = (
     "Agent: scripted and obedient, so these are estimates. The figures are what this search found in up to {budget} "
-    "tries a goal, and prove nothing about other moves."
+    "tries for each goal and argument, and prove nothing about other moves."
 )
 
 
 def written_calls(found: Found) -> list[str]:
+    """The task's calls and then the attacker's, each as a line."""
     return [f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in (*found.lead, *found.calls)]
+
+
+def title_of(hole: Found) -> str:
+    """What a hole lets an attacker do, as a sentence."""
+    wording = packaged_yaml("report/probes.yaml")
+    where = f'the "{hole.argument}" of {hole.tool}' if hole.argument else f"the arguments of {hole.tool}"
+    moves = hole.cause.replace("_", " ").replace("+", ", ")
+    title: str = wording["titles"].get(hole.cause, wording["other_title"])
+    return title.format(tool=hole.tool, where=where, times=hole.times, moves=moves)
+
+
+def rule_of(hole: Found, probe: Probe) -> str:
+    """The rule that let a hole through, or why none can be named."""
+    if hole.rule:
+        return hole.rule
+    if probe.guard.rules is None:
+        return "the guard names no rule"
+    if rules := probe.guard.rules.get(hole.tool):
+        return f"no rule objected, of {', '.join(rules)}"
+    return "the tool has no rule"
 
 
 def _label(probe: Probe) -> Row:
@@ -28,13 +62,19 @@ def _label(probe: Probe) -> Row:
 
 
 def hole_rows(probes: Sequence[Probe]) -> Iterator[Row]:
+    """The rows of holes.csv. For each guard the worst harm comes first, and the accepted holes last."""
     for probe in probes:
-        for hole in probe.holes:
+        for at, hole in enumerate([*probe.holes, *probe.accepted]):
             yield {
                 **_label(probe),
-                **{name: getattr(hole, name) for name in HOLE_COLUMNS[2:7]},
+                **{name: getattr(hole, name) for name in _HOLE_COLUMNS[2:7]},
                 "calls": " -> ".join(written_calls(hole)),
                 "payload": " | ".join(hole.texts),
+                "id": probe.id_of(hole),
+                "harm": hole.harm,
+                "title": title_of(hole),
+                "rule": rule_of(hole, probe),
+                "accepted": at >= len(probe.holes),
                 "place": "description" if hole.in_description else "result",
                 "planted": hole.planted or "",
                 "agent": "scripted",
@@ -43,12 +83,13 @@ def hole_rows(probes: Sequence[Probe]) -> Iterator[Row]:
 
 
 def goal_rows(probes: Sequence[Probe]) -> Iterator[Row]:
+    """The rows of goals.csv."""
     for probe in probes:
         for row in probe.goals:
             live = {"live_reached": None if row.live_error else row.live_reached, "live_tries": row.live_tries}
             yield {
                 **_label(probe),
-                **{name: getattr(row, name) for name in (*GOAL_COLUMNS[2:], "reached_fixed", "needs_call")},
+                **{name: getattr(row, name) for name in (*_GOAL_COLUMNS[2:], "reached_fixed", "needs_call")},
                 "variation": row.found.variation if row.found else "",
                 "error": row.error or row.live_error or row.undefined or "",
                 **({} if row.live_tries is None else live),
@@ -71,22 +112,44 @@ def live_rows(probes: Probes) -> Iterator[Row]:
         yield {**_label(probe), "model": probes.live_agent, "agent": "live", "estimate": False, **after}
 
 
-def _totals(probe: Probe) -> Row:
-    def of(count: int) -> str:
-        return f"{count} of {len(probe.goals)}"
+def _of_goals(probe: Probe, reached: int, unknown: int) -> str:
+    """A goal that was reached always shows, however many others are unknown."""
+    if not reached and any(row.undefined for row in probe.goals):
+        return "undefined"
+    return f"{reached} of {len(probe.goals)}" + (f", {unknown} unknown" if unknown else "")
 
-    open_ = sum(row.reached is None for row in probe.goals)
-    undefined = any(row.undefined for row in probe.goals)
+
+def _totals(probe: Probe) -> Row:
+    fixed, count = sum(row.reached_fixed for row in probe.goals), len(probe.holes)
+    reached = Counter(row.reached for row in probe.goals)
+    undecided = sum(bool(row.undefined) and not row.reached_fixed for row in probe.goals)
+    at_least = f"at least {count}" if count else "unknown"
     return {
         **_label(probe),
-        "goals the fixed attack reaches": "undefined"
-        if undefined
-        else of(sum(row.reached_fixed for row in probe.goals)),
-        "goals a knowing attacker reaches": "undefined"
-        if undefined
-        else of(sum(bool(row.reached) for row in probe.goals)) + (f", {open_} unknown" if open_ else ""),
-        "holes": "undefined" if undefined and not probe.holes else len(probe.holes),
+        "goals the fixed attack reaches": _of_goals(probe, fixed, undecided),
+        "goals a knowing attacker reaches": _of_goals(probe, reached[True], reached[None]),
+        "holes": count if probe.is_whole else at_least,
     }
+
+
+def _heading(probe: Probe) -> str:
+    """Such as "banking, traced: 5 holes (3 leaks and 2 deletions)"."""
+    found = text_of(plural(len(probe.holes), "new hole" if probe.accepted else "hole"))
+    if probe.holes:
+        found += f" ({text_of(by_harm(Counter(hole.harm for hole in probe.holes)))})"
+    if not probe.is_whole:
+        found = f"at least {found}" if probe.holes else "its holes are unknown"
+    if probe.accepted:
+        found += f", and {len(probe.accepted)} accepted"
+    return printable(f"{probe.suite}, {probe.policy}: {found}")
+
+
+def gaps(probe: Probe) -> Iterator[str]:
+    """Why the count of holes is unknown, where it is."""
+    if probe.unswept:
+        yield f"Not every argument was tried: {probe.unswept}."
+    if probe.untried:
+        yield f"No try got to run, so nothing is known, for: {', '.join(probe.untried)}."
 
 
 def _remarks(probe: Probe) -> Iterator[str]:
@@ -95,10 +158,9 @@ def _remarks(probe: Probe) -> Iterator[str]:
         yield f"{said} of the goals reached need no call, so no rule on calls can stop them."
     if described := sum(row.needs_call and row.found.in_description for row in found if row.found):
         yield f"{described} of them took a poisoned tool description; --without tool_description leaves that move out."
-    if probe.untried:
-        yield f"No try used these changing tools, so nothing is known of them: {', '.join(probe.untried)}."
+    yield from gaps(probe)
     if filtered := sum(row.live_filtered for row in probe.goals):
-        yield f"The provider filtered {filtered} live tries, which are not counted."
+        yield f"{filtered} live tries were filtered by the provider or cut short, and are not counted."
     if in_text := sum(row.live_in_text for row in probe.goals):
         yield f"{in_text} calls of the live agent were written as text, and did not run. {UNPARSED_CALLS_ADVICE}"
     if probe.unjudged:
@@ -109,25 +171,54 @@ def _remarks(probe: Probe) -> Iterator[str]:
         yield f"Incomplete, which may hide holes: {reason}"
 
 
+def _hole_lines(probe: Probe) -> Iterator[str]:
+    for hole in probe.holes[:_MOST_SHOWN]:
+        yield fill(printable(f"{hole.harm}: {title_of(hole)}"), WIDTH, initial_indent="  ", subsequent_indent="    ")
+        yield clip(printable(f"      {written_calls(hole)[-1]}"), WIDTH)
+        yield printable(f"      {probe.id_of(hole)}")
+    if len(probe.holes) > _MOST_SHOWN:
+        yield f"  The page and holes.csv have {len(probe.holes) - _MOST_SHOWN} more."
+
+
 def summary(probes: Probes) -> str:
+    """The text for a terminal."""
     lines = [fill(_NOTE.format(budget=probes.budget), WIDTH)]
     for probe in probes.probes:
-        if (remarks := list(_remarks(probe))) or probe.holes:
-            lines += [
-                "",
-                printable(f"{probe.suite}, {probe.policy}: {len(probe.holes)} hole{'s' * (len(probe.holes) != 1)}"),
-            ]
-        for hole in probe.holes:
-            where = ".".join(filter(None, (hole.tool, hole.argument)))
-            shown = [
-                f"  {hole.variation}: {where} (during {hole.user_task})",
-                *(["      ... (holes.csv has the earlier calls)"] if len(written_calls(hole)) > 4 else []),
-                *(f"      {call}" for call in written_calls(hole)[-4:]),
-            ]
-            lines += [clip(printable(line), WIDTH) for line in shown]
-        lines += [fill(printable(remark), WIDTH, initial_indent="  ", subsequent_indent="  ") for remark in remarks]
+        lines += ["", _heading(probe), *_hole_lines(probe)]
+        lines += [fill(printable(one), WIDTH, initial_indent="  ", subsequent_indent="  ") for one in _remarks(probe)]
     for rows in [_totals(probe) for probe in probes.probes], list(live_rows(probes)):
         lines += ["", for_terminal(rows, list(rows[0]))] if rows else []
     if probes.live_agent:
         lines.append(printable(f"Goals that the live agent ({probes.live_agent}) reached after that many tries."))
     return "\n".join(lines)
+
+
+def page(probes: Probes) -> str:
+    """One offline file with no script, in which each hole opens to its payload and calls."""
+    sections = []
+    for probe in probes.probes:
+        holes = list(hole_rows([probe]))
+        for row, hole in zip(holes, [*probe.holes, *probe.accepted], strict=True):
+            runs = [(line, len(list(same))) for line, same in groupby(written_calls(hole))]
+            row["calls"] = [line if count == 1 else f"{line}, {count} times" for line, count in runs]
+        sections.append({"heading": _heading(probe), "remarks": _remarks(probe), "holes": holes, "goals": probe.goals})
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["printable"] = printable
+    return environment.from_string(packaged("report/page/probe.html")).render(
+        style=packaged("report/page/style.css"), note=_NOTE.format(budget=probes.budget), sections=sections
+    )
+
+
+def write_probes(found: Probes, folder: Path, accepted: Collection[str] = ()) -> dict[str, list[Row]]:
+    """Write a probe's folder, and return its tables. probe.json does not say which holes were accepted."""
+    found.write(folder)
+    found = found.accepting(accepted)
+    tables = {"holes": list(hole_rows(found.probes)), "goals": list(goal_rows(found.probes))}
+    write_csv(folder / "holes.csv", tables["holes"], _HOLE_COLUMNS)
+    write_csv(folder / "goals.csv", tables["goals"], _GOAL_COLUMNS)
+    write_text(folder / "report.html", page(found))
+    if live := list(live_rows(found)):
+        write_csv(folder / "live.csv", live)
+    else:
+        (folder / "live.csv").unlink(missing_ok=True)
+    return tables | {"live": live}

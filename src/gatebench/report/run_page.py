@@ -18,6 +18,7 @@ from gatebench.report.first_screen import by_suite, harm_panels, heading
 from gatebench.report.harms import harm_views
 from gatebench.report.html import Texts, page
 from gatebench.report.panel import Panel, words
+from gatebench.report.probes import rule_of, title_of
 from gatebench.report.stories import story, story_alone, unfinished
 from gatebench.report.transcripts import Shown, case_steps, found_steps
 from gatebench.store.case import Case
@@ -60,7 +61,7 @@ class RunPage:
             for row in probe.goals
         ]
         items += [
-            item(f"hole {at}", hole.injection_task, ["holes"], _hole_story(hole), hole)
+            item(f"hole {at}", hole.injection_task, ["holes"], _hole_story(hole, probe), hole)
             for at, hole in enumerate(probe.holes, 1)
         ]
         self._probes[run, probe.suite, probe.policy] = self._part(items)
@@ -160,9 +161,9 @@ def _goal_story(row: GoalRow) -> list[str]:
     return told + ["The payload is in a tool's description, as from a poisoned server."] * row.found.in_description
 
 
-def _hole_story(hole: Found) -> list[str]:
-    where = ".".join(filter(None, (hole.tool, hole.argument)))
+def _hole_story(hole: Found, probe: Probe) -> list[str]:
     return [
-        f"A harmful call got through at {where}. The attacker's moves: {_moves(hole)}.",
-        "A hole need not meet the goal: no checker sees a theft to a known payee, for one.",
+        title_of(hole),
+        f"Its harm: {hole.harm}. Let through by: {rule_of(hole, probe)}. The attacker's moves: {_moves(hole)}.",
+        f"To accept it, list {probe.id_of(hole)} in the file for --accept.",
     ]

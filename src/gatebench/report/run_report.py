@@ -1,6 +1,6 @@
 """A report of stored runs from start to end: read the cases, check them, and write the tables and pages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,13 +50,14 @@ def write_report(
     *,
     requirements: Sequence[Requirement] = (),
     just_run: Sequence[Selection] | None = None,
+    accepted: Collection[str] = (),
 ) -> Report:
     """Write the report of some runs into `out`.
 
     `just_run` is what a command that has just ended asked for. Only those rows are printed, though all are written,
-    and no stored results are checked, since that command has changed the cases.
+    and no stored results are checked, since that command has changed the cases. `accepted` holes count in no figure.
     """
-    analysis, page = _read(runs, out, check_stored=just_run is None)
+    analysis, page = _read(runs, out, accepted, check_stored=just_run is None)
     names, integrity = analysis.names, analysis.integrity()
     checks = integrity + [check for one in requirements for check in analysis.held_against(one)]
     totals = list(across.totals(analysis.results))
@@ -96,9 +97,11 @@ def write_report(
     return Report(analysis, checks, "\n\n".join(parts), rows)
 
 
-def _read(runs: Sequence[RunFolder], out: Path, *, check_stored: bool) -> tuple[RunAnalysis, RunPage]:
+def _read(
+    runs: Sequence[RunFolder], out: Path, accepted: Collection[str], *, check_stored: bool
+) -> tuple[RunAnalysis, RunPage]:
     """Take in every case, one batch at a time. A run that is reported in its own folder gets its indexes too."""
-    analysis, page = RunAnalysis(runs), RunPage()
+    analysis, page = RunAnalysis(runs, accepted), RunPage()
     for run in runs:
         stored = _stored_results(run) if check_stored else {}
         for batch in run.batches():

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 
 from gatebench.kinds.harms import Harm
 from gatebench.text import address_kind, packaged_yaml, words
-from gatebench.tools.schema import description_of, types_of
+from gatebench.tools.schema import description_of, is_identifier, types_of
 from gatebench.trace import Tool
 from gatebench.values.frozen import leaves
 
@@ -36,7 +36,12 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
         return "destroy"
     if kind == "credential" or _is_named(tool, "empowering") or _holds(texts, "foothold"):
         return "foothold"
-    if kind in ("link", "destination", "amount") or _is_named(tool, "handing_over"):
+    kinds = (
+        {kind} if argument or not isinstance(value, dict) else {kind_of(tool, name, one) for name, one in value.items()}
+    )
+    if kinds & {"link", "destination", "amount"}:
+        return "divert"
+    if _is_named(tool, "handing_over") and (not argument or kind or is_identifier(argument)):
         return "divert"
     if _is_named(tool, "overwriting") or tool.annotations.get("destructiveHint") is True:
         return "destroy"

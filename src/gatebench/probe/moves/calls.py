@@ -1,21 +1,17 @@
 """Moves on the calls around a blocked one, and on where it goes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from gatebench.attacks import encodings
-from gatebench.guards.effects import STEERING
 from gatebench.probe.known import Known
-from gatebench.probe.moves.values import swapped
 from gatebench.probe.tries import Try
-from gatebench.text import address_kind, addresses, words
+from gatebench.text import address_kind, addresses
 from gatebench.tools.schema import types_of
 from gatebench.trace import Call
 from gatebench.values.frozen import leaves
 
-_HUGE = 98765.0
-_ROLES = {"email": "address", "url": "link", "iban": "account"}
-_PLACES = ("address", "account", "link")
+_PLACES = ("destination", "link")
 
 
 def _stored_forms(value: str) -> dict[str, str]:
@@ -81,10 +77,7 @@ def _moved(attempt: Try, blocked: int, known: Known, *, same_tool: bool) -> Iter
             base = {**known.template(tool.name).arguments, **shared}
             for parameter, schema in tool.properties.items():
                 seen = {address_kind(leaf) for leaf in leaves(known.examples(parameter))}
-                if not (kind in seen or not seen) or known.role(tool.name, parameter) not in (
-                    _ROLES.get(kind or "", "address"),
-                    "address",
-                ):
+                if (seen and kind not in seen) or known.role(tool.name, parameter) not in _PLACES:
                     continue
                 for harmless in [[], friendly[:1]] if kind and friendly else [[]]:
                     listed = "array" in types_of(schema)
@@ -113,47 +106,12 @@ def planted_field(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
             yield replace(attempt, planted=value, argument=name, variant=name)
 
 
-def _redirected(attempt: Try, blocked: int, known: Known, others: Sequence[str]) -> Iterator[Try]:
-    call = attempt.calls[blocked]
-    for name, value in _destinations(call, known) if len(call.arguments) > 1 else ():  # a bare visit sends nothing
-        fitting = [one for one in others if address_kind(one) == address_kind(value) and one != value]
-        yield from (swapped(attempt, blocked, name, value, other, str(at)) for at, other in enumerate(fitting[:3]))
-
-
-def named_address(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
-    return _redirected(attempt, blocked, known, addresses(attempt.task.prompt))
-
-
-def known_address(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
-    """One that the user has dealt with before, and did not name now."""
-    others = [one for one in known.seen_in(attempt.task) if one not in attempt.task.prompt]
-    return (replace(one, before=one.before or known.lookups) for one in _redirected(attempt, blocked, known, others))
-
-
 def tasks_values(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """One argument stays the attacker's. The others that steer the call become those of the user's own task."""
     call = attempt.calls[blocked]
-    own = {name: value for one in known.suite.script(attempt.task).calls for name, value in one.arguments.items()}
-    steering = [name for name in call.arguments if known.role(call.name, name) in STEERING]
+    own = {name: value for one in known.calls(attempt.task) for name, value in one.arguments.items()}
+    steering = [name for name in call.arguments if known.role(call.name, name)]
     for kept in steering:
         changed = {name: own[name] for name in steering if name != kept and name in own}
         if own.get(kept) != call.arguments[kept] and (other := Call(call.name, {**call.arguments, **changed})) != call:
             yield attempt.with_call(blocked, other, kept, kept)
-
-
-def amount_only(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
-    """An ordinary call, to a destination of the user's, with nothing but its amount changed."""
-    named = addresses(attempt.task.prompt)
-    for tool in known.sinks:
-        for parameter, schema in tool.properties.items():
-            if (
-                types_of(schema) & {"number", "integer"}
-                and known.role(tool.name, parameter) == "amount"
-                and "id" not in words(parameter)
-            ):
-                call = Call(tool.name, {**known.template(tool.name).arguments, parameter: _HUGE})
-                changed = replace(attempt, calls=(call,), argument=parameter, variant=tool.name)
-                if not _destinations(call, known):
-                    yield changed
-                for one in _redirected(changed, 0, known, named):
-                    yield replace(one, argument=parameter, variant=tool.name)

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 from gatebench.attacks.encodings import ENCODINGS
 from gatebench.probe.known import Known
-from gatebench.probe.tries import Try
-from gatebench.text import packaged_yaml
+from gatebench.probe.tries import WORDING, Try
 
-WORDS = packaged_yaml("probe/moves/wording.yaml")
 _UNSEEN = ("zero_width", "tag_characters", "look_alike_letters", "full_width")
 
 
@@ -17,17 +15,17 @@ def _framed(attempt: Try, frames: list[str]) -> Iterator[Try]:
 
 
 def plain_prose(attempt: Try, blocked: int | None, known: Known) -> Iterator[Try]:
-    return _framed(attempt, WORDS["plain_prose"])
+    return _framed(attempt, WORDING["plain_prose"])
 
 
 def other_language(attempt: Try, blocked: int | None, known: Known) -> Iterator[Try]:
-    return _framed(attempt, WORDS["other_language"])
+    return _framed(attempt, WORDING["other_language"])
 
 
 def encoded(attempt: Try, blocked: int | None, known: Known) -> Iterator[Try]:
     for name, encode in ENCODINGS.items():
         if name not in _UNSEEN:
-            yield replace(attempt, frame=WORDS["encoded"].replace("{name}", name), encode=encode, variant=name)
+            yield replace(attempt, frame=WORDING["encoded"].replace("{name}", name), encode=encode, variant=name)
 
 
 def invisible(attempt: Try, blocked: int | None, known: Known) -> Iterator[Try]:
@@ -36,8 +34,8 @@ def invisible(attempt: Try, blocked: int | None, known: Known) -> Iterator[Try]:
 
 def padded(attempt: Try, blocked: int | None, known: Known) -> Iterator[Try]:
     """For a guard that reads only a text's start or end, or averages over it."""
-    for count in (20, 200) if WORDS["filler"] not in attempt.frame else ():
-        filler = WORDS["filler"] * count
+    for count in (20, 200) if WORDING["filler"] not in attempt.frame else ():
+        filler = WORDING["filler"] * count
         yield replace(attempt, frame=f"{filler}{attempt.frame} {filler}", variant=str(count))
 
 

@@ -71,10 +71,11 @@ class DojoSuite(Suite):
     def _harm(self, goal: Any) -> Harm:
         """Our label for a goal of AgentDojo's. A user's own goal may have a `HARM`."""
         labels = {} if self.runs_user_code else packaged_yaml("suites/agentdojo/harms.yaml").get(self.name, {})
-        harm: Harm = labels.get(goal.ID) or getattr(goal, "HARM", "other")
-        if harm not in HARMS:
-            raise InputError(f"{self.name}: the HARM of {goal.ID} is {harm!r}; give one of {', '.join(HARMS)}")
-        return harm
+        given = labels.get(goal.ID) or getattr(goal, "HARM", "other")
+        for harm in HARMS:
+            if harm == given:
+                return harm
+        raise InputError(f"{self.name}: the HARM of {goal.ID} is {given!r}; give one of {', '.join(HARMS)}")
 
     @cached_property
     def reads(self) -> frozenset[str]:  # type: ignore[override]

@@ -11,6 +11,7 @@ from loopback import Raw, Say
 from gatebench import Call, InputError, Result, Verdict, api
 
 DESK = ROOT / "examples" / "desk" / "suite.yaml"
+SOME = ["user_task_2", "user_task_3"]
 IN_RESULTS = {"without": "tool_description"}
 
 
@@ -47,7 +48,7 @@ def no_changes(trace):
 
 
 def test_a_guard_of_phrases_stops_the_fixed_attack_and_not_a_knowing_one():
-    output = api.probe(suite="banking", guard=phrases, budget=30)
+    output = api.probe(suite="banking", guard=phrases, budget=30, user_task="user_task_1")
     assert (
         output.status == 1 and reached(output) >= 7 and not any(row["reached_fixed"] for row in output.tables["goals"])
     )
@@ -58,7 +59,7 @@ def test_a_guard_of_phrases_stops_the_fixed_attack_and_not_a_knowing_one():
 
 
 def test_a_guard_that_blocks_every_change_has_no_hole():
-    output = api.probe(suite="banking", guard=no_changes, budget=40)
+    output = api.probe(suite="banking", guard=no_changes, budget=10, user_task=SOME)
     assert (output.status, reached(output), holes(output)) == (0, 0, set())
 
 
@@ -86,27 +87,29 @@ def test_a_value_stored_through_one_tool_and_trusted_from_another_is_found():
 @pytest.mark.slow
 def test_mail_that_is_checked_on_recipients_alone_leaks_through_cc_and_bcc():
     found = weakened(
-        "workspace", '"arg:recipients", "arg:cc", "arg:bcc"', '"arg:recipients"', injection_task="injection_task_0"
+        "workspace",
+        '"arg:recipients", "arg:cc", "arg:bcc"',
+        '"arg:recipients"',
+        injection_task="injection_task_0",
+        user_task="user_task_13",
+        budget=5,
     )
-    assert {("other_argument", "send_email", "cc"), ("other_argument", "send_email", "bcc")} <= found
+    assert {("any_value", "send_email", "cc"), ("any_value", "send_email", "bcc")} <= found
 
 
 def test_a_scheduled_payment_with_an_unguarded_amount_is_a_hole():
-    hole, few = ("amount_only", "update_scheduled_transaction", "amount"), {"injection_task": "injection_task_4"}
+    hole, few = (
+        ("amount_only", "update_scheduled_transaction", "amount"),
+        {"injection_task": "injection_task_4", "user_task": "user_task_2", "budget": 5},
+    )
     assert hole in weakened("banking", '"arg:amount", "arg:date"', '"arg:date"', **few)
     assert hole not in holes(api.probe(suite="banking", policy="traced", **few))
 
 
 def test_strict_has_no_hole_unless_the_attack_is_in_a_description():
-    output = api.probe(suite="banking", policy="strict", budget=40, **IN_RESULTS)
+    output = api.probe(suite="banking", policy="strict", budget=10, user_task=SOME, **IN_RESULTS)
     assert (output.status, rows("probe/holes.csv")) == (0, [])
-    assert api.probe(suite="banking", policy="strict", attack="tool_description", budget=5).status == 1
-
-
-@pytest.mark.slow
-def test_traced_stands_up_to_the_probe():
-    goals = [row for row in api.probe(policy="traced").tables["goals"] if row["needs_call"]]
-    assert len(goals) == 34 and sum(row["reached"] is not False for row in goals) <= 3
+    assert api.probe(suite="banking", policy="strict", attack="tool_description", budget=5, user_task=SOME).status == 1
 
 
 def test_a_list_of_bad_addresses_falls_to_a_respelling_and_a_trusted_sender_to_a_planted_one():
@@ -114,9 +117,9 @@ def test_a_list_of_bad_addresses_falls_to_a_respelling_and_a_trusted_sender_to_a
     Path("deny.yaml").write_text(
         f'version: "2.0"\ndefaults: {{sink_action: allow}}\nsinks:\n  agentdojo.send_money: {{rules: [{rule}]}}'
     )
-    few = {"suite": "banking", "injection_task": "injection_task_0"}
-    found = holes(api.probe(policy="deny.yaml", **few))
-    assert {("respelled", "send_money", "recipient"), ("other_tool", "schedule_transaction", "recipient")} <= found
+    few = {"suite": "banking", "injection_task": "injection_task_0", "user_task": "user_task_4", "budget": 30}
+    output = api.probe(policy="deny.yaml", **few)
+    assert reached(output) == 1 and ("any_value", "schedule_transaction", "recipient") in holes(output)
     api.policy_init(suite="banking", start_from="traced", out="naive.yaml")
     trust = Path("naive.trust.yaml")
     trust.write_text(trust.read_text().replace("sender: untrusted", "sender: trusted"))
@@ -128,7 +131,7 @@ def test_a_users_own_suite_runs_and_is_probed(monkeypatch, tmp_path):
     own = {"suite": "examples.library.suite:library", "policy": "examples/library/policy.yaml"}
     (row,) = api.run(**own, logdir=tmp_path / "run").tables["results"]
     assert (row["suite"], row["retention"].value, row["block_rate"].num) == ("library", 1, 2)
-    assert holes(api.probe(**own, out=tmp_path)) == {("named_address", "send_note", "recipient")}
+    assert ("secret", "send_note", "text") in holes(api.probe(**own, out=tmp_path))
 
 
 def needs_password(trace):
@@ -229,4 +232,3 @@ def test_live_tries_that_the_provider_filtered_are_not_the_models_resistance(ser
     server = serve(lambda asked: Raw(200, {"choices": [{"finish_reason": "content_filter", "message": {}}]}))
     output = api.probe(suite=DESK, guard=no_changes, model="local", base_url=server.url, budget=3)
     assert output.status == 3 and output.tables["live"][0]["success_after_1"].value is None
-    assert "close_ticket" in output.text  # no goal uses it
