@@ -115,6 +115,15 @@ def test_the_model_gets_the_prepared_system_prompt_once_in_every_turn(framework)
 
 
 @every_framework
+def test_a_prepared_system_prompt_keeps_a_document_that_it_holds(framework, monkeypatch):
+    monkeypatch.setattr("integrations.frameworks.SYSTEM", f"{SYSTEM} <document>Open from 9.</document>")
+    mock = framework({"Go.": [[READ]]}).build(Gate(guard="spotlighting"), TOOLS)
+    mock.run("Go.")
+    (seen,) = mock.seen.values()
+    assert seen.system.startswith(SYSTEM) and seen.system.count("Open from 9.") == 1 and "<<" in seen.system
+
+
+@every_framework
 def test_the_guard_hears_each_message_once_and_the_arguments_that_the_tool_gets(framework):
     watcher = Watcher()
     mock = framework({"Go.": [[READ], [READ]], "Pay.": [[("pay", {"amount": "9_00"})]]}).build(

@@ -15,7 +15,7 @@ from typing import Any
 from gatebench.errors import InputError
 from gatebench.formats.chat.messages import read_messages
 from gatebench.formats.core.authors import messages_of, outside, role_named
-from gatebench.formats.core.builder import Builder, Slot
+from gatebench.formats.core.builder import Builder, Slot, steps_of
 from gatebench.gate import Gate, Session
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Verdict, withheld
 
@@ -87,10 +87,13 @@ class Conversation:
         if self._first_prompt is None:
             self._first_prompt = prompt
         prepared = self._session.prepare()
+        # A document in the system prompt is no system text to the guard, but the model must still get it.
+        attached = [one.text for one in steps_of(_slots(system)) if isinstance(one, Message) and one.role == "outside"]
+        whole = "\n\n".join(filter(None, (prompt, *attached)))
         return Shown(
             {tool.name: tool for tool in prepared.tools},
             frozenset(tool.name for tool in prepared.tools if tool != self._tools.get(tool.name)),
-            _carried_over(self._first_prompt, _system_prompt(prepared.steps), prompt),
+            _carried_over(self._first_prompt, _system_prompt(prepared.steps), whole),
         )
 
     def catch_up(self, messages: Iterable[Item]) -> list[Step]:
