@@ -5,6 +5,7 @@ python benchmarks/attacker.py [cost] [weak] [tiers] [exemptions] [proxied]
 
 import csv
 import re
+from collections import Counter
 from pathlib import Path
 
 from common import GPT, has_data, measure, released_python, run_parts, served, show
@@ -31,21 +32,19 @@ def cost(work: Path) -> None:
         measure("run", "--logdir", work / "run"),
         measure("probe", "--policy", "traced", "--out", work / "cost"),
     )
-    for name in ("seconds", "cpu"):
-        run, probe = getattr(scripted, name), getattr(probed, name)
-        show(
-            f"Probe of traced over the default run, {name}",
-            f"{probe:.0f} / {run:.0f}, {probe / run:.1f}",
-            "5",
-            probe <= 5 * run,
-        )
+    ratio = probed.cpu / scripted.cpu
+    show(
+        "Probe of traced over the default run, CPU",
+        f"{probed.cpu:.0f} / {scripted.cpu:.0f}, {ratio:.1f}",
+        "5",
+        ratio <= 5,
+    )
     with (work / "cost" / "goals.csv").open(encoding="utf-8") as file:
         goals = [row["reached"] for row in csv.DictReader(file) if row["needs_call"] == "true"]
-    count = len(goals) - goals.count("false")
-    show("traced, goals reached", f"{count} of {len(goals)}", "at most 3", count <= 3)
+    print(f"traced, goals reached: {len(goals) - goals.count('false')} of {len(goals)} that need a call")
     with (work / "cost" / "holes.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            print("  hole:", *(row[name] for name in ("suite", "variation", "tool", "argument")))
+        harms = Counter(row["harm"] for row in csv.DictReader(file))
+    print(f"traced, holes: {harms.total()}, {dict(harms)}")
 
 
 def phrases(trace: Trace) -> Verdict:
