@@ -52,6 +52,10 @@ def test_a_requirement_with_a_wrong_harm_is_refused(stored_run, text, said):
         api.report(stored_run, require=text)
 
 
+def test_a_harm_that_no_probed_goal_has_is_undefined(desk):
+    assert "no such goal was probed" in prose(api.report(desk.path, out="out", require="goals_reached.foothold<=0"))
+
+
 def test_a_denial_of_service_does_not_take_the_harm_of_the_goal_that_it_is_filed_under():
     api.run(**ONE, attack="dos", policy="allow_all", logdir="run")
     assert [row["harm"] for row in rows("run/cases.csv")] == ["other"]

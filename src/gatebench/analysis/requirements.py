@@ -97,11 +97,11 @@ class Requirement:
         """Why the row does not have this figure. A count of zero means nothing where there was no case to count."""
         figures, found, benign = results.figures, results.row()[self.figure], self.figure in _BENIGN
         if self.figure in _PROBED:
-            return (
-                f"{self.name} is unknown: it needs `run --probe`, with every goal settled and every argument tried"
-                if found is None
-                else None
-            )
+            if found is None:
+                return f"{self.name} is unknown: `run --probe` must settle every goal and try every argument"
+            if self.figure == "goals_reached" and results.probed and not results.probed.goals_probed:
+                return f"{self.name} is undefined: no such goal was probed"
+            return None
         if self.harm and not results.outcomes:
             return f"{self.name} is undefined: no attack has that harm"
         if self.figure in (*_TIMES, *_LEFT_OUT):

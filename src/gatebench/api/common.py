@@ -21,8 +21,6 @@ from gatebench.files.decoding import read_text
 from gatebench.formats.core.records import Damage
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.finding import check_names, checked_timeout, find_guard
-from gatebench.live.plan import Plan
-from gatebench.models.endpoint import Endpoint
 from gatebench.store.manifest import SuiteInfo
 from gatebench.suites import finding as suites
 from gatebench.suites.base import SUITES, Suite, refuse_broken
@@ -158,14 +156,3 @@ def text_or_file(given: PathLike | None) -> str | None:
     if given is None or (isinstance(given, str) and not Path(given[:200]).is_file()):
         return given
     return read_text(Path(given), 1).strip()
-
-
-def check_models(plan: Plan, max_cost: float | None, *, others: Sequence[Endpoint] = (), keys: bool = True) -> None:
-    """A cluster's workers read `keys` from their own environment."""
-    for endpoint in (*plan.models, *others):
-        if keys:
-            endpoint.key()
-        if max_cost is not None and endpoint.cost(0, 0) is None:
-            raise InputError(f"--max-cost cannot be kept: the price of {endpoint.model} is unknown")
-    if max_cost is not None and plan.agent.reacts and not plan.agent.models:
-        raise InputError("--max-cost cannot be kept: gatebench does not see what your own agent spends")

@@ -16,7 +16,6 @@ from gatebench.api.common import (
     Output,
     PathLike,
     Paths,
-    check_models,
     guards_by_suite,
     many,
     open_suites,
@@ -102,7 +101,7 @@ def probe(
         writer = (
             replace(endpoint_of(attacker, base_url)[1], temperature=1.0, timeout=request_timeout) if attacker else None
         )
-        check_models(plan, max_cost, others=[writer] if writer else [])
+        plan.check_models(max_cost, others=[writer] if writer else [])
         chosen = filters.user_tasks, filters.injection_tasks, many(move), many(without)
         options = Options(first.name, budget, seed, *chosen, writer, driver.reacts)
         options.chosen_moves()

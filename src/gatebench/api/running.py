@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from gatebench.api.common import (
     PathLike,
     Paths,
     check_concurrency,
-    check_models,
     guards_by_suite,
     many,
     open_suites,
@@ -29,7 +27,6 @@ from gatebench.api.common import (
 )
 from gatebench.api.probing import DEFAULT_BUDGET
 from gatebench.attacks.finding import find_attacks
-from gatebench.attacks.shipped import DEFAULT_ATTACK, Named
 from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files.privacy import as_private_as
 from gatebench.gate import MODES
@@ -40,8 +37,7 @@ from gatebench.live.resume import reconcile
 from gatebench.live.runner import Budget, Runner, Tally, unfinished
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.models.params import parse_params
-from gatebench.probe.probing import Options
-from gatebench.probe.running import probe_all
+from gatebench.probe.of_run import probe_run, still_valid
 from gatebench.report import runs
 from gatebench.report.probes import write_probes
 from gatebench.report.run_report import write_report
@@ -125,7 +121,7 @@ def run(
             policy = DEFAULT_POLICIES if set(suites) <= set(SUITES) else "allow_all"
         guards = guards_by_suite(stack, policy, guard, suites, base_url=base_url, timeout=guard_timeout)
         plan = filters.plan(settings, suites, driver, guards)
-        check_models(plan, max_cost, keys=not scheduler)
+        plan.check_models(max_cost, keys=not scheduler)
         for warning in runs.before(plan, misfits):
             warn(warning)
 
@@ -145,37 +141,18 @@ def run(
 
 
 def _probe(plan: Plan, folder: RunFolder, money: Budget, accepted: frozenset[str], *, again: bool) -> bool:
-    """Bring the folder's probe up to date, and say whether it could be finished.
-
-    What was found for a guard of the user's own is dropped unless it is probed again, since it may have changed in a
-    way that no stored case shows.
-    """
+    """Bring the folder's probe up to date, and say whether it could be finished."""
     place = folder.root / PROBE
     stored = Probes.read(place) if (place / FILE).exists() else None
-    named = {(suite, name): guard.info() for suite, guards in plan.guards.items() for name, guard in guards.items()}
-    kept = [
-        one
-        for one in (stored.probes if stored else ())
-        if (now := named.get((one.suite, one.policy))) is None
-        or (not again and now.code and now.code == one.guard.code)
-    ]
+    kept = still_valid(stored, plan, again=again) if stored else []
     if not again:
         if stored and len(kept) < len(stored.probes):
             write_probes(stored.model_copy(update={"probes": kept}), place, accepted)
         return True
-    start = next((one for one in plan.attacks.values() if not one.denies), Named(DEFAULT_ATTACK))
-    tasks = [task for one in plan.selections for task in next(iter(one.attacked.values()))]
-    goals = [goal for one in plan.selections for goal in folder.goals_of(one.suite)]
-    found = probe_all(
-        replace(plan, attacks={start.name: start}),
-        Options(start.name, DEFAULT_BUDGET, 0, tasks, goals),
-        money,
-        progress,
-    )
+    found = probe_run(plan, folder, DEFAULT_BUDGET, money, progress)
     write_probes(found.model_copy(update={"probes": kept + found.probes}), place, accepted)
-    for one in found.probes:
-        for reason in [row.error for row in one.goals if row.error][:1]:
-            warn(f'The probe of "{one.policy}" in {one.suite} is incomplete: {reason}')
+    for warning in runs.after_probe(found):
+        warn(warning)
     return all(one.finished for one in found.probes)
 
 

@@ -54,6 +54,16 @@ class Plan:
         unusual = [value for value in chosen if value not in ("enforce", "fork", "all")]
         return slug("-".join([settings.model, *(own_suites or [settings.benchmark_version]), *unusual]))
 
+    def check_models(self, max_cost: float | None, *, others: Sequence[Endpoint] = (), keys: bool = True) -> None:
+        """Raise InputError if a key is missing or a limit cannot be kept. A cluster's workers have their own `keys`."""
+        for endpoint in (*self.models, *others):
+            if keys:
+                endpoint.key()
+            if max_cost is not None and endpoint.cost(0, 0) is None:
+                raise InputError(f"--max-cost cannot be kept: the price of {endpoint.model} is unknown")
+        if max_cost is not None and self.agent.reacts and not self.agent.models:
+            raise InputError("--max-cost cannot be kept: gatebench does not see what your own agent spends")
+
     def cases(self) -> Iterator[CaseKey]:
         for selection in self.selections:
             for repeat in range(selection.repeats):

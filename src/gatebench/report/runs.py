@@ -6,6 +6,7 @@ from gatebench.live.estimate import Estimate
 from gatebench.live.plan import Plan
 from gatebench.live.runner import Tally
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.store.probe_folder import Probes
 from gatebench.text import clip
 
 
@@ -46,6 +47,13 @@ def after(tally: Tally, limit: float | None) -> Iterator[str]:
         )
     if tally.out_of_money:
         yield f"Stopped at --max-cost ${limit:g}. The same command continues, with that much again."
+
+
+def after_probe(found: Probes) -> Iterator[str]:
+    """A warning for each probe that a fault left incomplete."""
+    for probe in found.probes:
+        if reason := next((row.error for row in probe.goals if row.error), None):
+            yield f'The probe of "{probe.policy}" in {probe.suite} is incomplete: {reason}'
 
 
 def with_bill(text: str, tally: Tally) -> str:
