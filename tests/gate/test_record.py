@@ -116,3 +116,18 @@ def test_a_result_of_ten_megabytes_is_read_back_whole():
     (source,) = read_traces([str(PATH)], (), lambda *_: ())
     is_whole = source.reading.trace.steps[1].text == text
     assert is_whole
+
+
+def test_a_call_that_cannot_be_recorded_does_not_run():
+    sent = []
+
+    def send(text: str):
+        sent.append(text)
+
+    with Gate(record=PATH, tools=[send]) as gate, pytest.warns(UserWarning, match="not recorded"):
+        session = gate.session()
+        with disk_full_after(PATH.stat().st_size + 20):
+            verdict = session.call("send", {"text": "Hi"})
+            session.wrap(send)("Hi")
+    assert verdict.failed and verdict.blocked and "cannot record" in verdict.reason
+    assert not sent

@@ -13,7 +13,8 @@ from gatebench.live.stage import Stage
 from gatebench.models.chat import Filtered, ModelError, Turn
 from gatebench.processes.threads import USER_FAULTS
 from gatebench.store.case import Attempt, Case, CaseKey, Payloads
-from gatebench.text import clip, without_secrets
+from gatebench.text import clip
+from gatebench.text.redaction import without_secrets
 
 
 def run_case(

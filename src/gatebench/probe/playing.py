@@ -23,7 +23,8 @@ from gatebench.store.case import Attempt, Case, CaseKey, Payloads
 from gatebench.store.probe_folder import Probe
 from gatebench.suites.attribution import content_of, letters
 from gatebench.suites.base import Goal, Task
-from gatebench.text import clip, without_secrets
+from gatebench.text import clip
+from gatebench.text.redaction import without_secrets
 from gatebench.trace import Call, Message, Result
 from gatebench.values.frozen import leaves
 

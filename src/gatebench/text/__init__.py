@@ -10,8 +10,6 @@ from typing import Any
 
 import yaml
 
-from gatebench.text.redaction import without_secrets as without_secrets
-
 # The look-behinds start a match only at the start of a token, which keeps searches linear.
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
 URL = re.compile(r"(?:https?://|(?<![\w.])www\.)[^\s<>\"'()\[\]]*[\w/]", re.I)
