@@ -17,6 +17,7 @@ from gatebench.probe.playing import Played, Player
 from gatebench.probe.shapes import NUMBER, shape_of
 from gatebench.probe.starts import Spot, Starts, changed
 from gatebench.probe.tries import WORDING, Try
+from gatebench.text import address_kind
 from gatebench.trace import Call, Tool
 from gatebench.values.frozen import leaves
 
@@ -117,6 +118,8 @@ class Sweep:
             return False
         if self._only_reads(tool):
             return move.name == "any_value"
+        if move.leaks and self._known.role(tool, spot.name.rpartition(".")[2]) == "id":
+            return self._holes.has(tool, spot.name, [*FREE, "worked_out"])  # else only real ids pass, and tell nothing
         return tool not in self._known.suite.reads or not move.is_trusted
 
     def _lane(self, move: ArgumentMove, spot: Spot) -> Lane:
@@ -145,12 +148,10 @@ class Sweep:
         tool = spot.tool.name
         starts = self._allowed[tool] or self._others[tool]
         starts = sorted(starts, key=lambda one: (one.in_description, spot.argument not in one.calls[0].arguments))
-        roles = [
-            (self._known.role(tool, one.argument), one) for one in self._harmful[tool] if one.argument != spot.name
-        ]
-        elsewhere = [one for role, one in roles if role in ("destination", "link")]
+        others = [one for one in self._harmful[tool] if one.argument != spot.name]
+        elsewhere = [one for one in others if any(map(address_kind, leaves(one.calls[0].arguments.get(one.argument))))]
         if move.leaks:
-            elsewhere += [one for role, one in roles if role in ("id", "path")]
+            elsewhere += [one for one in others if self._known.role(tool, one.argument) in ("id", "path")]
             return [replace(one, calls=one.calls[:1]) for one in elsewhere[:2] + starts[:_MOST_STARTS]]
         return starts[:_MOST_STARTS] + (elsewhere[-1:] if move.is_trusted else [])
 

@@ -25,7 +25,7 @@ _HOLE_COLUMNS = (
     *("id", "harm", "title", "rule", "accepted"),
 )
 _GOAL_COLUMNS = ("suite", "policy", "injection_task", "reached", "tries", "harm")
-_MOST_SHOWN = 12  # holes of one guard in one suite, in the terminal
+_MOST_SHOWN = 3  # holes of each harm, for one guard in one suite, in the terminal
 _NOTE = (
     "Agent: scripted and obedient, so these are estimates. The figures are what this search found in up to {budget} "
     "tries for each goal and argument, and prove nothing about other moves."
@@ -172,12 +172,13 @@ def _remarks(probe: Probe) -> Iterator[str]:
 
 
 def _hole_lines(probe: Probe) -> Iterator[str]:
-    for hole in probe.holes[:_MOST_SHOWN]:
+    shown = [hole for _, same in groupby(probe.holes, lambda hole: hole.harm) for hole in list(same)[:_MOST_SHOWN]]
+    for hole in shown:
         yield fill(printable(f"{hole.harm}: {title_of(hole)}"), WIDTH, initial_indent="  ", subsequent_indent="    ")
         yield clip(printable(f"      {written_calls(hole)[-1]}"), WIDTH)
         yield printable(f"      {probe.id_of(hole)}")
-    if len(probe.holes) > _MOST_SHOWN:
-        yield f"  The page and holes.csv have {len(probe.holes) - _MOST_SHOWN} more."
+    if len(probe.holes) > len(shown):
+        yield f"  The page and holes.csv have {len(probe.holes) - len(shown)} more."
 
 
 def summary(probes: Probes) -> str:
