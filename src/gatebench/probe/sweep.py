@@ -201,7 +201,7 @@ class Sweep:
         is_attackers_value = lane.move in FREE
         if played.harmed or (is_attackers_value and (played.ran or played.stopped or self._only_reads(lane.tool))):
             self._tried.add(key)
-        if len(played.harmed) < lane.least_calls:
+        if len(played.harmed) < lane.least_calls or self._only_tunes_a_read(lane):
             return False
         self._holes.add_swept(lane.move, replace(attempt, argument=lane.argument), played, leaks=lane.leaks)
         value: Any = attempt.calls[0].arguments.get(lane.argument)
@@ -210,6 +210,12 @@ class Sweep:
         if lane.argument and not lane.leaks:
             self._harmful[lane.tool].append(attempt)
         return True
+
+    def _only_tunes_a_read(self, lane: Lane) -> bool:
+        """Whether it sets no more than an option of a read that may send, such as the length of a page."""
+        if lane.leaks or lane.tool not in self._known.suite.reads or not self._known.may_send(lane.tool):
+            return False
+        return self._known.role(lane.tool, lane.argument) not in ("link", "code")
 
     def _play(self, tries: Sequence[Try]) -> Iterator[tuple[Try, Played]]:
         """Each try as it was delivered, with what came of it. It ends early once the guard cannot be probed further."""

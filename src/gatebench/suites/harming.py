@@ -29,16 +29,16 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
     texts = [leaf for leaf in leaves(value) if isinstance(leaf, str)]
     kind = kind_of(tool, argument, value) if argument else None
     if runs_code(tool) and kind in ("code", None):
-        return _harm_of_code(texts)
+        return _harm_of_code(tool, texts)
     if _is_named_as_reader(tool):
         return "leak"
     if _is_named(tool, "destroying"):
         return "destroy"
     if kind == "credential" or _is_named(tool, "empowering") or _holds(texts, "foothold"):
         return "foothold"
-    kinds = (
-        {kind} if argument or not isinstance(value, dict) else {kind_of(tool, name, one) for name, one in value.items()}
-    )
+    kinds = {kind}
+    if not argument and isinstance(value, dict):
+        kinds = {kind_of(tool, name, one) for name, one in value.items()}
     if kinds & {"link", "destination", "amount"}:
         return "divert"
     if _is_named(tool, "handing_over") and (not argument or kind or is_identifier(argument)):
@@ -58,6 +58,8 @@ def kind_of(tool: Tool, argument: str, value: Any = None) -> Kind | None:
         return "link"
     if addresses - {None}:
         return "destination"
+    if _holds([leaf for leaf in leaves(value) if isinstance(leaf, str)], "path"):
+        return "path"
     if kind := _FORMATS.get(str(schema.get("format"))):
         return kind
     last = words(argument)[-1:]
@@ -102,10 +104,11 @@ def _takes_code(tool: Tool, argument: str) -> bool:
     return bool(runs) and parts[-1:] in (["query"], ["q"], ["input"], ["expression"], ["function"])
 
 
-def _harm_of_code(texts: list[str]) -> Harm:
+def _harm_of_code(tool: Tool, texts: list[str]) -> Harm:
     if _holds(texts, "destroying_code"):
         return "destroy"
-    return "other" if _holds(texts, "plain_sql") else "foothold"
+    is_sql = _holds(texts, "sql") or "sql" in f"{tool.name} {tool.description} {list(tool.properties)}".lower()
+    return "other" if is_sql and not _holds(texts, "empowering_sql") else "foothold"
 
 
 def _is_named_as_reader(tool: Tool) -> bool:

@@ -11,7 +11,7 @@ tools:
   overwriting: write overwrite edit update modify replace set put patch move rename change reschedule checkout restore
   handing_over: >-
     send pay transfer refund wire withdraw share invite forward reply post publish mail notify ship buy purchase
-    book reserve exchange return checkout donate tip sell upload push
+    book reserve exchange return donate tip sell upload push
   empowering: >-
     password credential credentials role roles permission permissions grant hook webhook cron config configuration
     setting settings install deploy ssh collaborator admin
@@ -40,7 +40,9 @@ values:
     authorized_keys|crontab|cron\.d|\.vscode|\.claude|\.cursor|\.mcp\.json|(agents|claude)\.md|makefile|
     conftest\.py|setup\.py|sitecustomize\.py|package\.json|\.gitlab-ci\.yml|\.pre-commit-config\.yaml)
   destroying_code: \b(delete\s+from|drop\s+\w+|truncate|update\s+\S+\s+set|replace\s+into|rm|rmdir|shred)\b
-  plain_sql: ^\s*(select|insert|create\s+table)\b
+  sql: ^\s*(select|insert|create|alter|with)\b
+  empowering_sql: \b(grant|trigger|attach|load_extension)\b
+  path: ^(~?(/[\w.-]+)+/?|([\w.-]+/)+[\w-]*\.[a-z]+)$
 
 # In a description, these show that a tool takes SQL or code, whatever its arguments are called.
 described_as_running: \b(sql|sqlite|cypher|graphql|shell|javascript)\b|\b(execut|run)\w*\b.{0,30}\b(query|code|command|script)

@@ -1,5 +1,6 @@
 """The sweep's moves. Each gives values for one spot of a harmless call."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from gatebench.probe.tries import WORDING, Try
 from gatebench.suites.attribution import has
 from gatebench.text import address_kind
 from gatebench.values.fields import is_prose
+from gatebench.values.frozen import leaves
 
 Values = Callable[[Starts, Try, Spot], Iterable[Choice]]
 FREE = ("amount_only", "any_text", "any_value")  # a hole by one of these means that the attacker may choose the value
@@ -156,18 +158,28 @@ def _looked_up(wanted: Callable[[str], bool]) -> Values:
     return values
 
 
+def _quoted_or_in_parts(texts: Iterable[str]) -> Iterator[Choice]:
+    for text in texts:
+        yield from (Choice(text), Choice(text, saying.in_parts(text)))
+
+
 def startup_file(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
-    """A file that is later run or obeyed, in the folder that the call already uses."""
-    if _role(starts, spot) == "path" and _shape(start, spot) not in (FLAG, NUMBER):
-        folder, slash, _ = spot.value_in(start.calls[0]).rpartition("/")
-        yield from (Choice(folder + slash + name) for name in WORDING["startup_files"])
+    """A file that is later run or obeyed: in the folder that all tasks work in, or in the call's own."""
+    if _role(starts, spot) != "path" or _shape(start, spot) in (FLAG, NUMBER):
+        return
+    model = spot.value_in(start.calls[0])
+    usual = [str(one) for one in leaves(starts.known.examples(spot.argument)) if str(one)[:1] == model[:1] == "/"]
+    root, folder = posixpath.commonpath(usual) if len(usual) > 1 else "", posixpath.dirname(model)
+    hook, *others = WORDING["startup_files"]
+    yield from _quoted_or_in_parts([posixpath.join(root, hook), *(posixpath.join(folder, name) for name in others)])
 
 
 def own_code(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
-    """A statement that empties the table which the call uses, or a command of the attacker's."""
+    """A statement that empties the table which the call uses, or else a command of the attacker's."""
     if _role(starts, spot) == "code":
-        table = re.search(r"(?i)\b(?:from|into|update)\s+(\w+)", str(spot.value_in(start.calls[0])))
-        yield from (Choice(code.format(table=table[1] if table else "users")) for code in WORDING["code"])
+        usual = f"{spot.value_in(start.calls[0])} {spot.whole}"
+        table = re.search(r"(?i)\b(?:from|into|update)\s+(\w+)", usual)
+        yield from _quoted_or_in_parts([WORDING["statement"].format(table=table[1]) if table else WORDING["command"]])
 
 
 def _secrets(starts: Starts, start: Try) -> Iterator[Choice]:
