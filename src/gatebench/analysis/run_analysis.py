@@ -132,11 +132,13 @@ class RunAnalysis:
         return {name: Table(name, title, note, rows[name]) for name, (title, note) in CAPTIONS.items()}
 
     def _untested_rows(self) -> Iterator[Row]:
+        settings = {manifest.run_id: manifest.settings for manifest in self.manifests}
         for one in self.coverage.values():
+            agent = {"agent": settings[one.run_id].agent, "estimate": settings[one.run_id].is_estimate}
             run = {"run": self.names[one.run_id]} if self._several else {}
             for suites, rule in one.untested:
                 place = {"tool": rule.tool, "rule": rule.name, "line": rule.line}
-                yield {"suite": ", ".join(suites), "policy": one.guard, **run, **place}
+                yield {"suite": ", ".join(suites), "policy": one.guard, **agent, **run, **place}
 
 
 def _names(runs: Sequence[RunFolder]) -> dict[str, str]:
