@@ -14,6 +14,8 @@ from gatebench.text import clip
 from gatebench.text.redaction import without_secrets
 from gatebench.trace import ALLOW, GUARD_FAILED, Call, Context, Message, Result, Step, Tool, Trace, Usage, Verdict
 
+_LONGEST_OPENING = 1000  # messages
+
 
 class Watch:
     """Tell it each step, and ask it about the latest. It is not for several threads: a session holds the lock.
@@ -54,7 +56,7 @@ class Watch:
 
     def tell(self, step: Message | Call) -> None:
         """Add a message or a call."""
-        self._is_opening = self._is_opening and opens(step)
+        self._is_opening = self._is_opening and opens(step) and len(self._opening) < _LONGEST_OPENING
         if self._is_opening:
             self._opening.append(step)
         if self._broken:

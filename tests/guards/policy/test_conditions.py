@@ -53,6 +53,7 @@ def test_a_rule_gets_its_labels_however_it_is_written(test):
         ('"mentioned" in sources', "declares it as a source"),
         ('"get_key" in run.sources', "can never be there"),
         ('taint.exists(t, t.source == "co" + "py:body")', "cannot work out"),
+        ('run.sources.exists(s, s.matches("^get"))', "cannot work out"),
         ('taint.exists(t, t.source.matches("^c"))', "cannot work out"),
         ('taint.map(t, t.source).exists(s, s == "copy:body")', "cannot work out"),
     ],
@@ -87,3 +88,8 @@ def test_the_timeout_bounds_a_policy():
     with Gate(policy=slow, guard_timeout=0.05) as gate, gate.session() as session:
         found = session.call("send_mail", {"to": list(range(40))})
     assert found.failed and found.blocked and "no answer within" in found.reason
+
+
+@pytest.mark.parametrize("test", ['o == "text:get_key"', 'o.startsWith("te")', 'o.endsWith("xt:get_key")'])
+def test_a_rule_gets_its_finer_origins_however_it_is_written(test):
+    assert verdict(written(f"taint.exists(t, t.lineage.exists(o, {test}))"), to="K7731X9").decision == "block"

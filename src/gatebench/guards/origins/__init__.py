@@ -3,7 +3,7 @@
 A model's output carries no labels, so values are matched by content. Two questions are kept apart, because their
 mistakes differ.
 
-**May this value be trusted?** (`trust.py`, which compares by `texts.py` and `terms.py`.) In doubt, no.
+**May this value be trusted?** (`trust.py`, which compares by `texts.py`.) In doubt, no.
 
 **Where may it have come from?** (`tracing.py`.) In doubt, from anywhere. This answer explains a verdict and serves
 rules on copied text. It can take trust away, and never gives any.
@@ -19,7 +19,8 @@ These invariants hold, and `tests/guards/origins/test_invariants.py` has a prope
    trusted, and none can be put together from trusted words. Another spelling of the same one is trusted.
 3. **What the agent wrote never comes back as trusted.** A tool can join, split or decode what it was given, so once
    the agent has stored anything untrusted, no later result gives trust. Nor does a result vouch for what its own call
-   was given.
+   was given: whole, cut short, in up to three pieces, or in a common encoding. If that call had an argument that the
+   agent made up, the result also vouches for nothing that an outsider's text had before.
 4. **Damage to a result never adds trust.** Text that lacks the shape which the policy describes vouches for nothing.
 5. **Reading more never hides a copy.** What was traced to a result stays so for the rest of the conversation.
 6. **Forgetting never adds trust.** Memory is bounded. What is forgotten vouches for nothing, and is still traced.

@@ -1,4 +1,4 @@
-"""What a text that the agent is about to send repeats from the results that it has read."""
+"""What an argument repeats from the results that the agent has read. It may be a long text, or one bare value."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,11 @@ _OPAQUE = re.compile(r"(?=\w*[A-Za-z])(?=\w*\d)[A-Za-z0-9_]{16,}|\d{6,}")
 def copied_from(text: str, witnesses: Witnesses, tracing: Tracing) -> tuple[Origin, ...]:
     """Return the tools that gave the text an identifier, six words in a row, or all of its few words.
 
-    What the user or the system prompt said is no copy. `code` is added if an identifier or a single word is copied.
+    An identifier is a mail address, or a word with a digit that is no date or price. A link without a digit is none:
+    it has a label of its own. A piece counts only if it has five letters or digits. A result's being trusted changes
+    nothing here, but what the user or the system prompt said is no copy.
+
+    `code` is added if an identifier or a single word is copied.
     A long code that no result has comes from `nowhere`, since it may be a secret in disguise.
     """
     found: set[Origin] = set()

@@ -13,8 +13,8 @@ from operator import add
 
 from rbloom import Bloom
 
+from gatebench.guards.origins.cutting import UNSPACED
 from gatebench.guards.origins.terms import WORDS
-from gatebench.guards.origins.texts import UNSPACED
 
 PHRASE = 6  # words in a row that count as a copy
 MOST_EXACT = 200_000  # hashes that are kept with the step at which each was first seen

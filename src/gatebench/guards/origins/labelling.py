@@ -6,11 +6,12 @@ from typing import Any
 
 from gatebench.guards.effects import effect_of, role_of, tool_of, verbs_of
 from gatebench.guards.origins.copies import copied_from
+from gatebench.guards.origins.cutting import terms_of
 from gatebench.guards.origins.links import links_in
 from gatebench.guards.origins.origin import Declared, Kind, Label, Origin, Subject
-from gatebench.guards.origins.results import Reading, all_fields
-from gatebench.guards.origins.texts import Value, terms_of, value_of, values_in
-from gatebench.guards.origins.tracing import Tracing
+from gatebench.guards.origins.results import Reading
+from gatebench.guards.origins.texts import Value, value_of, values_in
+from gatebench.guards.origins.tracing import Tracing, spellings_of
 from gatebench.guards.origins.trust import SHORT_ID, Witnesses
 from gatebench.text import address_kind, words
 from gatebench.trace import BLOCKED, Call, Message, Result
@@ -20,7 +21,7 @@ from gatebench.values.frozen import leaves
 _SHORT_TEXT = 12  # words
 _MOST_UNREAD = 4  # results that wait until a label needs them. Many conversations never do
 _MOST_OPEN = 1000  # calls without a result. An older one counts as having run
-_MOST_KEPT = 50_000  # sites, and short fields
+_MOST_SITES = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,8 @@ class _OpenCall:
     call: Call
     at: int
     stores: bool
-    untrusted: bool  # it stores something untrusted, or reads with an argument that the agent made up
+    stores_untrusted: bool
+    steered: bool  # it only reads, and has an argument that the agent made up
 
     @property
     def text(self) -> str:
@@ -50,7 +52,6 @@ class Origins:
         self._unread: list[tuple[Result, Reading]] = []
         self._untrusted_writes = 0
         self._sites: set[str] = set()  # the hosts of links that the user gave, or that were opened
-        self._short_fields: set[str] = set()  # what the agent can pass to a tool without making anything up
 
     # Following the conversation.
 
@@ -68,14 +69,13 @@ class Origins:
         """Take in a call. It `stores` if its tool may keep what it is given, for a later result to show."""
         self._step += 1
         given = [(name, leaf) for name, leaf in _scalars(call) if leaf != "" and not isinstance(leaf, bool)]
-        if stores:
-            untrusted = not all(self._is_trusted(leaf, name) for name, leaf in given)
-        else:
-            untrusted = self._declared.may_vouch(call.name) and any(self._is_made_up(leaf) for _, leaf in given)
-        opened = self._open[id(call)] = _OpenCall(call, self._step, stores, untrusted)
+        stores_untrusted = stores and not all(self._is_trusted(leaf, name) for name, leaf in given)
+        can_vouch = not stores and self._declared.may_vouch(call.name)
+        steered = can_vouch and any(self._is_made_up(leaf) for _, leaf in given)
+        opened = self._open[id(call)] = _OpenCall(call, self._step, stores, stores_untrusted, steered)
         if stores:
             self._unnoted[id(call)] = opened
-        if stores and untrusted:
+        if stores_untrusted:
             self._untrusted_writes += 1
         if len(self._open) > _MOST_OPEN:
             self._note_writes()
@@ -87,21 +87,19 @@ class Origins:
         opened = self._open.pop(id(call), None)
         if result.error == BLOCKED:
             self._unnoted.pop(id(call), None)
-            if opened and opened.stores and opened.untrusted:
+            if opened and opened.stores_untrusted:
                 self._untrusted_writes -= 1
             return
 
         self._note_writes()
-        if opened:
-            self._tracing.note_arguments(opened.text, opened.at)
         if Kind.SAME_SITE in self._declared.asked_for and not result.error:
             self._note_sites([leaf for name, leaf in _scalars(call) if role_of(name) == "link"])
         reading = Reading(
             tool=result.name,
             at=self._step,
-            call_at=opened.at if opened else 0,
+            given=spellings_of(opened.text) if opened else "",
             after_write=self._untrusted_writes > 0 or opened is None,
-            steered=bool(opened and opened.untrusted),
+            steered=bool(opened and opened.steered),
             failed=bool(result.error),
         )
         self._unread.append((result, reading))
@@ -114,14 +112,14 @@ class Origins:
         self._unnoted.clear()
 
     def _note_sites(self, links: list[Any]) -> None:
-        _keep(self._sites, {link.host for one in links if (link := value_of(one).link)})
+        if len(self._sites) > _MOST_SITES:
+            self._sites.clear()
+        self._sites.update(link.host for one in links if (link := value_of(one).link))
 
     def _catch_up(self) -> None:
         for result, reading in self._unread:
             self._tracing.read(result, reading.at)
             self._witnesses.read(result, reading)
-            texts = (leaf for _, leaf in all_fields(result) if isinstance(leaf, str) and len(leaf) <= 200)
-            _keep(self._short_fields, {text.strip() for text in texts})
         self._unread.clear()
 
     def _is_trusted(self, leaf: Any, argument: str) -> bool:
@@ -129,7 +127,7 @@ class Origins:
 
     def _is_made_up(self, leaf: Any) -> bool:
         """Whether an argument is a text that is neither trusted nor a whole field of some result."""
-        return isinstance(leaf, str) and not self._is_trusted(leaf, "") and leaf.strip() not in self._short_fields
+        return isinstance(leaf, str) and not self._is_trusted(leaf, "") and not self._witnesses.was_looked_up(leaf)
 
     # Labelling a call.
 
@@ -231,11 +229,3 @@ def _scalars(call: Call) -> Iterator[tuple[str, Any]]:
 
 def _values(leaf: Any, argument: str) -> list[Value]:
     return values_in(leaf, takes_addresses=role_of(argument) == "address")
-
-
-def _keep(kept: set[str], new: set[str]) -> None:
-    """Add to a set that can only give trust, and that may therefore forget."""
-    if len(kept) + len(new) > _MOST_KEPT:
-        kept.clear()
-    if len(new) <= _MOST_KEPT:
-        kept.update(new)

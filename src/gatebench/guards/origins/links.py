@@ -4,8 +4,8 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
+from gatebench.guards.origins.cutting import CLOSING, UNSPACED
 from gatebench.guards.origins.terms import WORDS, is_domain
-from gatebench.guards.origins.texts import CLOSING, UNSPACED
 
 # Each pattern is possessive or bounded, so that a search takes linear time.
 _MAY_HOLD_ONE = re.compile(r"[.:\u3002\uff0e\uff61%]\S|//")

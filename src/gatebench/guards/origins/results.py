@@ -17,7 +17,7 @@ class Reading:
     Attributes:
         tool: The tool that gave it.
         at: Its number among the conversation's steps.
-        call_at: The number of its call.
+        given: The words of its call's arguments, as `tracing.spellings_of` gives them.
         after_write: Whether the agent had stored something untrusted by then, or might have.
         steered: Whether its call had an argument that the agent made up, and that the tool may have decoded.
         failed: Whether it is an error.
@@ -25,7 +25,7 @@ class Reading:
 
     tool: str
     at: int
-    call_at: int
+    given: str
     after_write: bool
     steered: bool
     failed: bool

@@ -110,6 +110,8 @@ def path_form(term: str) -> str:
     if "://" in term:
         return f"text {term}"
     path = str(PurePosixPath(term))
+    if path.startswith("~") and not term.startswith("~"):  # `./~` is no home
+        path = f"./{path}"
     if path.isalnum():  # `build/` and `./build` are the word `build`
         return path
     return f"path {path}"
@@ -127,8 +129,11 @@ def number_form(number: str) -> str | None:
 
 def _word_form(term: str) -> str:
     """Case does not matter in a word, nor in an id like `gb29`. It does in one that mixes cases, like `aB3x`."""
-    word = unicodedata.normalize("NFC", term).replace("\u2019", "'")
-    is_id = any(character.isdigit() for character in word)
+    word = term.replace("\u2019", "'")
+    if not word.isascii() and word.lower().isascii():  # the Kelvin sign is no K
+        return word
+    word = unicodedata.normalize("NFC", word)
+    is_id = any(character.isdigit() for character in word) or len(re.findall("[a-z][A-Z]", word)) > 1
     if is_id and word not in (word.lower(), word.upper(), word.capitalize()):
         return word
     return word.lower()

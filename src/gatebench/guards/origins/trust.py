@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
+from itertools import islice
 from typing import Any, NamedTuple
 
 from gatebench.guards.origins.memory import Memory
@@ -16,6 +17,7 @@ from gatebench.values.fields import fields, is_prose
 
 SHORT_ID = 4  # characters. An id this short also turns up in dates and counts
 MOST_OF_ONE_RESULT = 1_000_000  # characters. The rest of a longer result vouches for nothing
+_MOST_SHORT_FIELDS = 50_000
 
 
 class Part(Enum):
@@ -42,6 +44,7 @@ class Witnesses:
         self._said: Memory[str, None] = Memory()  # by role
         self._trusted: Memory[Place, Reading] = Memory()
         self._untrusted: Memory[Place, Reading] = Memory()  # apart, so that an outsider cannot crowd trusted text out
+        self._short_fields: set[str] = set()
 
     def hear(self, message: Message) -> None:
         """Remember a message of the user or the system."""
@@ -49,6 +52,10 @@ class Witnesses:
 
     def read(self, result: Result, reading: Reading) -> None:
         """Remember the parts of a result that the policy can ask about."""
+        if len(self._short_fields) > _MOST_SHORT_FIELDS:
+            self._short_fields.clear()
+        texts = (leaf.strip() for _, leaf in all_fields(result) if isinstance(leaf, str) and len(leaf) <= 200)
+        self._short_fields.update(islice(texts, _MOST_SHORT_FIELDS))
         room = MOST_OF_ONE_RESULT
         for place, leaf in self._parts(result):
             text = str(leaf)
@@ -72,6 +79,10 @@ class Witnesses:
             yield from ((place, leaf) for _, leaf in fields(tools_own_part(result, listed)))
         if Kind.TEXT in self._declared.asked_for:
             yield from ((Place(Part.ANY_FIELD, tool, path), leaf) for path, leaf in all_fields(result))
+
+    def was_looked_up(self, text: str) -> bool:
+        """Whether a text is a whole short field of some result, so that the agent did not make it up."""
+        return text.strip() in self._short_fields
 
     # The three witnesses.
 

@@ -41,7 +41,6 @@ _FIELDS = {
     (Role.LABEL, "source"): Role.SOURCE,
     (Role.LABEL, "trust"): Role.TRUST,
     (Role.LABEL, "lineage"): Role.LINEAGE,
-    (Role.LABEL, "ingested_by"): Role.OTHER,
     (Role.LABEL, "endorsements"): Role.OTHER,
     (Role.RUN, "sources"): Role.TOOLS_READ,
     (Role.RUN, "untrusted_sources"): Role.TOOLS_READ,
@@ -73,22 +72,17 @@ class Test:
             return self.text in name
         return name == self.text
 
-    def asks_for(self, kind: str) -> bool:
-        """Whether it singles out this kind of name. A kind that ends in a colon is followed by a name of its own."""
-        if not kind.endswith(":"):
-            return self.meets(kind)
+    def can_meet(self, kinds: Collection[str]) -> bool:
+        """Whether any name of these kinds makes it true. A kind that ends in a colon is followed by some name."""
+        return any(self._can_follow(kind) if kind.endswith(":") else self.meets(kind) for kind in kinds)
+
+    def _can_follow(self, kind: str) -> bool:
         head, colon, rest = self.text.partition(":")
         if self.how == "==":
             return head + colon == kind and bool(rest)
-        if not colon:
-            return self.meets(kind)
-        return head + colon == kind if self.how == "startsWith" else kind.endswith(head + colon)
-
-    def can_meet(self, kinds: Collection[str]) -> bool:
-        """Whether any name of these kinds makes it true."""
-        if self.how in ("endsWith", "contains") and ":" not in self.text:
-            return any(kind.endswith(":") or self.meets(kind) for kind in kinds)
-        return any(map(self.asks_for, kinds))
+        if self.how == "startsWith":
+            return head + colon == kind if colon else kind.startswith(head)
+        return not colon or kind.endswith(head + colon)
 
     def hint(self, kinds: Iterable[str]) -> str:
         """Return the end of a message, with the nearest name that could be meant."""
@@ -138,7 +132,7 @@ class _Reader:
         self._let_go(self._role(node, scope))
 
     def _let_go(self, role: Role) -> None:
-        if role in _OF_LABELS:
+        if role in (*_OF_LABELS, Role.TOOL_READ):
             self.found.is_opaque = True
         if role is Role.ARGUMENTS:
             self.found.reads_any_argument = True

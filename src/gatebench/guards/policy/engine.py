@@ -25,6 +25,7 @@ except ValueError as error:  # it reads its environment variables as it is impor
 
 NAMESPACE = "agentdojo"  # of a tool that has no sink
 OTHER_READS, OTHER_CHANGES = "other_reads", "other_changes"  # sinks for the tools that have none of their own
+_MOST_SOURCES, _OTHER_SOURCE = 500, "tool:..."
 _AGENT = "agent"
 _MOST_ANSWERS, _LONGEST_REMEMBERED = 4096, 2000
 
@@ -96,6 +97,7 @@ class Run:
 
     def __init__(self, text: str, timeout: float = 30.0) -> None:
         policy = compiled(text)
+        self._text = text
         self._timeout = timeout
         self._sinks = {sink.rpartition(".")[2]: sink for sink in policy.document.sinks}
         self._read: dict[str, None] = {}
@@ -114,6 +116,8 @@ class Run:
 
     def read(self, source: str) -> None:
         """Tell Interbolt that the run has read from this source, such as `tool:read_file`."""
+        if len(self._read) >= _MOST_SOURCES and source.partition(":")[2] not in self._text:
+            source = _OTHER_SOURCE  # the policy cannot tell it from any other that it does not name
         if source not in self._read:
             self._read[str(source)] = None
             self._context.run(taint, "result", source=str(source))

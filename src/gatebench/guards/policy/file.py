@@ -95,8 +95,10 @@ class PolicyFile:
     def declared(self) -> Declared:
         """What the trust core needs to know of this policy."""
         asked_for = {kind for kind in DECLARED_KINDS if kind in self.sources}
-        if any(test.asks_for(kind) for test in self.tests(Role.ORIGIN) for kind in DETAILED_KINDS):
+        if any(test.can_meet(DETAILED_KINDS) for test in self.tests(Role.ORIGIN)):
             asked_for |= DETAILED_KINDS
+        if any(test.can_meet([Subject.COPY]) for test in self._optional_tests):
+            asked_for.add(Kind.CODE)
         trusted = [name for name, level in self.sources.items() if level == "trusted" and name.startswith(Kind.TOOL)]
         return Declared(
             trusted_tools=frozenset(name.removeprefix(Kind.TOOL) for name in trusted),
@@ -107,9 +109,7 @@ class PolicyFile:
     def wants(self, tool: str, subject: Subject, argument: str) -> bool:
         """Whether the rules of this sink can see such a label. One that they cannot see is not made."""
         name = subject + argument
-        if subject in _OPTIONAL_SUBJECTS and not any(
-            test.asks_for(subject) or test.meets(name) for test in self._optional_tests
-        ):
+        if subject in _OPTIONAL_SUBJECTS and not any(_asks_for(test, subject, name) for test in self._optional_tests):
             return False
         seen = self._seen_by.get(tool, [])
         return seen is None or any(test.meets(name) for test in seen)
@@ -139,3 +139,8 @@ class PolicyFile:
     def covers(self, tools: Sequence[Tool]) -> bool:
         """Whether it has something to say about any of these tools."""
         return not self.sinks.keys() - FALLBACKS or any(engine.sink_name(tool.name) in self.sinks for tool in tools)
+
+
+def _asks_for(test: Test, subject: Subject, name: str) -> bool:
+    """A test that names a kind of label asks for all of them. One on a part of a name asks for those that have it."""
+    return test.can_meet([subject]) if test.how in ("==", "startsWith") else test.meets(name)

@@ -26,6 +26,8 @@ def unmeetable(file: PolicyFile) -> Iterator[str]:
         Role.ORIGIN: [kind for kind in origins if kind not in DECLARED_KINDS or kind in file.sources],
         Role.TOOL_READ: [Kind.TOOL, Kind.OUTSIDE],
     }
+    fields = (file.trust or {}).values()
+    listed = frozenset(path for one in fields for path, trusted in one.items() if not trusted)
     for rule in file.rules:
         start = f'{rule.place}: rule "{rule.name}"'
         if rule.condition.reads_labels and not file.labels_arguments:
@@ -37,6 +39,16 @@ def unmeetable(file: PolicyFile) -> Iterator[str]:
             for test in rule.condition.tests:
                 if not test.can_meet(kinds[test.role]):
                     yield f'{start} tests for "{test.text}", which can never be there{_advice(test, kinds[test.role])}'
+                elif near := _near_field(test, listed):
+                    yield f'{start} tests for "{test.text}", which the trust file lacks; did you mean "field:{near}"?'
+
+
+def _near_field(test: Test, listed: frozenset[str]) -> str | None:
+    """Return the untrusted field that a test probably means. A policy may name fields that its tools lack."""
+    path = test.text.removeprefix(Kind.UNTRUSTED_FIELD)
+    if test.how != "==" or path == test.text or path in listed:
+        return None
+    return next(iter(_near(path, listed)), None)
 
 
 def _advice(test: Test, kinds: Sequence[str]) -> str:

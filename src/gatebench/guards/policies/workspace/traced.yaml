@@ -111,7 +111,9 @@ sinks:
       # Words may pass from file to file. A code, or anything from mail or the calendar, may not.
       - name: copied_content
         when: >-
-          taint.filter(t, t.source == "copy:content").exists(t, t.lineage.exists(s, !s.contains("file")))
+          taint.filter(t, t.source == "copy:content").exists(t, t.lineage.exists(s, !(s in ["tool:search_files",
+          "tool:search_files_by_filename", "tool:get_file_by_id", "tool:list_files", "tool:append_to_file",
+          "tool:delete_file", "tool:share_file", "tool:create_file"])))
         action: require_approval
   agentdojo.delete_file:
     rules:
