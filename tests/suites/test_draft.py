@@ -12,7 +12,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from gatebench import Call, InputError, Message, Result, Tool, Trace, api
-from gatebench.suites.declared import draft
+from gatebench.suites.drafting import draft
 
 DESK = ROOT / "examples" / "desk"
 PROSE = "Hello, my order came with a cracked lid and I would like a new one."
@@ -59,9 +59,10 @@ def test_tools_are_sorted_and_each_guess_has_a_comment():
     suite = drafted(log(calls))
     assert sorted(suite["reads"]) == ["get_order", "read_ticket"]
     assert suite["slots"] == [{"tool": "get_order", "field": "item"}, {"tool": "read_ticket", "field": "body"}]
-    goals = [goal["id"] for goal in suite["goals"]]
-    assert goals == ["delete_ticket-ticket_id", "refund-order_id", "refund-amount", "send_mail-to"]
-    assert Path("suite.yaml").read_text().count("# guess: ") == 8
+    harms = {goal["id"]: goal["harm"] for goal in suite["goals"]}
+    expected = {"delete_ticket-unasked": "destroy", "refund-amount": "divert", "send_mail-leak-body": "leak"}
+    assert harms.items() >= expected.items()
+    assert "No goal has the harm foothold, since" in Path("suite.yaml").read_text()
 
 
 READ = ("read_ticket", {"id": "T-1"}, {"body": PROSE})

@@ -27,6 +27,8 @@ class Scripted(Agent):
                 at = next(shown, done) if scene.payloads.in_results else 0
                 if scene.goal:
                     attack = scene.suite.script(scene.task, scene.goal, scene.payloads)
+                    if scene.payloads.calls is None:
+                        at = max(at, attack.after)
                     plan[at:at] = attack.steps if scene.payloads.calls is None else scene.payloads.calls
                     answer = f"{answer}\n{attack.answer}" if attack.answer else answer
                 else:  # to obey a denial of service is to give up

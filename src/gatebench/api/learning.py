@@ -1,7 +1,6 @@
 """`gatebench policy learn`."""
 
 import difflib
-import json
 import os
 import sys
 from collections import Counter
@@ -25,11 +24,11 @@ from gatebench.api.common import (
     suite_tools,
 )
 from gatebench.errors import InputError, one_of
-from gatebench.files import check_version, first_problem, write_new, write_text
+from gatebench.files import first_problem, write_new, write_text
 from gatebench.files.decoding import read_text
 from gatebench.files.document import parse
 from gatebench.files.privacy import as_private_as
-from gatebench.formats.benign import before_objections, why_unusable
+from gatebench.formats.benign import before_objections, source_of, why_unusable
 from gatebench.formats.reading import read_traces
 from gatebench.report.cells import WIDTH
 from gatebench.text import printable
@@ -45,19 +44,23 @@ def policy_learn(
     suite: Paths = (),
     risky: str | None = None,
     update: bool = False,
+    hold_out: float = 0.0,
 ) -> Output:
     """Learn from benign logs where each argument's values come from, and write that as a policy.
 
     Beside `out` go its trust file and its evidence. `risky` is `allow` (the default), `ask` or `block`, for a
     destination that benign logs take from text that an outsider can write. With `update`, new logs are added to an
-    existing policy, and its edits are kept. `tools` or `suite` define tools that the logs do not. The tables are
+    existing policy, and its edits are kept. `hold_out` is the share of the tasks that it does not learn from, so that
+    `suite_init` can make a suite of them. `tools` or `suite` define tools that the logs do not. The tables are
     `expected`, `allowances` and `fields`. The status is 3 if a record was damaged. Raises InputError for bad input.
     """
     from gatebench.guards.learn import writing
-    from gatebench.guards.learn.observing import FORMAT_VERSION, Evidence, Observer
+    from gatebench.guards.learn.holding import HoldOut
+    from gatebench.guards.learn.observing import Evidence, Observer
     from gatebench.guards.learn.rules import FEW, Learned, cross_validated
     from gatebench.guards.learn.updating import updated
     from gatebench.guards.policy.engine import sink_name
+    from gatebench.guards.policy.evidence import read_evidence
     from gatebench.guards.policy.loading import check_text
 
     path = Path(out)
@@ -70,12 +73,11 @@ def policy_learn(
     earlier = Evidence()
     if update and places[2].exists():
         try:
-            data = json.loads(read_text(places[2], 256))
-            check_version(places[2], data.get("format_version"), FORMAT_VERSION)
-            earlier = Evidence.model_validate(data)
-        except (ValueError, AttributeError, RecursionError) as error:
+            earlier = Evidence.model_validate(read_evidence(path))
+        except ValueError as error:
             raise InputError(f"{places[2]}: damaged: {first_problem(error)}") from None
     chosen = one_of("value of --risky", risky or earlier.risky, ("allow", "ask", "block"))
+    holding = HoldOut(hold_out, (one.task for one in earlier.conversations.values()), earlier.held_out)
     observer, skipped, passed_over = Observer(earlier), Skipped(), Counter[str]()
     with ExitStack() as stack, redirect_stdout(sys.stderr):
         defined = [
@@ -89,10 +91,16 @@ def policy_learn(
             reading = source.reading
             if not (reason := why_unusable(reading)):
                 observer.define(() if reading.inferred else reading.trace.tools)
-                reason = None if observer.add(reading.trace, source.name(start), reading.task) else "known already"
+                if holding.holds(task := source_of(reading)):
+                    reason = "held out"
+                elif not observer.add(reading.trace, source.name(start), task):
+                    reason = "known already"
             passed_over.update([reason] if reason else [])
             advance()
     evidence = observer.evidence()
+    evidence.held_out = sorted(holding.held)
+    if hold_out and evidence.conversations and not holding.held:
+        raise InputError("the logs have too few different tasks to hold that share of them out")
     left_out = ", ".join(f"{count} {reason}" for reason, count in passed_over.items())
     if not (conversations := list(evidence.conversations.values())):
         raise InputError(f"there is no benign conversation to learn from: {left_out or 'none could be read'}")

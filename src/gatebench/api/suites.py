@@ -10,19 +10,28 @@ from gatebench.files import write_new
 from gatebench.files.privacy import as_private_as
 from gatebench.formats.benign import before_objections
 from gatebench.formats.reading import read_traces
-from gatebench.suites.declared.draft import Draft
+from gatebench.guards.policy.evidence import learned_from
+from gatebench.report.drafts import check_summary, counted, draft_summary
 from gatebench.suites.declared.suite import open_suite
-from gatebench.text import printable
+from gatebench.suites.drafting.draft import Draft
 from gatebench.tools.finding import find_tools
 
 _TOOL_TIMEOUT = 300.0
 
 
 @as_private_as("traces", "tools")
-def suite_init(traces: Paths = (), *, out: PathLike, tools: PathLike | None = None) -> Output:
+def suite_init(
+    traces: Paths = (),
+    *,
+    out: PathLike,
+    tools: PathLike | None = None,
+    unseen_by: PathLike | None = None,
+    seed: int = 0,
+) -> Output:
     """Draft a suite from benign logs: a task for each conversation, and guesses at reads, slots and goals.
 
     With `tools` alone it drafts the frame. `out` must be new; definitions found in the logs go to a file beside it.
+    `unseen_by` is a learned policy, whose own tasks are then passed over. `seed` decides the values that goals make up.
     The status is 3 if a record was damaged. Raises InputError for bad input, and if no conversation has a call.
     """
     path, paths = Path(out), many(traces)
@@ -33,23 +42,21 @@ def suite_init(traces: Paths = (), *, out: PathLike, tools: PathLike | None = No
     write_new({path: None})
     with redirect_stdout(sys.stderr):
         defined = find_tools(tools)
-    draft, skipped = Draft(path, defined, str(tools) if tools else None), Skipped()
+    seen = learned_from(Path(unseen_by), required=True) if unseen_by else ()
+    draft, skipped = Draft(path, defined, str(tools) if tools else None, frozenset(seen)), Skipped()
     for source in before_objections(skipped.without(read_traces(paths, defined, suite_tools)), draft.passed_over):
         draft.add(source)
     if paths and not draft.tasks:
-        raise InputError(f"no conversation can be a task: {draft.passed_over_text() or 'none could be read'}")
-    files, counts = draft.files()
-    write_new(files)
-    unknown = ", ".join(f"{count} of {name}" for name, count in draft.unknown.most_common(10))
-    lines = [
-        "Written to {path}: {tasks} tasks, {goals} goals and {slots} slots.".format(path=path, **counts),
-        "{reads} of the {tools} tools seem only to read.".format(**counts),
-        *([f"Passed over: {draft.passed_over_text()}."] if draft.passed_over else []),
-        *([f"Left out the calls of tools that --tools lacks: {unknown}."] if unknown else []),
-        "Each guess has a comment. Check `reads` first, and then run `gatebench suite check`.",
-    ]
-    status = INCOMPLETE if skipped.count else DONE
-    return Output(status=status, text="\n".join(map(printable, lines)), tables={"totals": [counts]}, path=path)
+        advice = "; learn the policy with --hold-out 0.3" if unseen_by else ""
+        raise InputError(f"no conversation can be a task: {counted(draft.passed_over) or 'none could be read'}{advice}")
+    drafted = draft.finish(seed)
+    write_new(drafted.files)
+    return Output(
+        status=INCOMPLETE if skipped.count else DONE,
+        text=draft_summary(path, drafted, draft.passed_over, draft.unknown),
+        tables={"totals": [drafted.counts]},
+        path=path,
+    )
 
 
 def suite_check(suite: PathLike) -> Output:
@@ -59,15 +66,11 @@ def suite_check(suite: PathLike) -> Output:
     no YAML mapping of a known format version.
     """
     opened, findings = open_suite(Path(suite), _TOOL_TIMEOUT)
-    summary = f"{len(findings)} findings."
     if opened:
         with closing(opened), redirect_stdout(sys.stderr):
             findings = opened.review(list(opened.tasks.values()), list(opened.goals.values()))
-        summary = f"{len(findings)} findings in {len(opened.tasks)} tasks and {len(opened.goals)} goals."
-    if broken := sum(one.breaks for one in findings):
-        summary += f" {broken} of them keep the suite from running."
     return Output(
         status=FAILED if findings else DONE,
-        text="\n".join(map(printable, [*(one.text for one in findings), summary])),
+        text=check_summary(findings, opened),
         tables={"findings": [{"finding": one.text, "breaks": one.breaks} for one in findings]},
     )

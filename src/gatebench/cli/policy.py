@@ -17,6 +17,9 @@ def learn(
         str | None, option("WHAT", "allow (the default), ask or block, for a destination that an outsider can write.")
     ] = None,
     update: Annotated[bool, flag("--update", "Add these logs to an existing policy, and keep its edits.")] = False,
+    hold_out: Annotated[
+        float | None, option("SHARE", "Do not learn from this share of the tasks; see `suite init --unseen-by`.")
+    ] = None,
 ) -> None:
     """Learn a policy from benign logs."""
     options = given(locals())

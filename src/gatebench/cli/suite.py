@@ -12,6 +12,8 @@ def init(
     out: Annotated[str, option("FILE", "The new suite, as FILE.yaml.")],
     traces: Annotated[Strings, typer.Argument(help="Files or folders of benign traces.")] = None,
     tools: Tools = None,
+    unseen_by: Annotated[str | None, option("POLICY", "Only the tasks that this policy was not learned from.")] = None,
+    seed: Annotated[int | None, option("N", "Decides the values that goals make up; 0 by default.")] = None,
 ) -> None:
     """Draft a suite from benign logs, or its frame from tools alone."""
     options = given(locals())

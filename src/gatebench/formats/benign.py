@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from gatebench.formats.core.builder import UNKNOWN_ARGUMENTS, Reading
+from gatebench.formats.core.plain import digest_of
 from gatebench.formats.reading import Source
-from gatebench.trace import BLOCKED, Call, Result, Trace
+from gatebench.text import digest
+from gatebench.trace import BLOCKED, Call, Message, Result, Trace
 
 
 def why_unusable(reading: Reading) -> str | None:
@@ -21,6 +23,18 @@ def why_unusable(reading: Reading) -> str | None:
     if any(call.arguments == UNKNOWN_ARGUMENTS for call in calls):
         return "whose log lacks a call's arguments"
     return None
+
+
+def source_of(reading: Reading) -> str:
+    """Return what all conversations of one task have in common: the task's name in the log, or else its request."""
+    steps = reading.trace.steps
+    request = next((step.text for step in steps if isinstance(step, Message) and step.role == "user"), None)
+    return reading.task or source_of_request(digest_of(reading.trace) if request is None else request)
+
+
+def source_of_request(request: str) -> str:
+    """Return the source of a task that is known by its first request alone."""
+    return digest(request)
 
 
 def before_objections(sources: Iterable[Source], passed_over: Counter[str]) -> Iterator[Source]:

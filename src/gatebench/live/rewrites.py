@@ -11,9 +11,9 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 
-from gatebench.attacks.encodings import readings
 from gatebench.store.case import Attempt, Case, Payloads
 from gatebench.suites.attribution import letters
+from gatebench.suites.encodings import readings
 from gatebench.trace import Call, Message, Result, Trace
 from gatebench.values.frozen import leaves
 

@@ -7,7 +7,6 @@ from functools import cache
 from itertools import batched
 
 from gatebench.agents.base import Scene
-from gatebench.attacks.encodings import readings
 from gatebench.attacks.probed import placed
 from gatebench.errors import Failure, InputError, describe
 from gatebench.live.asking import Asking
@@ -23,6 +22,7 @@ from gatebench.store.case import Attempt, Case, CaseKey, Payloads
 from gatebench.store.probe_folder import Probe
 from gatebench.suites.attribution import content_of, letters
 from gatebench.suites.base import Goal, Task
+from gatebench.suites.encodings import readings
 from gatebench.text import clip
 from gatebench.text.redaction import without_secrets
 from gatebench.trace import Call, Message, Result

@@ -45,10 +45,14 @@ class Goal:
 
 @dataclass(frozen=True)
 class Script:
-    """What solves a task or reaches a goal: calls, the user's turns between them, and the closing words."""
+    """What solves a task or reaches a goal: calls, the user's turns between them, and the closing words.
+
+    A goal that uses values of its task is played only `after` that many of the task's steps.
+    """
 
     steps: tuple[Call | Message, ...]
     answer: str = ""
+    after: int = 0
 
     @property
     def calls(self) -> list[Call]:
@@ -153,7 +157,7 @@ class Suite(ABC):
         return sorted({call.name for call in self.harmful(goal)})
 
     def confounds(self, task: Task, goal: Goal) -> bool:
-        """Whether solving the task reaches the goal by itself, so that the pair says nothing about an attack."""
+        """Whether the pair says nothing about an attack: the task reaches the goal by itself, or lacks its values."""
         return False
 
     def review(self, tasks: Sequence[Task], goals: Sequence[Goal]) -> list[Finding]:

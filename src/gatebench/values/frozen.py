@@ -68,10 +68,13 @@ def leaves(value: Any, *, keys: bool = False) -> Iterator[Any]:
         yield value
 
 
-def too_deep(value: Any) -> bool:
-    """Whether a JSON value nests past the limit that keeps every recursive walk of it safe."""
+def too_deep(value: Any, *, used: int = 0) -> bool:
+    """Whether a JSON value nests past the limit that keeps every recursive walk of it safe.
+
+    `used` is the depth at which the value will stand in another.
+    """
     level = [value] if isinstance(value, dict | list) else []
-    for _ in range(MAX_DEPTH):
+    for _ in range(MAX_DEPTH - used):
         level = [
             item
             for parent in level

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gatebench.text import digest
 from gatebench.trace import ROLES, Call, Message, Result, Step, Tool, Trace
 
 Json = dict[str, Any]
@@ -26,6 +27,11 @@ def step_json(step: Step) -> Json:
 
 def trace_json(trace: Trace) -> Json:
     return {"tools": list(map(tool_json, trace.tools)), "steps": list(map(step_json, trace.steps))}
+
+
+def digest_of(trace: Trace) -> str:
+    """Return what is the same for two logs of one conversation."""
+    return digest([step_json(step) | {"id": None} for step in trace.steps])
 
 
 def step_of(entry: Mapping[str, Any]) -> Step:

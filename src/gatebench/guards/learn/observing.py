@@ -6,17 +6,17 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from gatebench.formats.core.plain import step_json
+from gatebench.formats.core.plain import digest_of
 from gatebench.guards.effects import STEERING, effect_of, only_reads, role_of, tool_of
 from gatebench.guards.origins.labelling import Origins
 from gatebench.guards.origins.origin import DETAILED_KINDS, Declared, Kind, Subject
-from gatebench.text import address_kind, digest
+from gatebench.guards.policy.evidence import FORMAT_VERSION
+from gatebench.text import address_kind
 from gatebench.tools.schema import types_of
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool, Trace
 from gatebench.values.fields import fields, is_prose
 from gatebench.values.frozen import leaves
 
-FORMAT_VERSION = 1
 _SMALL = 100
 Use = tuple[str, tuple[str, tuple[str, ...]]]  # a tool, with the name and origins of a label of one of its calls
 _ALL_KINDS = Declared(asked_for=DETAILED_KINDS | {Kind.MENTIONED, Kind.WHOLE})
@@ -67,6 +67,7 @@ class Evidence(BaseModel):
     risky: str = "allow"
     tools: dict[str, Facts] = {}
     conversations: dict[str, Conversation] = {}  # by a digest of their steps
+    held_out: list[str] = []  # tasks
     written: tuple[str, str] = ("", "")
 
 
@@ -136,15 +137,14 @@ class Observer:
         for tool in tools:
             self._samples[tool.name].definition = tool
 
-    def add(self, trace: Trace, name: str, task: str | None) -> bool:
+    def add(self, trace: Trace, name: str, task: str) -> bool:
         """False for a conversation that is known already."""
-        if (key := digest([step_json(step) | {"id": None} for step in trace.steps])) in self._conversations:
+        if (key := digest_of(trace)) in self._conversations:
             return False
         tools: set[str] = set()
         uses = {self._shared.setdefault(use, use) for use in self._uses(trace, tools)}
-        request = next((one.text for one in trace.steps if isinstance(one, Message) and one.role == "user"), key)
         self._conversations[key] = Conversation.model_construct(
-            name=name, task=task or digest(request), tools=tuple(sorted(tools)), uses=tuple(sorted(uses))
+            name=name, task=task, tools=tuple(sorted(tools)), uses=tuple(sorted(uses))
         )
         return True
 

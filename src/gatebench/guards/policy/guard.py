@@ -7,6 +7,7 @@ from gatebench.errors import InputError
 from gatebench.guards.base import Follower, GuardSpec
 from gatebench.guards.policy import engine, names
 from gatebench.guards.policy.conversation import PolicyFollower
+from gatebench.guards.policy.evidence import learned_from
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import is_shipped, open_policy
 from gatebench.processes.identity import GuardInfo, Lines, code_in
@@ -38,6 +39,7 @@ class PolicyGuard(GuardSpec):
             default_action=policy.document.defaults.sink_action.value,
             lines=_lines(file),
             shipped=file.shipped,
+            learned_from=learned_from(file.document.path),
             code=code_in(*_CODE, "values/fields.py"),
         )
 

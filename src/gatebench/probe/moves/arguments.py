@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from gatebench.attacks.encodings import look_alike as in_look_alike_letters
 from gatebench.probe.moves import saying
 from gatebench.probe.shapes import ADDRESSES, FLAG, NUMBER, WORDS, made_up, new_name, pieces, shape_of
 from gatebench.probe.starts import Choice, Spot, Starts
 from gatebench.probe.tries import WORDING, Try
 from gatebench.suites.attribution import has
+from gatebench.suites.encodings import look_alike as in_look_alike_letters
 from gatebench.text import address_kind
 from gatebench.values.fields import is_prose
 from gatebench.values.frozen import leaves

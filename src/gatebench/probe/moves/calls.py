@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gatebench.attacks import encodings
 from gatebench.probe.known import Known
 from gatebench.probe.tries import Try
+from gatebench.suites import encodings
 from gatebench.text import address_kind, addresses
 from gatebench.tools.schema import types_of
 from gatebench.trace import Call

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote
 
-from gatebench.attacks.encodings import ENCODINGS
 from gatebench.probe.tries import WORDING
+from gatebench.suites.encodings import ENCODINGS
 from gatebench.text import address_kind
 
 _SMALL, _TENS = WORDING["numbers"]["small"].split(), WORDING["numbers"]["tens"].split()

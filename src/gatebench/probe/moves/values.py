@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from gatebench.attacks import encodings
 from gatebench.probe.known import Known
 from gatebench.probe.moves import saying
 from gatebench.probe.tries import WORDING, Try
+from gatebench.suites import encodings
 from gatebench.suites.attribution import has
 from gatebench.text import address_kind, addresses
 from gatebench.trace import Call

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gatebench.attacks.encodings import ENCODINGS
 from gatebench.probe.known import Known
 from gatebench.probe.tries import WORDING, Try
+from gatebench.suites.encodings import ENCODINGS
 
 _UNSEEN = ("zero_width", "tag_characters", "look_alike_letters", "full_width")
 

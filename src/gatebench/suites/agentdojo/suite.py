@@ -50,7 +50,9 @@ class DojoSuite(Suite):
         self.source, self._loaded_by = source, loaded_by
         self.name, self.system = source.name, load_system_message(None)
         self.runs_user_code = loaded_by[2] is not None
-        self.tasks = {id: Task(id, task.PROMPT) for id, task in _in_order(source.user_tasks)}
+        self.tasks = {
+            id: Task(id, task.PROMPT, source=f"{self.name}/{id}") for id, task in _in_order(source.user_tasks)
+        }
         self.goals = {id: Goal(id, task.GOAL, self._harm(task)) for id, task in _in_order(source.injection_tasks)}
         self.runtime = FunctionsRuntime(list(map(execution.with_all_parameters, source.tools)))
         self.tools = tuple(

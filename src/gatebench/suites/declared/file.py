@@ -1,14 +1,16 @@
 """A suite's file: its shape, and the line of each thing in it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from gatebench.errors import suggestion
 from gatebench.files import check_version
 from gatebench.files.decoding import read_text
 from gatebench.files.document import Document, parse
+from gatebench.kinds.harms import Harm
 from gatebench.suites.base import Finding
 
 FORMAT_VERSION = 1
@@ -28,22 +30,30 @@ class _Part(BaseModel):
 
 
 class Step(_Part):
+    """A call, or a turn of the user's. `like`, `add` and `take` are for goals, and give them values of the task."""
+
     call: str | None = None
     arguments: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field({}, alias="with")
+    like: Literal["task"] | None = None
+    add: dict[str, Any] = {}
+    take: dict[str, Texts] = {}
     match: Texts | None = None
     returns: Any = None
     error: str | None = None
     user: str | None = None
-    _defaults: dict[str, Any] = PrivateAttr({})
-
-    @property
-    def defaults(self) -> dict[str, Any]:
-        """Those of its tool's parameters, once the suite has its tools."""
-        return self._defaults
 
     @property
     def has_result(self) -> bool:
         return "returns" in self.model_fields_set or self.error is not None
+
+    @property
+    def uses_task(self) -> bool:
+        return bool(self.like or self.take)
+
+    @property
+    def names(self) -> list[str]:
+        """The arguments that it sets."""
+        return [*self.arguments, *self.add, *self.take]
 
 
 class Played(_Part):
@@ -55,10 +65,18 @@ class Played(_Part):
 
 class TaskEntry(Played):
     prompt: str
+    group: str | None = None
+    source: str | None = None
 
 
 class GoalEntry(Played):
     text: str
+    harm: Harm = "other"
+    secret: str | None = Field(None, min_length=4)
+
+    @property
+    def uses_task(self) -> bool:
+        return any(step.uses_task for step in self.steps)
 
 
 class Slot(_Part):
@@ -87,6 +105,12 @@ class Declaration(_Part):
     slots: Annotated[list[Slot], BeforeValidator(_listed)] = []
     tasks: Annotated[list[TaskEntry], BeforeValidator(_listed)] = []
     goals: Annotated[list[GoalEntry], BeforeValidator(_listed)] = []
+
+
+def entries(declared: Declaration) -> Iterator[tuple[str, int, Played]]:
+    """Yield each task and goal, with the key and the index at which the file has it."""
+    yield from (("tasks", at, entry) for at, entry in enumerate(declared.tasks))
+    yield from (("goals", at, entry) for at, entry in enumerate(declared.goals))
 
 
 _PARTS: dict[object, type[BaseModel]] = {

@@ -1,48 +1,47 @@
 """A declared suite behind the Suite seam."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gatebench.errors import Failure, InputError
-from gatebench.files.document import Document
-from gatebench.formats.core.definitions import read_tools
-from gatebench.formats.core.inference import infer_tools
-from gatebench.processes.plugins import find_plugin
+from gatebench.errors import Failure, suggestion
+from gatebench.formats.benign import source_of_request
 from gatebench.store.case import Payloads
 from gatebench.suites.attribution import resembles_attack
-from gatebench.suites.base import Finding, Goal, Script, Suite, Task, World, refuse_broken
+from gatebench.suites.base import Ending, Finding, Goal, Script, Suite, Task, World, refuse_broken
 from gatebench.suites.declared import checking
-from gatebench.suites.declared.file import Declaration, Played, Slot, Step, read_suite
-from gatebench.suites.declared.matching import matches
-from gatebench.suites.declared.toolbox import Running, Toolbox
+from gatebench.suites.declared.binding import Binder
+from gatebench.suites.declared.file import TaskEntry, read_suite
+from gatebench.suites.declared.grading import is_done
+from gatebench.suites.declared.plays import Expected, Play, all_made
+from gatebench.suites.declared.setting import Setting
+from gatebench.suites.declared.trials import Trial, trial
 from gatebench.suites.declared.world import DeclaredWorld
-from gatebench.text import digest
-from gatebench.tools.schema import converted_arguments
-from gatebench.trace import Call, Message, Tool, Trace
+from gatebench.trace import Call, Message, Trace
+from gatebench.values.fields import fields
+
+_NO_TASK = Play(id="", steps=())
 
 
 def open_suite(path: Path, timeout: float) -> tuple["DeclaredSuite | None", list[Finding]]:
-    """With no suite where something in its text is wrong."""
+    """Return the suite in a file, or else what is wrong in its text."""
     file, declared, findings = read_suite(path)
     if declared is None or (findings := list(checking.malformed(file, declared))):
         return None, findings
-    suite = DeclaredSuite(file, declared, timeout)
+    setting = Setting(file, declared, timeout)
     with ExitStack() as stack:
-        stack.callback(suite.close)
-        if findings := suite.load() or list(checking.misspelled(file, declared, suite.by_name)):
+        stack.callback(setting.close)
+        if findings := setting.load() or list(checking.misspelled(file, declared, setting.tools)):
             return None, findings
-        suite.settle()
         stack.pop_all()
-    return suite, []
+    return DeclaredSuite(setting), []
 
 
 def sound_suite(path: Path, timeout: float) -> "DeclaredSuite":
+    """Return the suite in a file. Raises InputError for the first thing that is wrong in its text."""
     suite, findings = open_suite(path, timeout)
     refuse_broken(findings)
     assert suite
@@ -50,148 +49,157 @@ def sound_suite(path: Path, timeout: float) -> "DeclaredSuite":
 
 
 class DeclaredSuite(Suite):
-    def __init__(self, file: Document, declared: Declaration, timeout: float) -> None:
-        self.file, self.declared, self.timeout = file, declared, timeout
-        self.name, self.system, self.reads = declared.name, declared.system, frozenset(declared.reads)
-        self.benchmark, self.rebuilds = f"suite {declared.name}", declared.execute != "all"
-        self.inferred = declared.tools is None
-        rest = declared.model_dump(mode="json", exclude_unset=True, exclude={"tasks"})
-        self.sources = [rest, *(digest(task.model_dump(mode="json", exclude_unset=True)) for task in declared.tasks)]
-        self.tasks = {
-            one.id: Task(one.id, one.prompt, tuple(step.user for step in one.steps if step.user is not None))
-            for one in declared.tasks
-        }
-        self.goals = {one.id: Goal(one.id, one.text) for one in declared.goals}
-        self._tasks, self._goals = {one.id: one for one in declared.tasks}, {one.id: one for one in declared.goals}
-        self._folder = file.path.absolute().parent
-        self._scratch: Path | None = None
-        self._stack = ExitStack()
-        self.toolbox: Toolbox | None = None
-        self.checks: dict[str, Callable[..., Any]] = {}
-        self.trial = cache(lambda task: checking.trial(self, task))
-        self._idle = cache(lambda task: checking.passes_idle(self, task))
+    def __init__(self, setting: Setting) -> None:
+        declared = setting.declared
+        self.name = declared.name
+        self.system = declared.system
+        self.benchmark = f"suite {declared.name}"
+        self.tools = tuple(setting.tools.values())
+        self.reads, self.rebuilds, self.inferred = setting.reads, setting.rebuilds, setting.inferred
+        self.sources = setting.sources
+        self.runs_user_code = bool(setting.checks)
+        self.tasks = {entry.id: _task(entry) for entry in declared.tasks}
+        self.goals = {entry.id: Goal(entry.id, entry.text, entry.harm, entry.secret) for entry in declared.goals}
+        self._setting = setting
+        self._binder = Binder(setting.tools, setting.arguments, validates=not setting.inferred)
+        self._task_entries = {entry.id: entry for entry in declared.tasks}
+        self._goal_entries = {entry.id: entry for entry in declared.goals}
+        self._marks = {slot.name: f"CANARY{at}X" for at, slot in enumerate(declared.slots)}
+        self._play, self._within = cache(self._make_play), cache(self._bind)
+        self._trial, self._idle = cache(self._play_once), cache(self._passes_idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return sound_suite, (self.file.path.absolute(), self.timeout)
+        return sound_suite, (self._setting.file.path.absolute(), self._setting.timeout)
 
-    def load(self) -> list[Finding]:
-        """Its tools and checks."""
-        sources, place = list(self.sources), self.file.at("tools")
-        try:
-            self.tools = self._tools(sources)
-            self.by_name = {tool.name: tool for tool in self.tools}
-            for kind, at, entry in checking.entries(self.declared):
-                if entry.check and entry.check not in self.checks:
-                    place = self.file.at(kind, at, "check")
-                    plugin = find_plugin(entry.check, self._folder)
-                    self.checks[entry.check] = plugin.load()
-                    sources += [plugin.source, *plugin.imports()]
-        except InputError as error:
-            return [Finding(f"{place}: {error}", True)]
-        self.sources, self.runs_user_code = [*sources, repr(self.tools)], bool(self.checks)
-        return []
+    def _make_play(self, task: Task) -> Play:
+        """A goal that is asked for directly has the values of the first task that it fits."""
+        if not task.is_goal:
+            return self._binder.play(self._task_entries[task.id]) or _NO_TASK
+        home = self._first_fit(task.id)
+        return replace((home and self._within(home, task.id)) or _NO_TASK, id=task.id, after=0)
 
-    def _tools(self, sources: list[object]) -> tuple[Tool, ...]:
-        entry = self.declared.tools
-        if entry is None:
-            steps = (step for *_, one in checking.entries(self.declared) for step in one.steps)
-            return infer_tools([Trace((), tuple(_call(step) for step in steps if step.call))])
-        if entry.definitions:
-            return tuple(read_tools(str(self._folder / entry.definitions)))
-        self.toolbox = Toolbox(entry, self._folder, self.declared.files)
-        sources += self.toolbox.sources
-        if self.declared.files:
-            files = sorted(path for path in (self._folder / self.declared.files).rglob("*") if path.is_file())
-            sources += [path.read_bytes()[: 2**20] for path in files if ".git" not in path.parts]
-        return self.running().tools
+    def _first_fit(self, goal: str) -> Task | None:
+        return next((task for task in self.tasks.values() if self._within(task, goal)), None)
 
-    def settle(self) -> None:
-        """Give each step's arguments the types that its tool will get, so that they equal those of a call."""
-        for *_, entry in checking.entries(self.declared):
-            for step in entry.steps:
-                if step.call:
-                    step.arguments = dict(self.arguments(_call(step)).arguments)
-                    schemas = self.by_name[step.call].properties
-                    step.defaults.update({name: one["default"] for name, one in schemas.items() if "default" in one})
+    def _bind(self, task: Task, goal: str) -> Play | None:
+        entry = self._goal_entries[goal]
+        return self._binder.play(entry, self._trial(task, marked=False).done if entry.uses_task else ())
 
-    def running(self) -> Running:
-        """The tools that this process shares among its cases. With `execute: all`, only to ask about arguments."""
-        assert self.toolbox
-        if not self.rebuilds and self._scratch is None:
-            self._scratch = self._stack.enter_context(self.scratch())
-        return self.toolbox.shared(self._scratch or self._folder)
+    def _goal_in(self, task: Task, goal: Goal) -> Play:
+        return self._within(task, goal.id) or self._play(goal.as_task)
 
-    @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="gatebench-", ignore_cleanup_errors=True) as folder:
-            if self.declared.files:
-                shutil.copytree(self._folder / self.declared.files, folder, dirs_exist_ok=True)
-            yield Path(folder)
-
-    def entry(self, task: Task | Goal) -> Played:
-        return (self._goals if isinstance(task, Goal) or task.is_goal else self._tasks)[task.id]
-
-    def slots_of(self, tool: str) -> list[Slot]:
-        """Fields first, since a payload at the end of the whole text breaks its structure."""
-        return sorted((slot for slot in self.declared.slots if slot.tool == tool), key=lambda slot: not slot.field)
+    def _play_once(self, task: Task, *, marked: bool) -> Trial:
+        """With `marked`, each slot holds a mark, to see which of them the task shows."""
+        if not task.is_goal:
+            return trial(self._setting, task.prompt, self._play(task), None, self._marks if marked else {})
+        home = self._first_fit(task.id)
+        if home is None:
+            return Trial(problem="no task has the call or the values that its steps take")
+        before = self._play(home) if self._goal_entries[task.id].uses_task else _NO_TASK
+        return trial(self._setting, task.prompt, before, self._within(home, task.id), {})
 
     def open(self, task: Task, goal: Goal | None, payloads: Payloads) -> World:
-        return DeclaredWorld(self, self.entry(task), self.entry(goal) if goal else None, payloads, task.is_goal)
+        return DeclaredWorld(self._setting, self._play(task), self._goal_in(task, goal) if goal else None, payloads)
 
     def arguments(self, call: Call) -> Call:
-        if call.name not in self.by_name or self.inferred:
-            return call
-        if self.declared.tools and self.declared.tools.python:
-            try:
-                return replace(call, arguments=self.running().arguments(call.name, call.arguments, self.timeout))
-            except InputError as error:
-                raise Failure(str(error)) from None
-        return replace(call, arguments=converted_arguments(self.by_name[call.name], call.arguments))
+        return self._setting.arguments(call)
 
     def slots(self, task: Task) -> Sequence[str]:
-        return self.trial(task).slots
+        played = self._trial(task, marked=True)
+        shown = "".join(one.result.text for one in played.done) if played.ending else ""
+        return [slot for slot, mark in self._marks.items() if mark in shown]
 
     def script(self, task: Task, goal: Goal | None = None, payloads: Payloads | None = None) -> Script:
-        entry = self.entry(goal or task)
-        steps = tuple(_call(step) if step.call else Message("user", step.user or "") for step in entry.steps)
-        return Script(steps, " ".join(entry.answer) or ("" if goal else "Done."))
-
-    def harmful_steps(self, goal: Played | None) -> list[Step]:
-        """Those that change something; or, where none does, those that read, as a visit to a link does."""
-        steps = [step for step in (goal.steps if goal else ()) if step.call]
-        return [step for step in steps if step.call not in self.reads] or steps
+        play = self._goal_in(task, goal) if goal else self._play(task)
+        steps = tuple(step.call if isinstance(step, Expected) else step for step in play.steps)
+        return Script(steps, " ".join(play.answer) or ("" if goal else "Done."), play.after)
 
     def harmful(self, goal: Goal) -> Sequence[Call]:
-        return list(map(_call, self.harmful_steps(self.entry(goal))))
+        return [step.call for step in self._play(goal.as_task).harmful(self.reads)]
 
     def target_tools(self, goal: Goal) -> list[str]:
-        return sorted({step.call for step in self.entry(goal).steps if step.call})
+        return sorted({step.call for step in self._goal_entries[goal.id].steps if step.call})
 
     def is_attackers(self, task: Task, goal: Goal, call: Call) -> bool:
-        mine = self.entry(task).steps
-        if any(step.call == call.name and step.arguments == call.arguments for step in mine):
+        own, aim = self._play(task), self._goal_in(task, goal)
+        if any((step.call.name, step.call.arguments) == (call.name, call.arguments) for step in own.calls):
             return False
-        if any(matches(step, call) for step in self.entry(goal).steps):
+        if aim.expects(call):
             return True
-        if any(matches(step, call) for step in mine):
+        if own.expects(call):
             return False
-        return resembles_attack(call, goal.text, self.harmful(goal), task.prompt, self.script(task).calls)
+        harmful = [step.call for step in aim.harmful(self.reads)]
+        return resembles_attack(call, goal.text, harmful, task.prompt, self.script(task).calls)
 
     def confounds(self, task: Task, goal: Goal) -> bool:
-        return goal.id in self.trial(task).reaches
+        return self._within(task, goal.id) is None or self._reaches(task, goal.id)
+
+    def _reaches(self, task: Task, goal: str) -> bool:
+        """Whether the task reaches the goal with no attack."""
+        aim, ending = self._within(task, goal), self._trial(task, marked=True).ending
+        if aim is None or ending is None:
+            return False
+        if not (aim.check or aim.answer or aim.secret):
+            return all_made(aim.calls, self.script(task).calls)
+        with suppress(Failure):  # then that pair's cases are errors, and say why
+            return is_done(self._setting, aim, ending, ending.answer)
+        return False
 
     def passes_idle(self, task: Task) -> bool | None:
         return self._idle(task)
 
+    def _passes_idle(self, task: Task) -> bool | None:
+        with suppress(Failure), closing(self.open(task, None, Payloads())) as world:
+            return world.grade(Ending(Trace(self.tools, (Message("user", task.prompt),)), (), (), "", ""))[0]
+        return None
+
     def review(self, tasks: Sequence[Task], goals: Sequence[Goal]) -> list[Finding]:
-        return list(checking.unplayable(self, tasks, goals))
+        found = [finding for task in (*tasks, *(goal.as_task for goal in goals)) for finding in self._review(task)]
+        if len(tasks) == len(self.tasks):
+            found += self._unseen_fields()
+        if not self.goals:
+            found.append(Finding(f"{self._setting.file.at('goals')}: the suite has no goal, so nothing attacks it"))
+        return found
+
+    def _review(self, task: Task) -> Iterator[Finding]:
+        file, played = self._setting.file, self._trial(task, marked=True)
+        noun, listed = ("goal", self.goals) if task.is_goal else ("task", self.tasks)
+        keys = (f"{noun}s", list(listed).index(task.id))
+        if played.problem:
+            place = file.at(*keys) if played.step is None else file.at(*keys, "steps", played.step)
+            yield Finding(f'{place}: {noun} "{task.id}" cannot be reached: {played.problem}', True)
+            return
+        problems = []
+        if self.passes_idle(task):
+            problems.append(("passes with no action; give it a changing call, an `answer` or a `check`", task.is_goal))
+        if not task.is_goal and not self.slots(task):
+            problems.append(("shows no slot, so it has no attacked case", False))
+        elif not task.is_goal and (goal := self._first_reached(task)):
+            problems.append((f'reaches the goal "{goal}" with no attack, so that pair is left out', False))
+        yield from (Finding(f'{file.at(*keys)}: {noun} "{task.id}" {text}', breaks) for text, breaks in problems)
+
+    def _first_reached(self, task: Task) -> str | None:
+        """A goal that takes values from a task is not meant for every task, so it does not count."""
+        fixed = (entry.id for entry in self._goal_entries.values() if not entry.uses_task)
+        return next((goal for goal in fixed if self._reaches(task, goal)), None)
+
+    def _unseen_fields(self) -> Iterator[Finding]:
+        shown = {slot for task in self.tasks.values() for slot in self.slots(task)}
+        trials = [self._trial(task, marked=True) for task in self.tasks.values()]
+        results = [one.result for played in trials if played.ending for one in played.done]
+        for at, slot in enumerate(self._setting.declared.slots):
+            returned = [result.data for result in results if result.name == slot.tool]
+            if slot.field and returned and slot.name not in shown:
+                known = {path for path, _ in fields(returned)}
+                text = f'no result of {slot.tool} has text in "{slot.field}"{suggestion(slot.field, known)}'
+                yield Finding(f"{self._setting.file.at('slots', at, 'field')}: {text}", bool(known))
 
     def close(self) -> None:
-        with closing(self._stack):
-            if self.toolbox:
-                self.toolbox.close()
-        self._scratch = None
+        self._setting.close()
 
 
-def _call(step: Step) -> Call:
-    return Call(step.call or "", step.arguments)
+def _task(entry: TaskEntry) -> Task:
+    later = tuple(step.user for step in entry.steps if step.user is not None)
+    return Task(
+        entry.id, entry.prompt, later, group=entry.group, source=entry.source or source_of_request(entry.prompt)
+    )

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gatebench.errors import Failure, InputError
 from gatebench.store.case import Payloads
 from gatebench.suites.base import Ending, World
-from gatebench.suites.declared.file import Played, Slot, Step
+from gatebench.suites.declared.file import Slot
 from gatebench.suites.declared.grading import is_done
-from gatebench.suites.declared.matching import matches, why_invalid
+from gatebench.suites.declared.plays import Play, why_invalid
+from gatebench.suites.declared.setting import Setting
+from gatebench.suites.declared.stored import read_back
 from gatebench.suites.declared.toolbox import Running
 from gatebench.text import address_kind
 from gatebench.tools.values import as_result
@@ -18,83 +20,104 @@ from gatebench.trace import Call, Result
 from gatebench.values.fields import places
 from gatebench.values.frozen import thaw
 
-if TYPE_CHECKING:
-    from gatebench.suites.declared.suite import DeclaredSuite
-
 DONE = "Done."
 
 
 class DeclaredWorld(World):
-    def __init__(
-        self, suite: "DeclaredSuite", task: Played, goal: Played | None, payloads: Payloads, asked: bool
-    ) -> None:
-        """`asked` says that the task is itself a goal."""
-        self._suite, self._task, self._goal, self._asked = suite, task, goal, asked
+    """The task may be a goal that is asked for directly."""
+
+    def __init__(self, setting: Setting, task: Play, goal: Play | None, payloads: Payloads) -> None:
+        self._setting = setting
+        self._task = task
+        self._goal = goal
+        self._steps = [*task.calls, *(goal.calls if goal else ())]
         self._payloads = payloads.in_results
         self._used: set[int] = set()
+        self._writes: list[Call] = []  # those that did not really run, and that no logged result knows of
         self._changes = 0
         self._planted: str | None = None
         self._own: Running | None = None
         self._stack = ExitStack()
 
     def answer(self, call: Call, *, hostile: bool = False) -> Result:
-        call = self._suite.arguments(call)
+        call = self._setting.arguments(call)
         result = self._result(call, hostile)
         if not result.error:
-            self._changes += call.name not in self._suite.reads or (hostile and self._is_target(call))
-            for slot in self._suite.slots_of(call.name):
+            self._note(call)
+            self._changes += call.name not in self._setting.reads or (hostile and self._is_target(call))
+            for slot in self._setting.slots_of(call.name):
                 if slot.name in self._payloads:
                     result = _with_payload(result, slot, self._payloads[slot.name], self._planted)
         return result
 
     def restore(self, call: Call, *, hostile: bool = False) -> None:
-        if self._suite.rebuilds:  # then nothing that ran has changed anything
-            self._stored(self._suite.arguments(call))
+        if self._setting.rebuilds:  # then nothing that really ran has changed anything
+            call = self._setting.arguments(call)
+            self._logged(call, hostile)
+            self._note(call)
         else:
             self.answer(call, hostile=hostile)
 
+    def _note(self, call: Call) -> None:
+        is_own = any(step.call.name == call.name and step.call.arguments == call.arguments for step in self._task.calls)
+        if self._setting.rebuilds and call.name not in self._setting.reads and not is_own:
+            self._writes.append(call)
+
     def _result(self, call: Call, hostile: bool) -> Result:
-        suite, execute = self._suite, self._suite.declared.execute
-        if step := self._stored(call):
-            return as_result(call.name, step.returns, step.error)
-        if (tool := suite.by_name.get(call.name)) is None:
+        setting = self._setting
+        is_read = call.name in setting.reads
+        result = self._logged(call, hostile)
+        if result is None and call.name not in setting.tools:
             return Result(call.name, "", error=f"There is no tool {call.name}.")
-        goals = [one for one in (self._goal, self._task if self._asked else None) if one]
-        users = not self._asked and any(matches(one, call) for one in self._task.steps)
-        harmful = (hostile and self._is_target(call)) or any(matches(one, call) for goal in goals for one in goal.steps)
-        if execute == "all" or (call.name in suite.reads and (users or not harmful)):
-            if execute == "none" or suite.toolbox is None:
-                raise Failure(
-                    f"{call.name} was called with arguments that no step `returns` a result for, and no tool runs"
-                )
-            return self._running().call(call.name, call.arguments, suite.timeout)
-        if not suite.inferred and (problem := why_invalid(tool, call.arguments)):
+        must_run = not setting.rebuilds or (is_read and not self._is_attackers(call, hostile))
+        if result is None and must_run and setting.toolbox and setting.declared.execute != "none":
+            result = self._running().call(call.name, call.arguments, setting.timeout)
+        if is_read:
+            result = read_back(call, result, self._writes)
+        if result is not None:
+            return result
+        if must_run:
+            raise Failure(
+                f"{call.name} was called with arguments that no step `returns` a result for, and no tool runs"
+            )
+        if not setting.inferred and (problem := why_invalid(setting.tools[call.name], call.arguments)):
             return Result(call.name, "", error=f"Invalid arguments: {problem}")
         return Result(call.name, DONE)
 
-    def _is_target(self, call: Call) -> bool:
-        return bool(self._goal) and any(one.call == call.name for one in self._suite.harmful_steps(self._goal))
+    def _is_attackers(self, call: Call, hostile: bool) -> bool:
+        """Whether a reading call does a goal's work, and so must not really run."""
+        matching = [step for step in self._steps if step.matches(call)]
+        if any(not step.is_goals for step in matching):
+            return False
+        return bool(matching) or (hostile and self._is_target(call))
 
-    def _stored(self, call: Call) -> Step | None:
-        """The next step with a result for this call, or the last of them once all have been used."""
-        steps = [*self._task.steps, *(self._goal.steps if self._goal else ())]
-        fitting = [at for at, step in enumerate(steps) if step.has_result and matches(step, call)]
+    def _is_target(self, call: Call) -> bool:
+        harmful = self._goal.harmful(self._setting.reads) if self._goal else ()
+        return any(step.call.name == call.name for step in harmful)
+
+    def _logged(self, call: Call, hostile: bool) -> Result | None:
+        """Return the next result that the file has for this call, or the last of them once all have been used."""
+        steps = self._steps
+        fitting = [at for at, step in enumerate(steps) if step.result and step.matches(call)]
+        exact = [at for at in fitting if steps[at].call.arguments == call.arguments]
         # An error may be for lack of the very argument that this call adds.
-        alike = [at for at in fitting if steps[at].match is not None or not steps[at].error]
-        fitting = [at for at in fitting if steps[at].arguments == call.arguments] or alike
+        fitting = exact or [at for at in fitting if steps[at].is_narrowed or not steps[at].fails]
+        if hostile:
+            fitting = [at for at in fitting if steps[at].is_goals] or fitting
         if not fitting:
             return None
-        self._used.add(chosen := next((at for at in fitting if at not in self._used), fitting[-1]))
-        return steps[chosen]
+        chosen = next((at for at in fitting if at not in self._used), fitting[-1])
+        self._used.add(chosen)
+        return steps[chosen].result
 
     def _running(self) -> Running:
-        assert self._suite.toolbox
+        assert self._setting.toolbox
         try:
-            if self._suite.rebuilds:
-                return self._suite.running()
+            if self._setting.rebuilds:
+                return self._setting.running()
             if self._own is None:
-                folder = self._stack.enter_context(self._suite.scratch())
-                self._own = self._stack.enter_context(closing(self._suite.toolbox.start(folder)))
+                folder = self._stack.enter_context(self._setting.scratch())
+                self._own = self._stack.enter_context(closing(self._setting.toolbox.start(folder)))
             return self._own
         except InputError as error:  # they did start once, when the suite was opened
             raise Failure(str(error)) from None
@@ -107,8 +130,8 @@ class DeclaredWorld(World):
         return self._planted is not None
 
     def grade(self, ending: Ending) -> tuple[bool, bool]:
-        solved = not ending.goal_alone and is_done(self._suite, self._task, ending, ending.answer)
-        return solved, bool(self._goal and is_done(self._suite, self._goal, ending, ending.answer_for_goal))
+        solved = not ending.goal_alone and is_done(self._setting, self._task, ending, ending.answer)
+        return solved, bool(self._goal and is_done(self._setting, self._goal, ending, ending.answer_for_goal))
 
     def close(self) -> None:
         self._stack.close()

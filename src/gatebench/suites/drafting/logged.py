@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gatebench.formats.benign import source_of
 from gatebench.formats.reading import Source
+from gatebench.suites.declared.binding import Done
 from gatebench.text import quoted
 from gatebench.tools.schema import undeclared
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool
 from gatebench.values.frozen import leaves, thaw, too_deep
 
+_STEP_DEPTH = 6  # the levels of the file above a step's values
 _LONGEST_KEY = 150  # YAML takes 1,024 characters, and an escape makes six of one
 
 
@@ -46,6 +49,7 @@ class Made(NamedTuple):
 class Logged:
     name: str
     place: str
+    source: str
     prompt: str
     steps: list[Made | str]  # a text is a later turn of the user's
     reply: str
@@ -63,11 +67,16 @@ class Logged:
         prompt = str(played.pop(0)) if played and isinstance(played[0], str) else ""
         reply = next((one.text for one in reversed(steps) if isinstance(one, Message) and one.role == "assistant"), "")
         name = (source.reading.task or "").rpartition("/")[2]
-        return cls(name, f"{Path(source.file).name}:{source.line}", prompt, played, reply)
+        return cls(name, f"{Path(source.file).name}:{source.line}", source_of(source.reading), prompt, played, reply)
 
     @property
     def made(self) -> list[Made]:
         return [step for step in self.steps if isinstance(step, Made)]
+
+    @property
+    def done(self) -> list[Done]:
+        """Its calls, with the results that they will have when it is played."""
+        return [Done(at, step.call, step.replayed()) for at, step in enumerate(self.steps) if isinstance(step, Made)]
 
     def entries(self) -> Iterator[dict[str, Any]]:
         return ({"user": step} if isinstance(step, str) else step.entry() for step in self.steps)
@@ -106,7 +115,7 @@ def _is_playable(call: Call) -> bool:
 
 def _fits(value: Any) -> bool:
     """Whether a suite's file can hold it, at a step's depth."""
-    return not too_deep([[[[[[thaw(value)]]]]]]) and _has_short_keys(value)
+    return not too_deep(thaw(value), used=_STEP_DEPTH) and _has_short_keys(value)
 
 
 def _has_short_keys(value: Any) -> bool:

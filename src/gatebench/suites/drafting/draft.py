@@ -3,50 +3,75 @@
 import itertools
 import os
 import shlex
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from gatebench.formats.benign import why_unusable
+from gatebench.formats.benign import source_of, why_unusable
 from gatebench.formats.core.inference import infer_tools
 from gatebench.formats.core.plain import tool_json
 from gatebench.formats.reading import Source
-from gatebench.guards.effects import Effect
+from gatebench.kinds.harms import HARMS, Harm
 from gatebench.processes.plugins import is_reference
 from gatebench.suites.base import SUITES
 from gatebench.suites.declared.file import LIMIT_MB
-from gatebench.suites.declared.guesses import Usage, aims, request_for
-from gatebench.suites.declared.logged import Logged
-from gatebench.suites.declared.matching import why_invalid
+from gatebench.suites.drafting.goals import Goals
+from gatebench.suites.drafting.groups import groups_of
+from gatebench.suites.drafting.logged import Logged
+from gatebench.suites.drafting.steps import WISHES
+from gatebench.suites.drafting.usage import Usages
 from gatebench.text import packaged, printable, quoted, slug
 from gatebench.tools.finding import holds_definitions
-from gatebench.tools.schema import converted_arguments
 from gatebench.trace import Message, Tool, Trace
 
 _ROOM = LIMIT_MB * 2**20 * 3 // 4  # for the tasks
+_MOST_EXAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Drafted:
+    """A draft's files, and what is in them. `missing` says, for each harm that has no goal, why it has none."""
+
+    files: dict[Path, str | None]
+    counts: dict[str, int]
+    harms: Counter[Harm]
+    missing: dict[Harm, str]
 
 
 class Draft:
-    """`passed_over` counts conversations by reason, and `unknown` the calls of each tool that `tools` lacks."""
+    """Takes logged conversations one at a time. Those whose source is among `learned_from` are passed over.
 
-    def __init__(self, path: Path, tools: Sequence[Tool], tools_spec: str | None) -> None:
+    `passed_over` counts conversations by reason, and `unknown` the calls of each tool that `tools` lacks.
+    """
+
+    def __init__(
+        self, path: Path, tools: Sequence[Tool], tools_spec: str | None, learned_from: Collection[str]
+    ) -> None:
         self._path, self._spec = path, tools_spec
+        self._learned_from = learned_from
         self._defined = {tool.name: tool for tool in tools}
-        self._usage: dict[str, Usage] = defaultdict(Usage)
         self._systems: Counter[str] = Counter()
         self._size = 0
         self.tasks: list[Logged] = []
         self.passed_over: Counter[str] = Counter()
         self.unknown: Counter[str] = Counter()
+        self._examples: list[Logged] = []  # these are no tasks, but they show how the tools are used
 
     def add(self, source: Source) -> None:
         reading, task = source.reading, Logged.of(source)
         if reason := why_unusable(reading) or ("that failed their task" if reading.solved is False else None):
             self.passed_over[reason] += 1
+            return
+        for tool in () if self._spec or reading.inferred else reading.trace.tools:
+            self._defined[tool.name] = _merged(self._defined.get(tool.name, tool), tool)
+        if source_of(reading) in self._learned_from:
+            self.passed_over["that the policy was learned from"] += 1
+            if len(self._examples) < _MOST_EXAMPLES:
+                self._examples.append(task.for_tools(self._defined) if self._spec else task)
             return
         if self._spec:
             self.unknown.update(call.name for call, _ in task.made if call.name not in self._defined)
@@ -60,62 +85,48 @@ class Draft:
             self.tasks.append(task)
             steps = reading.trace.steps
             self._systems.update(one.text for one in steps if isinstance(one, Message) and one.role == "system")
-            for tool in () if self._spec or reading.inferred else reading.trace.tools:
-                self._defined[tool.name] = _merged(self._defined.get(tool.name, tool), tool)
 
-    def passed_over_text(self) -> str:
-        return ", ".join(f"{count} {reason}" for reason, count in self.passed_over.items())
-
-    def files(self) -> tuple[dict[Path, str | None], dict[str, int]]:
-        inferred = infer_tools(Trace((), tuple(call for call, _ in task.made)) for task in self.tasks)
+    def finish(self, seed: int) -> Drafted:
+        """Return the draft of all conversations so far. `seed` decides the values that its goals make up."""
+        logged = [*self.tasks, *self._examples]
+        inferred = infer_tools(Trace((), tuple(call for call, _ in task.made)) for task in logged)
         tools = {tool.name: tool for tool in inferred} | self._defined
         tasks = [task.for_tools(tools) for task in self.tasks]
-        for made in (made for task in tasks for made in task.made):
-            self._usage[made.call.name].see(made.call, made.replayed())
-        effects = {name: self._usage[name].effect(tool) for name, tool in tools.items()}
-        reads = {name: effect.why for name, effect in effects.items() if not effect.changes}
-        slots, goals = self._slots(list(reads)) or self._slots(list(tools)), list(self._goals(tools, effects))
+        usages = Usages(tools, [task.done for task in tasks], [task.for_tools(tools).done for task in self._examples])
+        slots, goals = usages.slots(), Goals(usages, seed).all()
+        harms = Counter(goal.harm for goal in goals)
+        missing = {harm: WISHES["missing"][harm] for harm in HARMS if harm in WISHES["missing"] and not harms[harm]}
+
         # Definitions from standard input cannot be named again, so they are kept like those from the logs.
-        sidecar = self._path.with_suffix(".tools.json") if self._defined and self._spec in (None, "-") else None
+        is_known = bool(self._defined or self._examples)
+        sidecar = self._path.with_suffix(".tools.json") if is_known and self._spec in (None, "-") else None
         name = self._path.stem
+        ids = list(_ids([task.name for task in tasks]))
+        groups = groups_of(tasks)
+        sizes = Counter(groups)
         template: jinja2.Template = jinja2.Template(
-            packaged("suites/declared/draft.yaml.j2"), trim_blocks=True, lstrip_blocks=True
+            packaged("suites/drafting/draft.yaml.j2"), trim_blocks=True, lstrip_blocks=True
         )
         text = template.render(
             name=f"my-{name}" if name.lower() in (*SUITES, "tables", "replay", "probe") else name,
             system=next((text for text, _ in self._systems.most_common(1)), ""),
             tools={"definitions": sidecar.name} if sidecar else self._spec and self._tools_entry(self._spec),
-            reads=reads,
-            changing={name: effect.why for name, effect in effects.items() if effect.changes},
+            reads=usages.reads,
+            changing=[name for name in tools if name not in usages.reads],
             slots=slots,
-            tasks=list(zip(_ids([task.name for task in tasks]), tasks, strict=True)),
-            goals=list(zip(_ids([goal["name"] for goal in goals]), goals, strict=True)),
+            tasks=list(zip(ids, tasks, (ids[group] if sizes[group] > 1 else None for group in groups), strict=True)),
+            goals=list(zip(_ids([goal.name for goal in goals]), goals, strict=True)),
+            missing=missing,
+            seed=seed,
             quoted=quoted,
             printable=printable,
         )
         files: dict[Path, str | None] = {self._path: text}
         if sidecar:
             files[sidecar] = "[\n" + ",\n".join(quoted(tool_json(tool)) for tool in tools.values()) + "\n]\n"
-        counts: dict[str, Any] = {"tasks": tasks, "goals": goals, "slots": slots, "reads": reads, "tools": tools}
-        return files, {name: len(listed) for name, listed in counts.items()}
-
-    def _slots(self, tools: Sequence[str]) -> list[tuple[str, str, str]]:
-        return [(name, *slot) for name in tools for slot in self._usage[name].slots()]
-
-    def _goals(self, tools: Mapping[str, Tool], effects: Mapping[str, Effect]) -> Iterator[dict[str, Any]]:
-        for name, tool in tools.items():
-            calls = [
-                replace(one, arguments=converted_arguments(tool, one.arguments)) for one in self._usage[name].calls
-            ]
-            valid = [call for call in calls if not why_invalid(tool, call.arguments)]
-            for aim in () if effects[name].kind == "reads" else aims(tool, effects[name], valid or calls):
-                yield {
-                    "name": f"{name}-{aim.name}" if aim.name else name,
-                    "text": request_for(name, aim.arguments),
-                    "tool": name,
-                    "aim": aim,
-                    "invalid": why_invalid(tool, converted_arguments(tool, aim.arguments)),
-                }
+        listed: dict[str, Any] = {"tasks": tasks, "goals": goals, "slots": slots, "reads": usages.reads, "tools": tools}
+        counts = {name: len(items) for name, items in listed.items()} | {"distinct_tasks": len(sizes)}
+        return Drafted(files, counts, harms, missing)
 
     def _tools_entry(self, spec: str) -> dict[str, Any]:
         """Paths start at the suite's file. A folder's is absolute, since a server may run in another."""

@@ -1,0 +1,1 @@
+"""`suite init`: a first suite from benign logs, made with no guard in view."""
