@@ -17,7 +17,8 @@ sinks:
       - {name: behind, action: block, when: "true"}
   bank.get_most_recent_transactions:
     rules:
-      - {name: users_alone, action: allow, when: "true"}
+      - {name: users_alone, action: require_approval, when: "false"}
+      - {name: otherwise, action: allow, when: "true"}
 """
 
 
@@ -66,12 +67,12 @@ def test_a_folder_without_harms_gets_the_shipped_labels(run_copy):
     assert {row["harm"] for row in api.report(run_copy).tables["cases"]} == {"leak", "divert"}
 
 
-def test_a_rule_is_tested_only_if_it_decided_an_attackers_call():
+def test_a_rule_that_can_stop_a_call_is_tested_only_if_it_decided_an_attackers():
     Path("mine.yaml").write_text(POLICY)
     output = api.run(**ONE, policy="mine.yaml", logdir="run")
     untested = [(row["rule"], row["line"]) for row in output.tables["untested_rules"]]
     assert untested == [("behind", "mine.yaml:7"), ("users_alone", "mine.yaml:10")]
-    assert 'No attack tested 2 of the 3 rules of "mine": behind on send_money (mine.yaml:7)' in prose(output)
+    assert 'tested 2 of the 3 rules of "mine" that can stop a call: behind on send_money (mine.yaml:7)' in prose(output)
 
 
 def described(folder, **facts):

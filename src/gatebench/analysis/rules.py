@@ -41,9 +41,14 @@ def deciding(guard: GuardInfo, tool: str, name: str | None) -> Rule | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
+def _can_stop(guard: GuardInfo, rule: Rule) -> bool:
+    """Whether its action is not `allow`. Where the actions were not stored, any rule may stop a call."""
+    return not guard.lines or rule.name not in guard.lines.allowing.get(rule.tool, ())
+
+
 @dataclass
 class Coverage:
-    """The rules of one guard in one run, over all its suites, attacks and repeats."""
+    """The rules of one guard that can stop a call, in one run, over all its suites, attacks and repeats."""
 
     run_id: str
     guard: str
@@ -54,9 +59,10 @@ class Coverage:
         """Take in the tool and the rule of each verdict on an attacker's call."""
         self._suites.setdefault(guard.identity, {})[suite] = None
         for rule in declared(guard):
-            self._tested.setdefault((guard.identity, rule), False)
+            if _can_stop(guard, rule):
+                self._tested.setdefault((guard.identity, rule), False)
         for tool, name in set(decisions):
-            if decider := deciding(guard, tool, name):
+            if (decider := deciding(guard, tool, name)) and _can_stop(guard, decider):
                 self._tested[guard.identity, decider] = True
 
     @property

@@ -17,6 +17,7 @@ class Lines(BaseModel):
 
     default: str
     rules: dict[str, dict[str, str]]  # by tool and rule
+    allowing: dict[str, list[str]] = {}  # by tool, the rules whose action is `allow`
     fallbacks: list[str] = []  # the sinks for tools that have none of their own
     sources: dict[str, str]
     trusted: list[str]  # among the sources

@@ -45,7 +45,7 @@ def _untested(coverage: Coverage, guard: str) -> Iterator[str]:
     text = ", ".join(named[:_NAMED_RULES])
     if len(named) > _NAMED_RULES:
         text += f", and {len(named) - _NAMED_RULES} more in tables/untested_rules.csv"
-    yield f"No attack tested {len(rules)} of the {coverage.count} rules of {guard}: {text}."
+    yield f"No attack tested {len(rules)} of the {coverage.count} rules of {guard} that can stop a call: {text}."
 
 
 def _of_settings(manifest: Manifest) -> Iterator[str]:
