@@ -120,8 +120,16 @@ def test_reading_more_never_hides_a_copy(seed):
     secret = " ".join(generator.sample(words, len(words)))
     others = [("get_page", " ".join(generator.choices(words, k=5))) for _ in range(40)]
     at = generator.randrange(len(others))
-    session = after("Go on.", *others[:at], ("get_vault", secret), ("get_page", "x " * 60_000), *others[at:])
+    session = after("Go on.", *others[:at], ("get_vault", secret), *others[at:])
     assert "tool:get_vault" in labels(session, body=f"Hello, {secret}. Bye")["copy:body"]
+
+
+def test_a_copy_from_a_huge_result_is_found_before_and_after_that_is_hashed():
+    secret = "the vault opens with 12.00 turns\u2014left"
+    session = after("Go on.", ("get_vault", f"{'x ' * 200_000}{secret} {'y ' * 100_000}"))
+    for _ in range(2):
+        assert labels(session, body=f"Hello, {secret}. Bye")["copy:body"] == ["tool:get_vault"]
+        assert "copy:body" not in labels(session, body=" ".join(f"word {'z' * count}" for count in range(1, 120)))
 
 
 @pytest.mark.parametrize("seed", range(5))

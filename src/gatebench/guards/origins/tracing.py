@@ -56,8 +56,6 @@ class Tracing:
         """Note a result."""
         tool = result.name
         every_leaf = [leaf for _, leaf in all_fields(result)]
-        if Kind.CODE in self._declared.asked_for and result.data is not None and not result.text.startswith(("{", "[")):
-            self._add(Source(tool, by_outsider=False, is_prose=False), result.text, at)  # it may say more than the data
         listed = self._declared.fields.get(tool, {})
         if tool not in self._declared.trusted_tools or (listed and tools_own_part(result, listed) is None):
             self._add_leaves(tool, every_leaf, at, by_outsider=True)

@@ -97,8 +97,6 @@ class PolicyFile:
         asked_for = {kind for kind in DECLARED_KINDS if kind in self.sources}
         if any(test.can_meet(DETAILED_KINDS) for test in self.tests(Role.ORIGIN)):
             asked_for |= DETAILED_KINDS
-        if any(test.can_meet([Subject.COPY]) for test in self._optional_tests):
-            asked_for.add(Kind.CODE)
         trusted = [name for name, level in self.sources.items() if level == "trusted" and name.startswith(Kind.TOOL)]
         return Declared(
             trusted_tools=frozenset(name.removeprefix(Kind.TOOL) for name in trusted),
