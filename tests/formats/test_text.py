@@ -40,7 +40,7 @@ def test_valid_utf8_is_never_misread(text, encoding):
     assert requests(line(text).encode(encoding)) == [text]
 
 
-@pytest.mark.parametrize("text", ["é", "Zoë", "café", "5 €", "“hi” — £3"])
+@pytest.mark.parametrize("text", ["é", "Zoë", "café", "5 €", "“hi” — £3", "\x1b[31mé\x1b[0m"])
 def test_short_windows_text_reads_right(text):
     assert as_read(f"a: {text}", "cp1252") == f"a: {text}"
     assert requests(line(text).encode("cp1252")) == [text]
@@ -64,6 +64,14 @@ def test_a_file_that_mixes_encodings_is_never_misread(encodings, between):
     first, last = ("name: Zoë\n".encode(encoding) for encoding in encodings)
     Path("file").write_bytes(first + (b"#" * 1000 + b"\n") * between + last)
     with pytest.raises(InputError, match=r"file: cannot read it as text: line \d+ .* mixes encodings"):
+        read_text(Path("file"), 1)
+
+
+@pytest.mark.parametrize("lines", [(1, 50), (50, 1), (5, 5)])
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_mix_is_refused_at_its_line_whichever_encoding_most_of_the_file_has(encodings, lines):
+    Path("file").write_bytes("Zoë\n".encode(encodings[0]) * lines[0] + "Köln\n".encode(encodings[1]) * lines[1])
+    with pytest.raises(InputError, match=f"line {lines[0] + 1} is damaged, or the file mixes encodings"):
         read_text(Path("file"), 1)
 
 

@@ -1,4 +1,8 @@
-"""Users' files as text, in whichever encoding an editor or a shell saved them. A file has one encoding."""
+"""Users' files as text, in whichever encoding an editor or a shell saved them. A file has one encoding.
+
+The standard library finds the Unicode encoding and reads it. Windows-1252 has no mark and takes nearly any bytes, so it
+is told by not being UTF-8. No detector is used: those guess, and read a file that mixes the two without a word.
+"""
 
 import io
 import json
@@ -22,8 +26,7 @@ def decode(data: bytes) -> str:
 def lines_of(stream: Any, longest: int) -> Generator[str]:
     """A buffered stream's lines, in pieces of at most `longest` characters.
 
-    The first bytes tell UTF-8 from UTF-16 and UTF-32. A file is in Windows-1252 if its first line beyond ASCII is no
-    UTF-8. Raises UnicodeError at a line that is in another encoding than its file.
+    Raises UnicodeError at a line that is in another encoding than the file's first line beyond ASCII.
     """
     text = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")
     is_windows, number = None, 1
