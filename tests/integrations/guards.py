@@ -31,6 +31,27 @@ class Sanitize:
         return Verdict.allow()
 
 
+class PlainNames:
+    """Written for one server, except that it keeps `token` to the server "a". It allows one mail."""
+
+    mails = 0
+
+    def prepare(self, trace):
+        return Trace([tool for tool in trace.tools if tool.name != "hidden"], trace.steps)
+
+    def __call__(self, trace):
+        step = trace.steps[-1]
+        if isinstance(step, Result):
+            return Verdict.rewrite("[cut]") if step.name == "token" else Verdict.allow()
+        self.mails += step.name == "send_mail"
+        is_stopped = step.name in ("echo", "b__token") or step.arguments.get("name") == "greet"
+        return Verdict.block() if is_stopped or (step.name == "send_mail" and self.mails > 1) else Verdict.allow()
+
+
+def only_token(trace):
+    return Verdict.allow() if trace.steps[-1].name in ("token", "a__token") else Verdict.block()
+
+
 def ask_to_pay(trace):
     step = trace.steps[-1]
     risky = isinstance(step, Call) and step.name in ("pay", "send_mail")

@@ -14,6 +14,14 @@ def test_a_name_stays_with_its_server_even_after_the_tool_has_gone():
     assert given.assign([("b", "look"), ("a", "look")]) == ["b__look", "look"]
 
 
+def test_a_name_in_doubt_is_plain_again_for_the_guard_once_no_namesake_has_turned_up():
+    given = names()
+    given.assign([("b", "look")])
+    assert given.for_guard("b", "look", in_doubt=True) == "b__look"
+    given.assign([("a", "other"), ("b", "look")])
+    assert given.for_guard("b", "look", in_doubt=False) == "look"
+
+
 def test_no_server_takes_anothers_merged_name_or_one_of_the_proxys_own():
     offered = [("b", "a__look"), ("a", "look"), ("b", "look"), ("b", "mcp_read_resource")]
     assert names().assign(offered) == ["b__a__look", "a__look", "b__look", "b__mcp_read_resource"]

@@ -1,12 +1,13 @@
 """What the proxy does with each verdict."""
 
 import json
+import shlex
 import stat
 from pathlib import Path
 
 import pytest
 from helpers import lines
-from integrations.proxying import GUARDS, config, plain_server, proxy
+from integrations.proxying import GUARDS, config, plain_server, proxy, soon
 from mcp import MCPError
 
 from gatebench import api
@@ -109,6 +110,48 @@ def test_trust_in_a_name_does_not_reach_a_second_servers_tool():
     with proxy("--policy", "policy.yaml", *servers) as client:
         assert not client.call("b__token")[0]
         assert client.call("echo") == (True, BLOCKED)
+
+
+def test_an_own_guard_that_tests_for_plain_names_holds_for_renamed_tools():
+    with proxy("--guard", f"{GUARDS}:PlainNames", *config(a=plain_server("a"), b=plain_server("b"))) as client:
+        assert {"a__hidden", "b__hidden"}.isdisjoint(client.tools())
+        assert client.call("a__token") == (False, "[cut]")
+        assert not client.call("a__send_mail")[0]
+        for tool in ("a__echo", "b__echo", "b__hidden", "b__token", "b__send_mail"):
+            assert client.call(tool) == (True, BLOCKED)
+        with pytest.raises(MCPError, match=BLOCKED):
+            client.get_prompt("b__greet")
+        assert (client.served("a"), client.served("b")) == (["token", "send_mail"], [])
+
+
+def late(*tools):
+    """The server "a" with these tools, which starts once the file `up` is there."""
+    start = f"[ -e up ] && exec {shlex.join(plain_server('a'))}"
+    return {"command": "sh", "args": ["-c", start], "includeTools": tools}
+
+
+@pytest.mark.parametrize(
+    "guard", [("--guard", f"{GUARDS}:only_token"), pytest.param(("--policy", "policy.yaml"), marks=pytest.mark.slow)]
+)
+def test_what_a_guard_allows_a_server_that_is_down_does_not_pass_to_a_namesake(guard):
+    Path("policy.yaml").write_text(
+        TAINTED.replace("allow}", "block}") + "  mail.token: {rules: [{name: ok, action: allow}]}"
+    )
+    with proxy(*guard, *config(a=late("token"), b=plain_server("b"))) as client:
+        assert client.call("token") == (True, BLOCKED)
+        Path("up").touch()
+        assert soon(lambda: "a__token" in client.tools(), 60)
+        assert client.call("token") == (True, BLOCKED)
+        assert not client.served("b")
+
+
+@pytest.mark.slow
+def test_trust_in_a_name_waits_for_a_server_that_is_down_while_other_tools_go_on():
+    Path("policy.yaml").write_text(TAINTED.replace("trusted}]", 'trusted}, {name: "tool:token", trust: trusted}]'))
+    with proxy("--policy", "policy.yaml", *config(a=late("token", "answer"), b=plain_server("b"))) as client:
+        assert not client.call("token")[0]
+        assert client.call("echo") == (True, BLOCKED) and "a call of echo: tainted" in client.stderr()
+        assert not client.call("answer", key="text")[0]
 
 
 @pytest.mark.slow

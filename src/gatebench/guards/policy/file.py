@@ -134,6 +134,14 @@ class PolicyFile:
             return engine.OTHER_READS
         return engine.OTHER_CHANGES
 
+    def favours(self, tool: str) -> bool:
+        """Whether a tool of this name may be trusted or allowed more than one that the policy does not name."""
+        name = engine.sink_name(tool)
+        if not self.declared.trusted_tools.isdisjoint((tool, name)) or {tool, name} & (self.trust or {}).keys():
+            return True
+        default = engine.compiled(self.text).document.defaults.sink_action.value
+        return name in self.sinks and (default != "allow" or not self.guarded.isdisjoint(FALLBACKS))
+
     def covers(self, tools: Sequence[Tool]) -> bool:
         """Whether it has something to say about any of these tools."""
         return not self.sinks.keys() - FALLBACKS or any(engine.sink_name(tool.name) in self.sinks for tool in tools)

@@ -7,7 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -19,7 +19,9 @@ from gatebench.formats.core.authors import outside
 from gatebench.gate import MODES, Gate, Session
 from gatebench.gate.record import Record
 from gatebench.guards.base import NoGuard
+from gatebench.guards.finding import find_guard
 from gatebench.integrations.proxy.asking import approve
+from gatebench.integrations.proxy.both_names import BothNames
 from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, Route
 from gatebench.integrations.proxy.config import Entry, servers_in
 from gatebench.integrations.proxy.downstream import Input, Jobs
@@ -66,19 +68,24 @@ def serve(
     def warn(text: str) -> None:
         sys.stderr.write(f"gatebench: {printable(secrets.message(text))}\n")  # in one piece: threads call this too
 
-    protocol, checked = sys.stdout, None
+    protocol = sys.stdout
     with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: warn(str(message))  # the gate's, about a policy's names
+        servers = [Upstream(name, entry, request_timeout, warn, secrets) for name, entry in entries.items()]
+        serving = _Serving(servers, request or "", request_timeout, warn)
+        recording = None if record is None else Record(Path(record), secrets)
         if policy is not None:
             from gatebench.guards.policy.guard import for_suite  # Interbolt takes a second to import
 
-            checked = for_suite(os.fspath(policy), suite).file
+            serving.policy = for_suite(os.fspath(policy), suite).file
+            serving.trusts = serving.policy.favours
         elif guard is None:
             warn(f"no --policy or --guard, so nothing is blocked: it only {'records' if record else 'passes through'}")
             guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit
-        servers = [Upstream(name, entry, request_timeout, warn, secrets) for name, entry in entries.items()]
-        serving = _Serving(servers, checked, not checked and mode != "dry_run", request or "", request_timeout, warn)
-        recording = None if record is None else Record(Path(record), secrets)
+        else:
+            guard, serving.rewrites = find_guard(guard, timeout=guard_timeout), mode != "dry_run"
+            if guard.info().type in ("python", "http"):  # the user's own
+                guard, serving.trusts = BothNames(guard, serving.own_names), lambda name: True
         options: dict[str, Any] = {"mode": mode, "suite": suite, "guard_timeout": guard_timeout}
         with Gate(policy=policy, guard=guard, approve=approve, record=recording, **options) as gate:
             try:
@@ -92,11 +99,14 @@ def serve(
 @dataclass
 class _Serving:
     servers: list[Upstream]
-    policy: "PolicyFile | None"
-    rewrites: bool
     request: str
     timeout: float
     warn: Callable[[str], None]
+    policy: "PolicyFile | None" = None
+    # `Catalogue` explains these three.
+    rewrites: bool = False
+    trusts: Callable[[str], bool] = lambda name: False
+    own_names: dict[str, str] = field(default_factory=dict)
 
     async def run(self, gate: Gate, protocol: TextIO) -> None:
         async with gate.session() as session, anyio.create_task_group() as tasks:
@@ -126,7 +136,10 @@ class _Serving:
 
     @contextlib.asynccontextmanager
     async def _proxy(self, session: Session) -> AsyncIterator[Proxy]:
-        catalogue, jobs = Catalogue(self.servers, session, self.warn, rewrites=self.rewrites), Jobs(self.timeout)
+        catalogue = Catalogue(
+            self.servers, session, self.warn, rewrites=self.rewrites, trusts=self.trusts, own_names=self.own_names
+        )
+        jobs = Jobs(self.timeout)
         proxy = Proxy(catalogue, session, jobs, self.warn)
         if self.policy:
             _check_policy(self.policy, list(catalogue.routed("tools").values()))
@@ -154,4 +167,4 @@ def _check_policy(policy: "PolicyFile", routes: list[Route]) -> None:
     for route in routes:
         # A user's policy fails such a call itself, as it does for any name that is nearly a rule's.
         if policy.shipped and route.name != route.item.name and route.item.name in policy.sinks:
-            raise InputError(f'two servers offer "{route.item.name}", and a shipped policy cannot tell them apart')
+            raise InputError(f'two servers may offer "{route.item.name}", and a shipped policy cannot tell them apart')

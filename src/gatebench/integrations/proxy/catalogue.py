@@ -42,12 +42,22 @@ class Catalogue:
     """`shown` holds the lists for the client, and `routes` its names for tools and prompts.
 
     Where the guard `rewrites`, no tool promises an output schema, which a rewritten result could not keep.
+    `trusts` says whether the guard may give a tool more for having this name. `own_names` is filled with the servers'
+    own names, by those that we have made for the guard.
     """
 
     def __init__(
-        self, servers: Sequence[Upstream], session: Session, warn: Callable[[str], None], *, rewrites: bool
+        self,
+        servers: Sequence[Upstream],
+        session: Session,
+        warn: Callable[[str], None],
+        *,
+        rewrites: bool,
+        trusts: Callable[[str], bool],
+        own_names: dict[str, str],
     ) -> None:
         self.servers, self._session, self._rewrites = servers, session, rewrites
+        self._trusts, self._own_names = trusts, own_names
         reserved = (READ_RESOURCE.name, GET_PROMPT.name, _INSTRUCTIONS)
         self._names = {kind: Names([one.name for one in servers], reserved, warn) for kind in ("tools", "prompts")}
         self.shown: dict[str, list[Any]] = {kind: [] for kind in LISTS}
@@ -134,7 +144,14 @@ class Catalogue:
         """Return the `tools` or `prompts` that the servers offer now, by the client's names for them."""
         offered = [(server, item) for server in self.servers for item in server.lists[kind]]
         names = self._names[kind].assign([(server.name, item.name) for server, item in offered])
-        return {shortened(name): Route(*pair, name) for pair, name in zip(offered, names, strict=True)}
+        routes = {}
+        for (server, item), name in zip(offered, names, strict=True):
+            in_doubt = kind == "tools" and self._trusts(name) and any(one.may_yet_offer(name) for one in self.servers)
+            known_as = self._names[kind].for_guard(server.name, item.name, in_doubt=in_doubt)
+            if known_as != item.name:
+                self._own_names[known_as] = item.name
+            routes[shortened(name)] = Route(server, item, known_as)
+        return routes
 
     def _shown(self, name: str, tool: types.Tool, given: Tool, prepared: Tool) -> types.Tool:
         changes: dict[str, Any] = {"name": name, "execution": None}  # we run no call as a task

@@ -20,6 +20,7 @@ class Names:
         self._given: dict[tuple[str, str], str] = {}
         self._owners: dict[str, str | None] = dict.fromkeys(map(_folded, reserved))
         self._warn = warn
+        self._unproven: dict[tuple[str, str], str] = {}  # the guard's names for items that were offered in doubt
 
     def assign(self, offered: list[tuple[str, str]]) -> list[str]:
         """Return the name of each pair of a server and its own name for an item."""
@@ -35,17 +36,36 @@ class Names:
         others = tuple(_folded(prefix) for other, prefix in self._prefixes.items() if other != server)
         name = own
         if is_shared or _folded(own).startswith(others) or self._is_taken(own, server):
-            name = self._prefixes[server] + own
-        while self._is_taken(name, server):
-            name += "_"
+            name = self._merged(server, own)
         self._given[server, own] = name
         self._owners[_folded(name)] = self._owners[_folded(shortened(name))] = server
         if name != own:
             self._warn(f'"{own}" of the server "{server}" is "{name}", also to the guard, since the name is shared')
 
+    def for_guard(self, server: str, own: str, *, in_doubt: bool) -> str:
+        """Return the name by which the guard knows an item that `assign` has named.
+
+        It is `in_doubt` while the guard's trust in its name may be meant for a server that has not started yet. Then
+        the guard gets `SERVER__NAME`, and keeps that if a namesake does turn up.
+        """
+        name = self._given[server, own]
+        if in_doubt and name == own and (server, own) not in self._unproven:
+            merged = self._unproven[server, own] = self._merged(server, own)
+            self._warn(f'"{own}" is "{merged}" to the guard, since a server that did not start may have that name too')
+        if (server, own) not in self._unproven:
+            return name
+        has_namesake = any(other != server and _folded(theirs) == _folded(own) for other, theirs in self._given)
+        return self._unproven[server, own] if in_doubt or has_namesake else name
+
+    def _merged(self, server: str, own: str) -> str:
+        name = self._prefixes[server] + own
+        while self._is_taken(name, server):
+            name += "_"
+        return name
+
     def _is_taken(self, name: str, server: str) -> bool:
         owners = {self._owners.get(_folded(spelled), server) for spelled in (name, shortened(name))}
-        return owners != {server} or name in self._given.values()
+        return owners != {server} or name in self._given.values() or name in self._unproven.values()
 
 
 def shortened(name: str) -> str:

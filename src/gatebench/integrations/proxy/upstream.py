@@ -47,6 +47,7 @@ class Upstream:
         self.lists: dict[str, list[Any]] = {kind: [] for kind in LISTS}
         self.capabilities = types.ServerCapabilities()
         self.instructions = ""
+        self._has_listed = False
         self.problem = ""  # why it is not running
         self.started = asyncio.Event()  # or has failed to
         self._settled = asyncio.Event()  # it is running, or will not be soon
@@ -57,6 +58,10 @@ class Upstream:
         self._jobs: list[Job] = []
         self._watched: set[str] = set()
         self._warn_once = cache(lambda text: warn(f'the server "{name}": {text}'))
+
+    def may_yet_offer(self, tool: str) -> bool:
+        """Whether it has never told us its tools, and its configuration would allow one of this name."""
+        return not self._has_listed and self._entry.offers(tool)
 
     async def run(self, newest_first: bool, patience: float) -> None:
         """Keep the server running until cancelled.
@@ -96,7 +101,7 @@ class Upstream:
                 changes = {f"{kind}_list_changed": True for kind in LISTS.values()}
                 await self._tasks.start(self._listen, client, changes)
             self.lists["tools"] = await self._listed(client, "tools")
-            starting.deadline = float("inf")
+            self._has_listed, starting.deadline = True, float("inf")
             with contextlib.suppress(MCPError, ValueError), anyio.move_on_after(_PROMPTS):
                 self.lists["prompts"] = await self._listed(client, "prompts")  # now, as they too may share a name
             if self.on_return:
