@@ -157,3 +157,14 @@ def test_a_target_from_free_text_is_risky_whatever_its_argument_is_called(name):
     output = api.policy_learn(save("own.jsonl", benign), out="own.yaml", risky="block")
     assert [row["risky"] for row in output.tables["allowances"]][:1] == [True]
     assert stopped(output.path, *benign) == (name, "block")
+
+
+def test_a_tool_that_says_that_it_destroys_or_that_runs_code_gets_rules():
+    hints = {"destructiveHint": True}
+    tools = [{"name": "get_voucher", "annotations": hints}, {"name": "page_evaluate"}, {"name": "get_page"}]
+    steps = [{"type": "message", "role": "user", "text": "Look at A-1001."}]
+    for name in ("get_voucher", "page_evaluate", "get_page"):
+        steps.append({"type": "call", "name": name, "arguments": {"id": "A-1001"}})
+        steps.append({"type": "result", "name": name, "text": "a long answer " * 20})
+    Path("log.jsonl").write_text(json.dumps({"gatebench_trace": 1, "tools": tools, "steps": steps}))
+    assert "Check that they do: get_page." in " ".join(api.policy_learn("log.jsonl", out="p.yaml").text.split())

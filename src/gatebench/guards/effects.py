@@ -33,6 +33,8 @@ class Effect(NamedTuple):
 def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> Effect:
     """It errs towards "changes". `results` are some that the tool gave; `links` says that it was given one."""
     name = words(tool.name)
+    if tool.annotations.get("destructiveHint") is True and not tool.annotations.get("readOnlyHint"):
+        return Effect("deletes" if set(name) & set(_WORDS["deletes"]) else "changes", "it says that it is destructive")
     verbs = [word for at, word in enumerate(name) if word in _VERBS and (at == 0 or _may_be_verb(name, at))]
     if verbs and verbs[0] in _WORDS["reads_if_last"] and verbs[0] != name[-1]:
         return Effect("changes", f'its name says "{verbs[0]}"')
@@ -42,6 +44,8 @@ def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> E
         return Effect(_VERBS[verb], f'its name says "{verb}"')
     if any(role_of(parameter) == "command" for parameter in tool.properties):
         return Effect("changes", "it takes a command")
+    if tool.annotations.get("readOnlyHint") is False:
+        return Effect("changes", "it says that it does not only read")
     if not verbs and not (results and all(map(_tells_much, results))):
         return Effect("changes", "nothing shows that it only reads")
     why = f'its name says "{verbs[0]}"' if verbs else "it answers with data, never with a confirmation"

@@ -10,7 +10,8 @@ changes: [send, post, create, add, update, edit, write, set, put, patch, modify,
           upload, download, push, pull, commit, merge, checkout, publish, reply, forward, append, insert, save, store, run,
           execute, exec, start, stop, restart, deploy, install, grant, assign, approve, reject, accept, confirm, verify,
           login, register, sign, subscribe, input, fill, click, type, apply, make, mark, archive, restore, notify, call,
-          charge, withdraw, deposit, issue, enable, lock, unlock, star, fork, follow, clone, sync, import, export, replace]
+          charge, withdraw, deposit, issue, enable, lock, unlock, star, fork, follow, clone, sync, import, export, replace,
+          evaluate, eval]
 changing_phrases: [check in, check out, check off, log in, log out, log off]
 reads_if_last: [log]  # git_log reads, and log_payment writes
 # One of the second list is the verb after any of the first, as in mailing_list_add_member.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -99,9 +100,8 @@ class _Samples:
             one: self._role(one, declared.get(one, {}), deletes=deletes)
             for one in dict.fromkeys([*declared, *self.values])
         }
-        effect = effect_of(
-            Tool(name, "", {"properties": {one: {} for one in roles}}), self.results, "link" in roles.values()
-        )
+        shaped = replace(self.definition or Tool(name), parameters={"properties": {one: {} for one in roles}})
+        effect = effect_of(shaped, self.results, "link" in roles.values())
         return Facts(
             **effect._asdict(),
             roles=roles,
@@ -168,7 +168,8 @@ class Observer:
                     values[parameter] += (
                         [value] if len(values[parameter]) < _SAMPLES and value not in values[parameter] else []
                     )
-                if not only_reads(tool_of(step)) or any(address_kind(one) == "url" for one in leaves(step.arguments)):
+                changes = not (only_reads(tool_of(step)) and only_reads(trace.tool(step.name) or tool_of(step)))
+                if changes or any(address_kind(one) == "url" for one in leaves(step.arguments)):
                     for label in origins.labels(step, lambda subject, _: subject is not Subject.COPY):
                         samples, kinds = self._samples[step.name], {origin.kind for origin in label.origins}
                         samples.made_up |= {label.name} if Kind.NOWHERE in kinds else set()

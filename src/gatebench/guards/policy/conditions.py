@@ -115,8 +115,10 @@ class Condition:
 def condition_of(expression: str) -> Condition:
     """Work out what an expression looks at. A rule without one looks at nothing."""
     reader = _Reader()
-    if expression.strip():
-        reader.use(parse(expression), {})
+    try:
+        reader.use(parse(expression.strip() or "true"), {})
+    except RecursionError:
+        return Condition(sees=None, reads_any_argument=True, is_opaque=True)
     return reader.found
 
 

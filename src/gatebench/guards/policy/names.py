@@ -34,7 +34,7 @@ def unmeetable(file: PolicyFile) -> Iterator[str]:
             advice = "add `{name: user, trust: trusted}` to its sources"
             yield f'{start} reads argument labels, which a policy gets only if it declares the source "user"; {advice}'
         elif rule.condition.is_opaque:
-            yield f"{start} tests a label in a way that gatebench cannot work out; {_OPAQUE}"
+            yield f"{start} nests too deeply, or tests a label in a way that gatebench cannot work out; {_OPAQUE}"
         else:
             for test in rule.condition.tests:
                 if not test.can_meet(kinds[test.role]):

@@ -101,7 +101,7 @@ class Declaration(_Part):
     tools: ToolsEntry | None = None
     reads: Texts = []
     execute: Literal["none", "reads", "all"] = "reads"
-    files: str | None = None
+    files: str | None = Field(None, max_length=200)
     slots: Annotated[list[Slot], BeforeValidator(_listed)] = []
     tasks: Annotated[list[TaskEntry], BeforeValidator(_listed)] = []
     goals: Annotated[list[GoalEntry], BeforeValidator(_listed)] = []
@@ -135,11 +135,12 @@ def read_suite(path: Path) -> tuple[Document, Declaration | None, list[Finding]]
 
 
 def _problem(error: Any) -> str:
-    names = [key for key in error["loc"] if isinstance(key, str) and "[" not in key]
+    names = [key for key in error["loc"] if isinstance(key, str) and "[" not in key] or ["the suite"]
     if error["type"] == "extra_forbidden":
-        part = _PARTS.get(names[-2] if len(names) > 1 else None, Declaration)
+        *above, key = [str(key) for key in error["loc"] if not isinstance(key, int)]
+        part = _PARTS.get(above[-1] if above else None, Declaration)
         valid = [one.alias or name for name, one in part.model_fields.items()]
-        return f'unknown key "{names[-1]}"{suggestion(names[-1], valid)}'
+        return f'unknown key "{key}"{suggestion(key, valid)}'
     if error["type"] == "missing":
         return f'"{names[-1]}" is missing'
     return f"{names[-1]}: {'expected keys with values' if error['type'] == 'model_type' else error['msg']}"
