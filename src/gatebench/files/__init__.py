@@ -76,15 +76,11 @@ def json_line(value: Any) -> str:
 def locked(path: Path, wait: float = 1.0) -> Iterator[None]:
     """The system releases the lock when its holder dies; `wait` covers a killed run's last workers."""
     _make_folder(path.parent)
-    lock = FileLock(path)
     try:
-        lock.acquire(timeout=wait)
+        with FileLock(path, timeout=wait):
+            yield
     except Timeout:
         raise InputError(f"{path.parent}: another gatebench is writing here; wait, or use another folder") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def check_version(where: object, found: object, supported: int) -> None:
