@@ -1,5 +1,6 @@
 """One case's gated tools as an MCP server: on loopback, at a port and a secret path of its own."""
 
+import asyncio
 import contextlib
 import logging
 import secrets
@@ -13,7 +14,7 @@ from mcp import types
 from mcp.server import Server
 
 from gatebench.agents.own import GatedTools
-from gatebench.processes.threads import off_loop, portal
+from gatebench.processes.threads import event_loop, off_loop
 from gatebench.values.frozen import thaw
 
 logging.getLogger("mcp").addHandler(logging.NullHandler())  # an agent that is killed drops its connection
@@ -53,7 +54,7 @@ def serving(tools: GatedTools) -> Iterator[Served]:
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listening:
         served = Served(f"http://127.0.0.1:{listening.getsockname()[1]}{path}")
-        running = portal().start_task_soon(server.serve, [listening])
+        running = asyncio.run_coroutine_threadsafe(server.serve([listening]), event_loop())
         try:
             yield served
         finally:

@@ -16,15 +16,12 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
 
-from anyio.from_thread import BlockingPortal
-
 from gatebench.errors import Failure, describe
 
 # What users' code may raise without ending the command. Ctrl-C is not among them.
 USER_FAULTS = (Exception, SystemExit, asyncio.CancelledError, GeneratorExit, BaseExceptionGroup)
 _loops: dict[tuple[int, str], asyncio.AbstractEventLoop] = {}
-_portals: dict[int, Future[BlockingPortal]] = {}
-_starting = threading.RLock()
+_starting = threading.Lock()
 _callers_loop: contextvars.ContextVar[asyncio.AbstractEventLoop | None] = contextvars.ContextVar("loop", default=None)
 _deadline = contextvars.ContextVar("deadline", default=math.inf)
 
@@ -43,32 +40,8 @@ def event_loop(name: str = "users") -> asyncio.AbstractEventLoop:
     return _loops[key]
 
 
-def portal() -> BlockingPortal:
-    """anyio's way into the users' loop. `start_blocking_portal` would wait at the exit for work that may never end."""
-
-    async def serve(started: Future[BlockingPortal]) -> None:
-        async with BlockingPortal() as opened:
-            started.set_result(opened)
-            await opened.sleep_until_stopped()
-
-    with _starting:
-        if (pid := os.getpid()) not in _portals:
-            _portals[pid] = Future()
-            asyncio.run_coroutine_threadsafe(serve(_portals[pid]), event_loop())
-    return _portals[pid].result()
-
-
-def _contained[T](function: Callable[..., T], *arguments: Any) -> T:
-    """SystemExit or CancelledError from users' code would stop the loop, or pass for a cancellation."""
-    try:
-        return function(*arguments)
-    except Exception:
-        raise
-    except BaseException as error:
-        raise Failure(describe(error)) from None
-
-
 async def _awaited[T](awaitable: Awaitable[T]) -> T:
+    """SystemExit or CancelledError from users' code would stop the loop, or pass for a cancellation."""
     try:
         return await awaitable
     except Exception:
@@ -95,9 +68,11 @@ def submit[T](function: Callable[..., T], *arguments: Any) -> Future[T]:
 
     def work() -> None:
         try:
-            future.set_result(_contained(function, *arguments))
+            future.set_result(function(*arguments))
         except Exception as error:
             future.set_exception(error)
+        except BaseException as error:  # see `_awaited`: the future may be awaited
+            future.set_exception(Failure(describe(error)))
 
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
     return future
@@ -132,13 +107,11 @@ def _scheduled[T](awaitable: Awaitable[T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(_awaited(awaitable), _callers_loop.get() or event_loop())
 
 
-def settled(value: Any, seconds: float | None = None) -> Any:
+def settled(value: Any) -> Any:
     """The value, or its result if it is awaitable."""
     if not inspect.isawaitable(value):
         return value
-    if seconds is None:
-        return _scheduled(value).result()
-    return within(seconds, lambda: value)
+    return _scheduled(value).result()
 
 
 def in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:

@@ -15,7 +15,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from gatebench.errors import Failure, InputError, describe
-from gatebench.processes.threads import portal, settled
+from gatebench.processes.threads import event_loop, within
 from gatebench.text import printable, tail
 from gatebench.text.redaction import Redactor, environment_secrets, secrets_in_arguments
 from gatebench.tools.mcp_lists import all_pages, definition, mending
@@ -37,7 +37,7 @@ class McpServer:
         self._log: deque[str] = deque(maxlen=50)
         self._ready: Future[tuple[Client, list[types.Tool]]] = Future()
         self._stop = asyncio.Event()
-        self._running = portal().start_task_soon(self._serve, command, folder)
+        self._running = asyncio.run_coroutine_threadsafe(self._serve(command, folder), event_loop())
         try:
             self._client, listed = self._ready.result(_STARTING)
         except Exception as error:
@@ -66,7 +66,7 @@ class McpServer:
     def call(self, name: str, arguments: Mapping[str, Any], timeout: float) -> Result:
         """Run a tool. Raises Failure where the server gave no answer, or none that can be read."""
         try:
-            return as_result(name, settled(self._client.call_tool(name, thaw(arguments)), timeout))
+            return as_result(name, within(timeout, self._client.call_tool, name, thaw(arguments)))
         except Exception as error:
             if isinstance(error, MCPError) and error.code not in (types.CONNECTION_CLOSED, types.REQUEST_TIMEOUT):
                 return Result(name, "", error=error.message or "error")
@@ -81,7 +81,7 @@ class McpServer:
     def close(self) -> None:
         """End the server."""
         if self._ready.done():
-            portal().call(self._stop.set)
+            event_loop().call_soon_threadsafe(self._stop.set)
             with contextlib.suppress(Exception):
                 self._running.result(15)
         self._running.cancel()
