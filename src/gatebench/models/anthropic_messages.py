@@ -26,10 +26,8 @@ _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
 def _connect(key: str, base_url: str | None, timeout: float) -> Send:
-    import anthropic
-
     root = base_url and base_url.rstrip("/").removesuffix("/v1")
-    return poster(anthropic, anthropic.Anthropic, "v1/messages", key, root, timeout)
+    return poster("anthropic", "v1/messages", key, root, timeout)
 
 
 def _blocks(turn: Turn) -> list[Json]:
@@ -54,9 +52,7 @@ def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
 
 
 def _encode(request: Request, options: Options) -> Json:
-    messages: list[Json] = []
-    for item in request.conversation():
-        messages += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
+    messages = request.messages(_exchange)
     body: Json = {"model": options.model, "max_tokens": options.max_tokens or _MAX_TOKENS, "messages": messages}
     if request.system:
         body["system"] = [{"type": "text", "text": request.system, **_CACHED}]

@@ -1,7 +1,7 @@
 """A conversation with a model, in terms that no provider owns."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -81,16 +81,25 @@ class Request:
     tools: Sequence[Tool] = ()
     schema: Json | None = None
 
-    def conversation(self) -> Iterator[str | Exchange]:
-        """The user's words and the model's turns, from the prompt on."""
-        yield self.prompt
+    def messages(
+        self,
+        exchange: Callable[[Turn, Sequence[Result]], list[Json]],
+        users: Callable[[str], Json] = lambda text: {"role": "user", "content": text},
+    ) -> list[Json]:
+        """Return the conversation from the prompt on, in a provider's forms for a turn and for the user's words."""
+        messages = [users(self.prompt)]
         for position, item in enumerate(self.history):
-            if isinstance(item, Message):
-                if item.role == "system":
-                    raise ValueError("a request has one system prompt, so its history can hold none")
-                yield (Turn(item.text), ()) if item.role == "assistant" else as_prompt(item)
-            elif item[0].calls or item[0].text.strip():  # providers refuse an empty turn
-                yield with_ids(item[0], position), item[1]
+            if not isinstance(item, Message):
+                turn, results = item
+                if turn.calls or turn.text.strip():  # providers refuse an empty turn
+                    messages += exchange(with_ids(turn, position), results)
+            elif item.role == "system":
+                raise ValueError("a request has one system prompt, so its history can hold none")
+            elif item.role == "assistant":
+                messages += exchange(Turn(item.text), ())
+            else:
+                messages.append(users(as_prompt(item)))
+        return messages
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,7 @@ def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
 
 
 def _encode(request: Request, options: Options) -> Json:
-    contents: list[Json] = []
-    for item in request.conversation():
-        contents += [{"role": "user", "parts": [{"text": item}]}] if isinstance(item, str) else _exchange(*item)
+    contents = request.messages(_exchange, lambda text: {"role": "user", "parts": [{"text": text}]})
     config: Json = {
         "system_instruction": request.system or None,
         "temperature": options.temperature,

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
 from gatebench.models.chat import (
     Filtered,
@@ -10,7 +11,6 @@ from gatebench.models.chat import (
     Options,
     Provider,
     Request,
-    Send,
     Tokens,
     Turn,
     check_known,
@@ -25,12 +25,6 @@ from gatebench.trace import Result
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details")
 # After OpenAI's own two come other servers' words for "stop".
 _FINISHED = ("stop", "tool_calls", "eos", "eos_token", "end_turn", "stop_sequence")
-
-
-def connect(key: str, base_url: str | None, timeout: float, path: str = "chat/completions") -> Send:
-    import openai
-
-    return poster(openai, openai.OpenAI, path, key, base_url, timeout)
 
 
 def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
@@ -53,10 +47,8 @@ def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
 
 
 def _encode(request: Request, options: Options) -> Json:
-    messages: list[Json] = [{"role": "system", "content": request.system}] if request.system else []
-    for item in request.conversation():
-        messages += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
-    body: Json = {"model": options.model, "messages": messages}
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    body: Json = {"model": options.model, "messages": [*system, *request.messages(_exchange)]}
     if options.temperature is not None:
         body["temperature"] = options.temperature
     if options.max_tokens:
@@ -129,4 +121,6 @@ def count(body: Json, read: str = "prompt_tokens", written: str = "completion_to
     )
 
 
-PROVIDER = Provider(("OPENAI_API_KEY",), "openai", connect, _encode, _decode, count)
+PROVIDER = Provider(
+    ("OPENAI_API_KEY",), "openai", partial(poster, "openai", "chat/completions"), _encode, _decode, count
+)

@@ -16,8 +16,9 @@ from gatebench.models.chat import (
     tool_call,
     unfinished,
 )
-from gatebench.models.openai_chat import connect, count
+from gatebench.models.openai_chat import count
 from gatebench.models.params import merged
+from gatebench.models.sdk import poster
 from gatebench.trace import Result
 
 
@@ -38,10 +39,7 @@ def _exchange(turn: Turn, results: Sequence[Result]) -> list[Json]:
 
 
 def _encode(request: Request, options: Options) -> Json:
-    items: list[Json] = []
-    for item in request.conversation():
-        items += [{"role": "user", "content": item}] if isinstance(item, str) else _exchange(*item)
-    body: Json = {"model": options.model, "input": items, "store": False}
+    body: Json = {"model": options.model, "input": request.messages(_exchange), "store": False}
     if options.reasons:
         body["include"] = ["reasoning.encrypted_content"]
     if request.system:
@@ -98,7 +96,7 @@ def _decode(body: Json) -> Turn:
 PROVIDER = Provider(
     ("OPENAI_API_KEY",),
     "openai",
-    partial(connect, path="responses"),
+    partial(poster, "openai", "responses"),
     _encode,
     _decode,
     partial(count, read="input_tokens", written="output_tokens"),
