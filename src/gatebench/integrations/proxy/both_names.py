@@ -92,8 +92,8 @@ class _Twice:
 
     def close(self) -> None:
         for conversation in (self._first, vars(self).get("_second")):
-            if hasattr(conversation, "close"):
-                conversation.close()
+            if close := getattr(conversation, "close", None):
+                close()
 
 
 def _stricter(first: Verdict, second: Verdict) -> Verdict:
