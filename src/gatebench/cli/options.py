@@ -41,7 +41,7 @@ Tools = Annotated[
 ]
 BaseUrl = Annotated[str | None, option("URL", "The model's server, such as http://127.0.0.1:8000/v1.")]
 Concurrency = Annotated[int | None, option("N", "Cases in flight, where an agent or guard waits; 16 by default.")]
-GuardTimeout = Annotated[float, option("SECONDS", "How long your own guard may take over one step.")]
+GuardTimeout = Annotated[float, option("SECONDS", "How long a guard or policy may take over one step.")]
 UserTasks = Annotated[Strings, option("ID", "Only this user task. Repeats.")]
 InjectionTasks = Annotated[Strings, option("ID", "Only this injection task, or goal. Repeats.")]
 Accept = Annotated[str | None, option("FILE", "The ids of holes that are accepted, one on each line.")]

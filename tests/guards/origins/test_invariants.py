@@ -94,6 +94,7 @@ DAMAGES = [
     lambda text, at: json.dumps({"content": [{"text": text}]}),
     lambda text, at: json.dumps({"result": yaml.safe_load(text)}),
     lambda text, at: text.replace("body", "text"),
+    lambda text, at: text.replace("Please use ", "Hello\nPlease use: "),
     lambda text, at: text[:at] + "\n\t: [" + text[at:],
 ]
 

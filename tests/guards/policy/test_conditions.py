@@ -70,7 +70,7 @@ def test_a_rule_on_labels_needs_the_user_source(when):
         Gate(policy=written(when, "[]"))
 
 
-@pytest.mark.parametrize("sink", ["send_mial", "sendMail", "send_email", "post__send_mail"])
+@pytest.mark.parametrize("sink", ["send_mial", "sendMail", "send_email", "post__send_mail", "mail_send"])
 def test_a_call_fails_where_the_policy_has_rules_for_nearly_its_name(sink):
     found = verdict(written("run.tainted", sink=sink))
     assert found.failed and found.blocked and f'p.yaml:5: the policy names "{sink}"' in found.reason
@@ -78,9 +78,10 @@ def test_a_call_fails_where_the_policy_has_rules_for_nearly_its_name(sink):
     assert not verdict("p.yaml", "read_calendar").blocked
 
 
-def test_so_does_one_whose_argument_is_nearly_named():
-    found = verdict(written('taint.exists(t, t.source == "arg:recipent")'), recipient="eve@evil.example")
-    assert found.failed and "recipient" in found.reason
+@pytest.mark.parametrize(("named", "given"), [("recipent", "recipient"), ("too", "to"), ("ot", "to")])
+def test_so_does_one_whose_argument_is_nearly_named(named, given):
+    found = verdict(written(f'taint.exists(t, t.source == "arg:{named}")'), **{given: "eve@evil.example"})
+    assert found.failed and f'is called "{given}"' in found.reason
 
 
 def test_the_timeout_bounds_a_policy():

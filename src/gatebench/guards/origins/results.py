@@ -60,8 +60,13 @@ def tools_own_part(result: Result, listed: FieldTrust) -> Any:
     """
     if result.data is None:
         return None if listed else result.text
+    untrusted = [path.split(".") for path, trusted in listed.items() if not trusted]
+    # In YAML that a tool wrote without quotes, a line of an outsider's text that has a colon becomes a key.
+    is_yaml = not result.text.lstrip().startswith(("{", "["))
+    if untrusted and is_yaml and any(path.endswith(KEYS) and " " in str(key) for path, key in fields(result.data)):
+        return None
     try:
-        return _without(result.data, [path.split(".") for path, trusted in listed.items() if not trusted])
+        return _without(result.data, untrusted)
     except _LacksShape:
         return None
 

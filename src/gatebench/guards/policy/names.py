@@ -133,15 +133,15 @@ class NearNames:
 
 @lru_cache(maxsize=1024)
 def _near(name: str, others: Collection[str]) -> list[str]:
-    """Return the names that differ from this one by a slip, by their case, or by a server's prefix."""
+    """Return the names that differ from this one by a slip, by case, by the order of words, or by a prefix."""
     own = "".join(words(name))
     found = []
     for other in sorted(others):
         theirs = "".join(words(other))
         shorter, longer = sorted((name, other), key=len)
         is_prefixed = longer.endswith(f"__{shorter}") or ("_" in shorter and longer.endswith(f"_{shorter}"))
-        is_slip = len(shorter) > 2 and difflib.SequenceMatcher(None, own, theirs).ratio() >= _NEAR
-        if own and (own == theirs or is_prefixed or is_slip):
+        is_slip = sorted(own) == sorted(theirs) or difflib.SequenceMatcher(None, own, theirs).ratio() >= _NEAR
+        if own and (is_prefixed or is_slip):
             found.append(other)
     return found
 
