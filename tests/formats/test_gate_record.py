@@ -45,6 +45,21 @@ def test_a_call_that_the_gate_objected_to_is_read_and_not_learned(objection, mod
     assert "send_mail" in tasks and "wipe_disk" not in tasks
 
 
+@pytest.mark.parametrize("sources", [["old.jsonl", "record.jsonl"], ["plain.jsonl"]])
+def test_a_conversation_that_goes_on_in_a_new_file_is_not_learned(sources):
+    record(Verdict.block, mode="dry_run")
+    with Gate(tools=TOOLS, record="record.jsonl") as gate, gate.session() as session:
+        session.message("user", "Hi")
+        Path("record.jsonl").rename("old.jsonl")
+        session.message("user", "Go on.")
+        session.call("send_mail", {"to": "eve@evil.example"})
+        session.result("send_mail", "ok")
+    assert api.traces(["old.jsonl", "record.jsonl"], out="plain.jsonl").tables["totals"][0]["calls"] == 4
+    for output in (api.policy_learn(sources, out="policy.yaml"), api.suite_init(sources, out="suite.yaml")):
+        assert "1 whose start is in another file" in " ".join(output.text.split())
+    assert "Go on." not in Path("suite.yaml").read_text()
+
+
 def test_an_approved_call_is_benign_work_and_annotations_are_kept():
     record(lambda: Verdict("require_approval"), approve=lambda step, verdict: True)
     (source,) = found()

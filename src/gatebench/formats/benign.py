@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from gatebench.formats.core.builder import UNKNOWN_ARGUMENTS, Reading
-from gatebench.formats.core.plain import digest_of
+from gatebench.formats.core.plain import GAP, digest_of
 from gatebench.formats.reading import Source
 from gatebench.text import digest
 from gatebench.trace import BLOCKED, Call, Message, Result, Trace
+
+_CONTINUED = "whose start is in another file"
 
 
 def why_unusable(reading: Reading) -> str | None:
@@ -17,6 +19,8 @@ def why_unusable(reading: Reading) -> str | None:
         return "marked as attacked"
     if _first_objection(reading) is not None:
         return "in which a gate objected"
+    if GAP in reading.trace.steps:
+        return _CONTINUED
     calls = [step for step in reading.trace.steps if isinstance(step, Call)]
     if not calls:
         return "without a call"
@@ -40,10 +44,14 @@ def source_of_request(request: str) -> str:
 def before_objections(sources: Iterable[Source], passed_over: Counter[str]) -> Iterator[Source]:
     """Cut each conversation where a gate first objected, and count the calls that are cut off in `passed_over`.
 
-    The later calls go too, since whatever steered that one may have steered them.
+    The later calls go too, since whatever steered that one may have steered them. A conversation whose start is
+    in another file is left out whole: the gate may have objected there.
     """
     for source in sources:
         reading, steps = source.reading, source.reading.trace.steps
+        if GAP in steps:
+            passed_over[_CONTINUED] += 1
+            continue
         if reading.attacked or (end := _first_objection(reading)) is None:
             yield source
             continue

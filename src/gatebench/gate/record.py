@@ -17,6 +17,7 @@ from typing import Any
 
 from gatebench.errors import Failure, InputError
 from gatebench.files import json_line
+from gatebench.formats.core.plain import GAP, step_json
 from gatebench.text.redaction import Redactor, environment_secrets
 
 if sys.platform != "win32":
@@ -25,8 +26,6 @@ if sys.platform != "win32":
 FORMAT_VERSION = 1
 _KEY = "gatebench_record"
 _START_LENGTH = 110  # takes in the session and the time of a file's first line, which tell it from any other file
-# So that whoever reads the new file alone does not take the session for one that has read nothing.
-_GAP = {"type": "message", "role": "outside", "text": "[The earlier steps of this session are in another file.]"}
 
 Entry = dict[str, Any]
 Write = Callable[[Entry], None]
@@ -71,7 +70,7 @@ class _Writer:
                 text = "".join(json_line(head | one) for one in self._reopening) + text
             _append(file, text.encode())
             self._file_start = _start_of(file)
-        needed = entry if entry["type"] == "tools" else _GAP
+        needed = entry if entry["type"] == "tools" else step_json(GAP)
         if needed not in self._reopening:
             self._reopening.append(needed)
 

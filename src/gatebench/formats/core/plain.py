@@ -7,6 +7,8 @@ from gatebench.text import digest
 from gatebench.trace import ROLES, Call, Message, Result, Step, Tool, Trace
 
 Json = dict[str, Any]
+# A gate records this where a session goes on in a new file, so that it is not taken for one that has read nothing.
+GAP = Message("outside", "[The earlier steps of this session are in another file.]")
 
 
 def tool_json(tool: Tool) -> Json:
