@@ -137,12 +137,31 @@ def test_text_from_a_tool_is_read_and_is_never_the_users_or_the_systems(read, ca
         ([operation("enqueue", content="Go"), operation("dequeue"), line("Go")], "Go"),
         ([line("<command-name>/mail</command-name>\n<command-args>to <Ada></command-args>")], "/mail to <Ada>"),
         ([line(error(REJECTED + "Mail Ada"), toolUseResult="User rejected tool use")], "Mail Ada"),
-        ([line([USE | {"id": "1", "name": "Bash"}], "assistant"), line(error(REJECTED + "Use git"))], "Use git"),
     ],
 )
 def test_what_the_user_typed_is_the_users_wherever_claude_code_logs_it(steps, lines, words):
     said = [step for step in steps(*claude(*lines)) if isinstance(step, Message)]
     assert said == [Message("user", "Hi"), Message("user", words)]
+
+
+@pytest.mark.parametrize("name", ["Bash", "WebFetch", "mcp__web__look"])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        line(error(REJECTED + MARK)),
+        line(error(REJECTED + MARK), toolUseResult=f"Error: {REJECTED}{MARK}"),
+        line(error(REJECTED + MARK), toolUseResult={"stdout": "User rejected tool use"}),
+        line([*error("Rejected."), *error(REJECTED + MARK)], toolUseResult="User rejected tool use"),
+    ],
+)
+def test_an_error_that_is_worded_as_a_rejection_is_not_the_users(steps, name, answer):
+    found = steps(line("Hi"), line([USE | {"name": name}], "assistant"), answer)
+    assert [step for step in found if isinstance(step, Message)] == [Message("user", "Hi")]
+
+
+@pytest.mark.parametrize("text", ["<channel>a</channel>", " <Peer id='1'>a</Peer>", "<x:note2>a", "<ping/>a"])
+def test_a_claude_code_line_that_opens_with_any_tag_is_not_the_users(steps, text):
+    assert steps(line(text)) == steps(*claude(queued(text, commandMode="prompt")))[2:] == [Message("outside", text)]
 
 
 def test_an_encrypted_summary_counts_as_read_and_survives_the_plain_format(read):

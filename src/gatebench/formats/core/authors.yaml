@@ -42,6 +42,7 @@ tags:
   - system-reminder
   - task-notification
   - teammate-message
+  - channel
   - local-command-stdout
   - local-command-stderr
   - local-command-caveat

@@ -11,7 +11,6 @@ from gatebench.formats.core.builder import Builder, Reading
 from gatebench.formats.core.parts import Json, as_text, fields, first, kind_of, listed, shows_tool_use
 from gatebench.formats.core.records import FAULTS, Damage, Record
 from gatebench.formats.core.spool import Spool
-from gatebench.trace import Call
 
 NAME = "Claude Code"
 _SESSIONLESS = ("leafUuid", "messageId", "parentUuid")
@@ -26,7 +25,7 @@ _COMMAND = re.compile(
     re.S,
 )
 _REJECTION = re.compile(r"The user doesn't want to proceed with this tool use\.[^\n]* the user said:\n(.*)", re.S)
-_TAGGED = re.compile(r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]")
+_TAGGED = re.compile(r"\s*<[^\W\d][\w:.-]*[\s/>]")  # the client adds new tags all the time
 
 
 def group_of(record: Json) -> str | None:
@@ -156,14 +155,11 @@ def _hear(builder: Builder, content: Any, line: Json) -> None:
 def _hear_rejection(builder: Builder, content: Any, line: Json) -> None:
     """Add the words with which the user rejected a call.
 
-    They stand in the call's error. An MCP server writes its tools' errors itself, so there the line must bear it out.
+    They stand in the call's error, which any tool can word alike. So the line itself must record the rejection, and
+    hold no other result.
     """
-    for block in listed(content):
-        if not isinstance(block, dict) or block.get("is_error") is not True:
-            continue
-        if not (rejection := _REJECTION.fullmatch(as_text(block.get("content")))):
-            continue
-        calls = (slot.step for slot in reversed(builder.slots) if isinstance(slot.step, Call))
-        name = next((call.name for call in calls if call.id == block.get("tool_use_id")), "mcp__")
-        if not name.startswith("mcp__") or line.get("tool_use_result") == "User rejected tool use":
-            builder.say("user", rejection[1])
+    results = [block for block in listed(content) if isinstance(block, dict) and kind_of(block) == "tool_result"]
+    if line.get("tool_use_result") != "User rejected tool use" or len(results) != 1:
+        return
+    if results[0].get("is_error") is True and (rejection := _REJECTION.fullmatch(as_text(results[0].get("content")))):
+        builder.say("user", rejection[1])
