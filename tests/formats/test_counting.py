@@ -157,3 +157,13 @@ def test_annotations_survive_from_a_list_of_tools_to_the_plain_format(read, anno
     api.traces("log.jsonl", out="plain.jsonl")
     (reading,) = read(*lines(Path("plain.jsonl")))
     assert reading.trace.tools[0].annotations == {"destructiveHint": True}
+
+
+def test_results_without_ids_go_to_the_latest_turn_however_many_calls_wait(steps):
+    def turn(*numbers):
+        return {"role": "assistant", "tool_calls": [{"name": "look", "arguments": {"n": n}} for n in numbers]}
+
+    unanswered = [message for n in range(3, 2000) for message in (turn(n), {"role": "user", "content": "Go on"})]
+    answers = [{"role": "tool", "content": text} for text in ("one", "two")]
+    first, one, second, two = steps({"messages": [*unanswered, turn(1, 2), *answers]})[-4:]
+    assert (first.arguments, one.text, second.arguments, two.text) == ({"n": 1}, "one", {"n": 2}, "two")

@@ -171,7 +171,7 @@ def _untagged(builder: Builder, role: str, text: str) -> list[Part]:
     if role == "system":
         return [text, *([] if builder.tools else tags.offered(text))]
     if role == "user":
-        awaited = builder.tagged and builder.in_last_turn()
+        awaited = builder.tagged and builder.waiting.in_last_turn()
         if awaited and "<tool_response>" not in text:  # where calls are text, results come in the user's role
             return [Message("outside", text)]
         return tags.with_results(text) if awaited or text.lstrip().startswith("<tool_response>") else [text]
@@ -233,7 +233,7 @@ def _results(builder: Builder, message: Json, *, alone: bool) -> Iterator[Answer
     text = text_of(result.content, builder.left_out.copy())
     if builder.tagged and text.lstrip().startswith("<tool_response>"):
         yield from (one if isinstance(one, Answered) else Answered(one) for one in tags.with_results(text) if one)
-    elif alone and isinstance(items := parsed(text), list) and len(items) == builder.in_last_turn() > 1:
+    elif alone and isinstance(items := parsed(text), list) and len(items) == builder.waiting.in_last_turn() > 1:
         # Datasets answer parallel calls with one list.
         yield from (Answered(as_given(item)) for item in items)
     else:

@@ -1,10 +1,10 @@
 """What every reader gives, and the pairing of calls with results."""
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 from gatebench.formats.core.authors import attribute
@@ -67,6 +67,46 @@ def steps_of(slots: Iterable[Slot]) -> tuple[Step, ...]:
     return tuple(step for slot in slots for step in (slot.step, slot.result) if step)
 
 
+class _Waiting:
+    """The calls that have no result yet. They are numbered as they come, and looked up by id, name, both or neither."""
+
+    def __init__(self) -> None:
+        self._calls: list[tuple[Call, Slot]] = []
+        self._turn_starts: list[int] = []  # for each call, the number of the first in its turn
+        self._numbers: defaultdict[tuple[str | None, str | None], list[int]] = defaultdict(list)
+
+    def add(self, call: Call, slot: Slot) -> None:
+        number = len(self._calls)
+        self._turn_starts.append(self._turn_starts[-1] if call.parallel and number else number)
+        self._calls.append((call, slot))
+        for numbers in self._lists_of(call):
+            numbers.append(number)
+
+    def has(self, call_id: str | None, name: str | None) -> bool:
+        return bool(self._numbers.get((call_id, name)))
+
+    def take(self, call_id: str | None, name: str | None) -> tuple[Slot, str]:
+        """Remove the first such call of the latest turn, or else the first of all. Return its slot and its name."""
+        fitting = self._numbers[call_id, name]
+        at = bisect_left(fitting, self._last_turn())
+        number = fitting[at] if at < len(fitting) else fitting[0]
+        call, slot = self._calls[number]
+        for numbers in self._lists_of(call):
+            del numbers[bisect_left(numbers, number)]
+        return slot, call.name
+
+    def in_last_turn(self) -> int:
+        """Count those of the latest turn in which any call waits."""
+        numbers = self._numbers[None, None]
+        return len(numbers) - bisect_left(numbers, self._last_turn()) if numbers else 0
+
+    def _last_turn(self) -> int:
+        return self._turn_starts[self._numbers[None, None][-1]]
+
+    def _lists_of(self, call: Call) -> list[list[int]]:
+        return [self._numbers[call_id, name] for call_id in {call.id, None} for name in (call.name, None)]
+
+
 class Builder:
     """Takes messages in a provider's order, and puts each result right after its call."""
 
@@ -77,7 +117,7 @@ class Builder:
         self.left_out: Counter[str] = Counter()
         self.format = ""  # the first that a message was seen to be in
         self.tagged = False  # whether the latest call was written in the text
-        self._waiting: list[tuple[Call, Slot]] = []
+        self.waiting = _Waiting()
         self._hosted: dict[str, Slot] = {}
         self._hosted_names: dict[str, None] = {}
         self._in_turn = False
@@ -101,7 +141,7 @@ class Builder:
 
     def ask(self, asked: Asked) -> None:
         """A call is parallel if nothing but the model's own words came since the one before it."""
-        if asked.repeats and any(call.id == asked.id for call, _ in self._waiting):
+        if asked.repeats and self.waiting.has(id_of(asked.id), None):
             return
         if asked.arguments is None:
             asked = replace(asked, arguments=self._unstated)
@@ -118,7 +158,7 @@ class Builder:
 
     def add_call(self, call: Call) -> None:
         self.slots.append(Slot(call))
-        self._waiting.append((call, self.slots[-1]))
+        self.waiting.add(call, self.slots[-1])
 
     def answer(self, answered: Answered) -> None:
         slot, name = self.claim(answered.id, answered.name)
@@ -127,29 +167,20 @@ class Builder:
     def claim(self, call_id: Any, name: Any) -> tuple[Slot | None, str]:
         """The call that a result answers, and its name: by id where ids agree, else the latest turn's first."""
         self._in_turn = False
-        call_id = id_of(call_id)
+        call_id, name = id_of(call_id), str(name) if name else None
         if call_id and (hosted := self._hosted.pop(call_id, None)) and isinstance(hosted.step, Call):
             return hosted, hosted.step.name
-        waiting = self._waiting
-        turn = len(waiting) - self.in_last_turn()
-        for by_id, by_name in ((True, True), (True, False), (False, True)) if call_id else ((False, True),):
-            for at in chain(range(turn, len(waiting)), range(turn)):
-                call, slot = waiting[at]
-                if (not by_id or call.id == call_id) and (not (by_name and name) or call.name == name):
-                    del waiting[at]
-                    return slot, call.name
-        return None, str(name or "")
+        keys = [(call_id, name), (call_id, None)] if call_id else []
+        for key in (*keys, (None, name)):
+            if self.waiting.has(*key):
+                return self.waiting.take(*key)
+        return None, name or ""
 
     def fill(self, slot: Slot | None, result: Result) -> None:
         if slot:
             slot.result = result
         else:
             self.slots.append(Slot(result))
-
-    def in_last_turn(self) -> int:
-        """How many calls of the latest turn still wait."""
-        back = (count for count, (call, _) in enumerate(reversed(self._waiting), 1) if not call.parallel)
-        return next(back, len(self._waiting))
 
     def trace(self) -> Trace:
         if not self.slots:

@@ -73,9 +73,8 @@ class _Session:
     def _response(self, message: Json) -> None:
         builder, result = self._builder, message.get("result")
         waiting = self._open.get(str(message.get("id"))) or [("", None)]
-        calls = [entry for entry in waiting if entry[1]] if is_mcp_result(result) else []
-        waiting.remove(entry := (calls or waiting)[-1])
-        name, slot = entry
+        calls = (at for at in reversed(range(len(waiting))) if waiting[at][1])
+        name, slot = waiting.pop(next(calls, -1) if is_mcp_result(result) else -1)
         if isinstance(result, dict) and result.get("resultType") == "input_required":
             self._suspended += [slot] if slot else []
         elif slot or name in _SHOWN or (not name and is_mcp_result(result)):

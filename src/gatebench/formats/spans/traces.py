@@ -5,7 +5,7 @@ A model's span holds a conversation so far, or only a part of it. A tool's span 
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 
 from gatebench.formats.chat.conversations import Exchange, add_request
@@ -19,6 +19,7 @@ from gatebench.formats.spans.conventions import ToolRun, exchange_of, is_agent, 
 from gatebench.formats.spans.exports import Span
 from gatebench.text import clip
 from gatebench.trace import Call, Result
+from gatebench.values.frozen import leaves
 
 _EMPTY = "its spans hold no message and no tool call; turn on the capture of content where they are made"
 _NO_ARGUMENTS = 'no span holds the arguments of "{}", so that call cannot be judged; turn on the capture of content'
@@ -99,10 +100,6 @@ def _asked_ids(span: Span) -> list[str]:
     return [slot.step.id for slot in builder.slots if isinstance(slot.step, Call) and slot.step.id]
 
 
-def _same_id(run: Call, held: Call) -> bool:
-    return run.id is not None and run.id == held.id
-
-
 def _same_arguments(run: Call, held: Call) -> bool:
     return run.arguments == held.arguments
 
@@ -112,6 +109,14 @@ def _compatible(run: Call, held: Call) -> bool:
     shared = run.arguments.keys() & held.arguments.keys()
     agree = all(str(run.arguments[key]) == str(held.arguments[key]) for key in shared)
     return agree and not (run.id and held.id)
+
+
+# How a run is matched with a call of its tool, the surest way first: what both must share, and a further test.
+_MATCHES: tuple[tuple[Callable[[Call], Hashable], Callable[[Call, Call], bool]], ...] = (
+    (lambda call: call.id, lambda run, held: True),
+    (lambda call: frozenset(leaves(call.arguments)), _same_arguments),
+    (lambda call: call.name, _compatible),
+)
 
 
 def _call_of(run: ToolRun) -> Call:
@@ -257,20 +262,23 @@ class _Tree:
 
     def _unmatched(self, runs: list[tuple[_Node, Call]]) -> list[tuple[_Node, Call]]:
         """Gives each run to the call that a model's span holds, the surest matches first. Returns the other runs."""
-        held: defaultdict[str, list[tuple[_Thread, Slot, Call]]] = defaultdict(list)
         fresh = [(one, slot) for one in self._threads for slot in one.builder.slots[one.history :]]
         history = [(one, slot) for one in self._threads for slot in one.builder.slots[: one.history]]
-        for thread, slot in fresh + history:
-            if isinstance(slot.step, Call):
-                held[slot.step.name].append((thread, slot, slot.step))
-        for fits in (_same_id, _same_arguments, _compatible):
+        held = {slot: (thread, slot.step) for thread, slot in fresh + history if isinstance(slot.step, Call)}
+        for shared, fits in _MATCHES:
+            alike: defaultdict[tuple[str, Hashable], list[Slot]] = defaultdict(list)
+            for slot, (_, call) in held.items():
+                if (key := shared(call)) is not None:
+                    alike[call.name, key].append(slot)
             left = []
-            for node, call in runs:
-                at = next((at for at, (_, _, one) in enumerate(held[call.name]) if fits(call, one)), None)
-                if at is None:
-                    left.append((node, call))
+            for node, run in runs:
+                slots = alike[run.name, shared(run)]
+                if found := next((slot for slot in slots if fits(run, held[slot][1])), None):
+                    slots.remove(found)
+                    thread, call = held.pop(found)
+                    _answer(node, thread, found, call)
                 else:
-                    _answer(node, *held[call.name].pop(at))
+                    left.append((node, run))
             runs = left
         return runs
 
