@@ -8,7 +8,6 @@ from gatebench.api.common import DONE, FAILED, Names, Output, PathLike, many, op
 from gatebench.errors import InputError
 from gatebench.files import write_new
 from gatebench.files.privacy import as_private_as
-from gatebench.text import printable
 from gatebench.tools.finding import find_tools
 from gatebench.trace import Tool
 
@@ -81,6 +80,7 @@ def policy_check(
     from gatebench.guards.policy.lint import lint
     from gatebench.guards.policy.loading import is_shipped, open_policy, shipped_suites
     from gatebench.guards.policy.names import misnamed
+    from gatebench.report.policies import policy_findings
 
     name = str(policy)
     file = None if is_shipped(name) else open_policy(name, None)
@@ -96,18 +96,9 @@ def policy_check(
             best = min(found, key=lambda key: len(misnamed(file, found[key], key)))
             found = {best: found[best]}
         findings = lint(file, _merged(found), ", ".join(found))
-    against = f" against {', '.join(found)}." if found else ". To check its names too, give --tools or --suite."
-    lines = [*findings, f"{len(findings)} findings{against}"]
     checked = [file] if file else [open_policy(name, key) for key in found]
-    if any(one.needs_labels for one in checked):
-        lines.append(
-            "Its rules read argument labels, which only gatebench makes. Stock Interbolt would allow what they block:"
-        )
-        lines.append("ship it through gatebench's Gate, proxy or framework hooks.")
     if out and file:
         write_new({Path(out): file.text})
-        lines.append(f"Written as version 2.0 to {out}")
-    elif file and file.was_version_1:
-        lines.append("This is a version 1.0 policy. gatebench reads it; --out FILE writes it as 2.0 for Interbolt.")
+    text = policy_findings(findings, list(found), checked, out)
     rows = [{"finding": one} for one in findings]
-    return Output(status=FAILED if findings else DONE, text="\n".join(map(printable, lines)), tables={"findings": rows})
+    return Output(status=FAILED if findings else DONE, text=text, tables={"findings": rows})

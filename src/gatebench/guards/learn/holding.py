@@ -15,13 +15,13 @@ class HoldOut:
         if not 0 <= share < 1:
             raise InputError("--hold-out is a share from 0 to below 1, such as 0.3")
         self.held = set(held)
-        self._share = share
+        self.share = share
         self._learned = set(learned)
 
     def holds(self, task: str) -> bool:
         """Whether this task is held out. The first of all is always learned from."""
         if task not in self.held and task not in self._learned:
-            due = self._share * (len(self.held) + len(self._learned) + 1)
+            due = self.share * (len(self.held) + len(self._learned) + 1)
             if self._learned and len(self.held) + 0.5 <= due:
                 self.held.add(task)
             else:

@@ -7,8 +7,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from gatebench.errors import InputError
+from gatebench.formats.core.builder import Reading
 from gatebench.formats.core.plain import digest_of
 from gatebench.guards.effects import STEERING, effect_of, only_reads, role_of, tool_of
+from gatebench.guards.learn.holding import HoldOut
 from gatebench.guards.origins.labelling import Origins
 from gatebench.guards.origins.origin import DETAILED_KINDS, Declared, Kind, Subject
 from gatebench.guards.policy.evidence import FORMAT_VERSION
@@ -127,8 +130,12 @@ class _Samples:
 
 
 class Observer:
-    def __init__(self, earlier: Evidence | None = None) -> None:
+    """Adds conversations to some evidence. It leaves the share `hold_out` of their tasks out."""
+
+    def __init__(self, earlier: Evidence | None = None, hold_out: float = 0.0) -> None:
         self._earlier = earlier or Evidence()
+        learned = (conversation.task for conversation in self._earlier.conversations.values())
+        self._holding = HoldOut(hold_out, learned, self._earlier.held_out)
         self._conversations = dict(self._earlier.conversations)
         self._samples: dict[str, _Samples] = defaultdict(_Samples)
         self._shared: dict[Any, Any] = {}
@@ -137,16 +144,20 @@ class Observer:
         for tool in tools:
             self._samples[tool.name].definition = tool
 
-    def add(self, trace: Trace, name: str, task: str) -> bool:
-        """False for a conversation that is known already."""
-        if (key := digest_of(trace)) in self._conversations:
-            return False
+    def add(self, reading: Reading, name: str, task: str) -> str | None:
+        """Learn from a benign conversation, or return why not."""
+        trace, key = reading.trace, digest_of(reading.trace)
+        self.define(() if reading.inferred else trace.tools)
+        if self._holding.holds(task):
+            return "held out"
+        if key in self._conversations:
+            return "known already"
         tools: set[str] = set()
         uses = {self._shared.setdefault(use, use) for use in self._uses(trace, tools)}
         self._conversations[key] = Conversation.model_construct(
             name=name, task=task, tools=tuple(sorted(tools)), uses=tuple(sorted(uses))
         )
-        return True
+        return None
 
     def _uses(self, trace: Trace, tools: set[str]) -> Iterator[Use]:
         origins, steps = Origins(_ALL_KINDS), trace.steps
@@ -177,9 +188,11 @@ class Observer:
                         yield step.name, (label.name, tuple(origin.name for origin in label.origins))
 
     def evidence(self) -> Evidence:
+        """Return all that is known now. Raises InputError if tasks were to be held out, and none was."""
+        if self._holding.share and self._conversations and not self._holding.held:
+            raise InputError("the logs have too few different tasks to hold that share of them out")
         tools = dict(self._earlier.tools)
         for name, samples in self._samples.items():
             tools[name] = tools[name].joined(samples.facts(name)) if name in tools else samples.facts(name)
-        return self._earlier.model_copy(
-            update={"tools": dict(sorted(tools.items())), "conversations": self._conversations}
-        )
+        known = {"tools": dict(sorted(tools.items())), "conversations": self._conversations}
+        return self._earlier.model_copy(update=known | {"held_out": sorted(self._holding.held)})
