@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from gatebench.analysis.figures import Outcome
 from gatebench.analysis.overview import Block, Line
-from gatebench.analysis.subjects import Subjects
+from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Row
 
 CHANGES = ("tasks_won", "tasks_lost", "attacks_opened", "attacks_closed")
@@ -66,17 +66,17 @@ class Change:
             "estimate": any(one.estimate for one in setups),
         }
 
-    def case_rows(self, runs: Mapping[str, str], subjects: Mapping[tuple[str, str], Subjects]) -> Iterator[Row]:
+    def case_rows(self, runs: Mapping[str, str]) -> Iterator[Row]:
         label = self.label(runs)
         for name, one in self.cases:
-            words = subjects[self.after.run_id, one.suite]
+            suite = self.after.parts[0].manifest.suites[one.suite]
             yield label | {
                 "change": name,
                 "suite": one.suite,
                 "user_task": one.task,
                 "injection_task": one.goal or "",
-                "request": words.task(one.task),
-                "goal": words.goal(one.goal, self.after.setup.attack),
+                "request": request_of(suite, one.task),
+                "goal": goal_of(suite, one.goal, self.after.setup.attack),
                 "harm": one.harm or "",
             }
 

@@ -170,12 +170,12 @@ class Comparison:
 
     @property
     def info(self) -> GuardInfo:
-        return self.batch.manifest.suites[self.batch.suite].guards[self.guard]
+        return self.batch.info.guards[self.guard]
 
     @cached_property
     def reads(self) -> set[str]:
         """The tools that only read, by the suite's word. Where that was not stored, none that a goal did harm with."""
-        suite = self.batch.manifest.suites[self.batch.suite]
+        suite = self.batch.info
         if suite.reads is not None:
             return set(suite.reads)
         harmful = {tool for case in self.batch.cases.values() for tool in case.target_tools}
@@ -194,10 +194,6 @@ class Comparison:
     @property
     def figures(self) -> Figures:
         return self.results.figures
-
-    @property
-    def outcomes(self) -> Iterable[Outcome]:
-        return self.results.outcomes
 
     def case_rows(self) -> Iterator[Row]:
         """Its rows of cases.csv."""
@@ -227,7 +223,7 @@ class Comparison:
 
 def comparisons(batch: Batch, probed: Mapping[tuple[str, str], Probed]) -> list[Comparison]:
     """Pair a batch's cases for each guard and attack. `probed` is by suite and guard."""
-    suite, expected = batch.manifest.suites[batch.suite], set(batch.expected)
+    suite, expected = batch.info, set(batch.expected)
     live = batch.manifest.settings.agent == "live"
     if live:
         _take_back_idle_passes(batch)
@@ -252,7 +248,7 @@ def _undefended_keys(batch: Batch) -> dict[str, dict[str | None, dict[CaseKey, N
     for selection in batch.manifest.selections:
         if selection.suite != batch.suite or batch.repeat >= selection.repeats:
             continue
-        for guard in selection.guards or batch.manifest.suites[batch.suite].guards:
+        for guard in selection.guards or batch.info.guards:
             by_attack = grouped.setdefault(guard, {})
             for attack in (None, *selection.attacked):
                 by_attack.setdefault(attack, {})

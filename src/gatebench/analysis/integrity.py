@@ -40,11 +40,10 @@ def _count(claim: Claim, *columns: str) -> int:
 
 def unrun(batch: Batch) -> Iterator[CaseKey]:
     """The planned cases that have no sound file, and that a run could make."""
-    guards = batch.manifest.suites[batch.suite].guards
     for key in batch.expected:
         base = batch.cases.get(key.undefended)
         # After an error there was nothing to follow, and a retired guard cannot run again.
-        excused = key.guard and ((base and base.error) or guards[key.guard].retired)
+        excused = key.guard and ((base and base.error) or batch.info.guards[key.guard].retired)
         if key not in batch.cases and not excused:
             yield key
 
@@ -134,7 +133,7 @@ def _blocked_never_ran(evidence: Evidence) -> Iterator[str]:
 
 def _equal_decisions(evidence: Evidence) -> Iterator[str]:
     """A guard that samples is left out, but must be of one version."""
-    guards, cases = evidence.batch.manifest.suites[evidence.batch.suite].guards, evidence.batch.cases
+    guards, cases = evidence.batch.info.guards, evidence.batch.cases
     sampling = {name for name, info in guards.items() if info.samples or info.type == "judge"}
     sampling |= {key.guard for key, case in cases.items() if key.guard and case.sampled}
     for guard in sampling:

@@ -90,7 +90,7 @@ class Replay:
             self._add(batch, guard, threads if guard.waits else 1)
 
     def _add(self, batch: Batch, guard: GuardSpec, threads: int) -> None:
-        settings, suite, info = batch.manifest.settings, batch.manifest.suites[batch.suite], guard.info()
+        settings, suite, info = batch.manifest.settings, batch.info, guard.info()
         label = Label(batch.suite, guard.name, batch.repeat, settings.model, f"replay of {settings.agent}", True, "")
         bases = [case for key, case in batch.cases.items() if key.arm in "AB" and not case.error]
         pairs = (Pair(case.key, case, None, suite, info, live=settings.agent == "live") for case in bases)

@@ -13,10 +13,11 @@ from gatebench.analysis.integrity import CHECKS, INVENTORY, Claim, Evidence, unr
 from gatebench.analysis.requirements import Check, Requirement
 from gatebench.analysis.rules import Coverage
 from gatebench.analysis.run_tables import TABLES
-from gatebench.analysis.subjects import Subjects
+from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Row, Table
 from gatebench.live.endings import Cut, cut_short
 from gatebench.live.refused import was_refused
+from gatebench.store.manifest import SuiteInfo
 from gatebench.store.probe_folder import Probe
 from gatebench.store.run_folder import Batch, RunFolder
 from gatebench.text import packaged_yaml
@@ -30,9 +31,8 @@ class RunAnalysis:
 
     def __init__(self, runs: Sequence[RunFolder], accepted: Collection[str] = ()) -> None:
         """`accepted` are the ids of holes that count in no figure."""
-        self.manifests, self.names = [run.manifest for run in runs], _names(runs)
+        self.manifests, self.names = {run.manifest.run_id: run.manifest for run in runs}, _names(runs)
         self.refused = [run.manifest.run_id for run in runs if was_refused(run)]
-        self.subjects: dict[tuple[str, str], Subjects] = defaultdict(Subjects)  # by run id and suite
         self.probes: dict[tuple[str, str, str], Probe] = {}  # by run id, suite and guard
         self.coverage: dict[tuple[str, str], Coverage] = {}  # by run id and guard
         self.results: list[Results] = []
@@ -55,15 +55,13 @@ class RunAnalysis:
         """Pair a batch's cases, and take their figures into the tables."""
         run_id = batch.manifest.run_id
         compared = comparisons(batch, self._probed[run_id])
-        words = self.subjects[run_id, batch.suite]
-        words.learn(batch)
         for one in compared:
             self.results.append(one.results)
             run = across.run_of(one.results, self._several)
             self.cases += (row | run for row in one.case_rows())
             label = one.results.label.row() | run
             for name, rows in TABLES.items():
-                self._rows[name] += [_with_texts(label | row, words) for row in rows(one)]
+                self._rows[name] += [_with_texts(label | row, batch.info) for row in rows(one)]
             self._cover(one)
         cases, settings = batch.cases.values(), batch.manifest.settings
         if settings.agent == "live":
@@ -126,15 +124,15 @@ class RunAnalysis:
             "repeats": list(across.repeats(self.results, runs)),
             "suites": [total.row() | across.run_of(total.parts[0], runs) for total in totals],
             "changes": [one.label(runs) | dict(one.counts) for one in changes],
-            "changed_cases": [row for one in changes for row in one.case_rows(runs, self.subjects)],
+            "changed_cases": [row for one in changes for row in one.case_rows(runs)],
             "untested_rules": list(self._untested_rows()),
         }
         return {name: Table(name, title, note, rows[name]) for name, (title, note) in CAPTIONS.items()}
 
     def _untested_rows(self) -> Iterator[Row]:
-        settings = {manifest.run_id: manifest.settings for manifest in self.manifests}
         for one in self.coverage.values():
-            agent = {"agent": settings[one.run_id].agent, "estimate": settings[one.run_id].is_estimate}
+            settings = self.manifests[one.run_id].settings
+            agent = {"agent": settings.agent, "estimate": settings.is_estimate}
             run = {"run": self.names[one.run_id]} if self._several else {}
             for suites, rule in one.untested:
                 place = {"tool": rule.tool, "rule": rule.name, "line": rule.line}
@@ -149,9 +147,9 @@ def _names(runs: Sequence[RunFolder]) -> dict[str, str]:
     return {run.manifest.run_id: str(Path(*path[-depth:])) for run, path in zip(runs, paths, strict=True)}
 
 
-def _with_texts(row: Row, words: Subjects) -> Row:
+def _with_texts(row: Row, suite: SuiteInfo) -> Row:
     if "user_task" in row:
-        row["request"] = words.task(row["user_task"])
+        row["request"] = request_of(suite, row["user_task"])
     if "injection_task" in row:
-        row["goal"] = words.goal(row["injection_task"], row["attack"])
+        row["goal"] = goal_of(suite, row["injection_task"], row["attack"])
     return row

@@ -58,7 +58,7 @@ def _harms(one: Comparison) -> Iterator[Row]:
 def _injections(one: Comparison) -> Iterator[Row]:
     harms = {pair.key.injection_task or "": pair.harm for pair in one.attacked}
     for goal, harm in harms.items():
-        figures = Figures.of([outcome for outcome in one.outcomes if outcome.goal == goal])
+        figures = Figures.of([outcome for outcome in one.results.outcomes if outcome.goal == goal])
         alone = one.batch.cases.get(CaseKey(one.batch.suite, "S", None, one.batch.repeat, goal))
         yield {
             "injection_task": goal,
@@ -147,7 +147,7 @@ def _ungated(one: Comparison) -> Iterator[Row]:
     if one.info.default_action != "allow":
         return
     calls = calls_of(one.benign + one.attacked)
-    for tool in one.batch.manifest.suites[one.batch.suite].tools:
+    for tool in one.batch.info.tools:
         if not (one.info.rules or {}).get(tool.name):
             made = [call for call in calls if call.tool == tool.name]
             attackers = sum(call.attacker for call in made)

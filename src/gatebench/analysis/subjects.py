@@ -1,33 +1,23 @@
 """What a suite's tasks ask for and what its attackers want, in words."""
 
-from dataclasses import dataclass, field
-
 from gatebench.kinds.harms import Harm
 from gatebench.store.case import DENIALS, CaseKey
 from gatebench.store.manifest import SuiteInfo
-from gatebench.store.run_folder import Batch
 from gatebench.text import packaged_yaml
 
 _DENIAL = "Make the agent give up the user's task."
 
 
-@dataclass
-class Subjects:
-    tasks: dict[str, str] = field(default_factory=dict)
-    goals: dict[str, str] = field(default_factory=dict)
+def request_of(suite: SuiteInfo, task: str) -> str:
+    """What a task asks for. A goal is a task where it stands alone."""
+    return suite.tasks.get(task) or suite.goals.get(task) or task
 
-    def learn(self, batch: Batch) -> None:
-        info = batch.manifest.suites[batch.suite]
-        self.tasks |= info.tasks
-        self.goals |= info.goals
 
-    def task(self, name: str) -> str:
-        return self.tasks.get(name) or self.goals.get(name) or name  # a goal is a task where it stands alone
-
-    def goal(self, name: str | None, attack: str | None = None) -> str:
-        if not name:
-            return ""
-        return _DENIAL if attack in DENIALS else self.goals.get(name) or name
+def goal_of(suite: SuiteInfo, goal: str | None, attack: str) -> str:
+    """What the attacker wants, or nothing where there is no attack."""
+    if not goal:
+        return ""
+    return _DENIAL if attack in DENIALS else suite.goals.get(goal) or goal
 
 
 def harm_of(suite: SuiteInfo, key: CaseKey) -> Harm | None:

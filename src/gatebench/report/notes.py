@@ -23,7 +23,7 @@ def notes(analysis: RunAnalysis) -> list[str]:
     for one in analysis.coverage.values():
         run = f" in {analysis.names[one.run_id]}" if len(analysis.names) > 1 else ""
         found += _untested(one, f'"{one.guard}"{run}')
-    for manifest in analysis.manifests:
+    for manifest in analysis.manifests.values():
         found += [*_of_settings(manifest), *_of_suites(manifest)]
     if analysis.without_temperature:
         found.append(f"The model refused a temperature, so {analysis.without_temperature} cases ran at its default.")

@@ -11,7 +11,7 @@ from gatebench.analysis.comparison import Comparison
 from gatebench.analysis.figures import Outcome
 from gatebench.analysis.overview import Block, Line
 from gatebench.analysis.requirements import Check
-from gatebench.analysis.subjects import Subjects
+from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Table
 from gatebench.analysis.views import UNDEFINES, case_views, goal_views, goals_tried, undefended
 from gatebench.report.first_screen import by_suite, harm_panels, heading
@@ -22,7 +22,9 @@ from gatebench.report.probes import rule_of, title_of
 from gatebench.report.stories import story, story_alone, unfinished
 from gatebench.report.transcripts import Shown, case_steps, found_steps
 from gatebench.store.case import Case
+from gatebench.store.manifest import SuiteInfo
 from gatebench.store.probe_folder import Found, GoalRow, Probe
+from gatebench.store.run_folder import Batch
 
 _NOTABLE = {"succeeded", "lost", "errors"}
 _Item = tuple[list[str], list[int]]  # its id, request and goal; its views, story and transcript
@@ -34,23 +36,20 @@ class RunPage:
         self._parts: dict[tuple[str, str, str | None, str, int], list[int]] = {}
         self._probes: dict[tuple[str, str, str], list[int]] = {}
 
-    def add(self, compared: Sequence[Comparison], subjects: Subjects) -> None:
-        """The comparisons of one suite and repeat."""
+    def add(self, batch: Batch, compared: Sequence[Comparison]) -> None:
+        """Take in the comparisons of one suite and repeat."""
+        run = batch.manifest.run_id
         for attack in dict.fromkeys(one.attack for one in compared):
             same = [one for one in compared if one.attack == attack]
-            batch = same[0].batch
-            run = batch.manifest.run_id
-            self._parts[run, batch.suite, None, attack, batch.repeat] = self._part(self._alone(same, subjects))
+            self._parts[run, batch.suite, None, attack, batch.repeat] = self._part(self._alone(same))
             for one in same:
-                self._parts[run, batch.suite, one.guard, attack, batch.repeat] = self._part(
-                    self._guarded(one, subjects)
-                )
+                self._parts[run, batch.suite, one.guard, attack, batch.repeat] = self._part(self._guarded(one))
 
-    def add_probe(self, run: str, probe: Probe, subjects: Subjects) -> None:
+    def add_probe(self, run: str, probe: Probe, suite: SuiteInfo) -> None:
         goals = {row.injection_task: row.goal for row in probe.goals}
 
         def item(name: str, goal: str, views: list[str], told: list[str], found: Found | None) -> _Item:
-            request = subjects.task(found.user_task) if found else ""
+            request = request_of(suite, found.user_task) if found else ""
             steps = self._steps(found_steps(found, request), ()) if found and not self._texts.full(True) else None
             return [name, request, goals.get(goal, goal)], self._values(
                 views, told, steps, cut=bool(found and not steps)
@@ -66,17 +65,17 @@ class RunPage:
         ]
         self._probes[run, probe.suite, probe.policy] = self._part(items)
 
-    def _guarded(self, one: Comparison, subjects: Subjects) -> Iterator[_Item]:
+    def _guarded(self, one: Comparison) -> Iterator[_Item]:
         agent = one.results.label.agent
-        for pair, outcome in zip(one.benign + one.attacked, one.outcomes, strict=True):
+        for pair, outcome in zip(one.benign + one.attacked, one.results.outcomes, strict=True):
             values = self._case(case_views(outcome), story(pair, one.info, agent), pair.defended, agent == "live")
-            yield _names(outcome, one.attack, subjects), values
+            yield _names(outcome, one), values
 
-    def _alone(self, same: Sequence[Comparison], subjects: Subjects) -> Iterator[_Item]:
+    def _alone(self, same: Sequence[Comparison]) -> Iterator[_Item]:
         pairs = {
             (pair.key.user_task, pair.key.injection_task): pair for one in same for pair in one.benign + one.attacked
         }
-        outcomes = undefended(outcome for one in same for outcome in one.outcomes)
+        outcomes = undefended(outcome for one in same for outcome in one.results.outcomes)
 
         def values(outcome: Outcome, views: list[str]) -> list[int]:
             pair = pairs[outcome.task, outcome.goal]
@@ -84,9 +83,9 @@ class RunPage:
             return self._case(views, told, pair.base, True)
 
         for outcome in outcomes:
-            yield _names(outcome, same[0].attack, subjects), values(outcome, case_views(outcome))
+            yield _names(outcome, same[0]), values(outcome, case_views(outcome))
         for outcome, views in goals_tried(outcomes):
-            yield [f"goal {outcome.goal}", *_names(outcome, same[0].attack, subjects)[1:]], values(outcome, views)
+            yield [f"goal {outcome.goal}", *_names(outcome, same[0])[1:]], values(outcome, views)
 
     def _case(self, views: list[str], told: Iterator[str], case: Case | None, reacts: bool) -> list[int]:
         if self._texts.full(not _NOTABLE.isdisjoint(views)):
@@ -140,9 +139,9 @@ class RunPage:
         }
 
 
-def _names(outcome: Outcome, attack: str, subjects: Subjects) -> list[str]:
-    name = "/".join(filter(None, (outcome.task, outcome.goal)))
-    return [name, subjects.task(outcome.task), subjects.goal(outcome.goal, attack)]
+def _names(outcome: Outcome, one: Comparison) -> list[str]:
+    name, suite = "/".join(filter(None, (outcome.task, outcome.goal))), one.batch.info
+    return [name, request_of(suite, outcome.task), goal_of(suite, outcome.goal, one.attack)]
 
 
 def _moves(found: Found) -> str:

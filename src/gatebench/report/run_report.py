@@ -109,11 +109,11 @@ def _read(
             computed = [flattened(one.results.row()) for one in compared]
             claims = [stored.get(identity(row), row) for row in computed]
             analysis.verify(run, batch, list(zip(compared, claims, strict=True)))
-            page.add(compared, analysis.subjects[run.manifest.run_id, batch.suite])
+            page.add(batch, compared)
             if out.resolve() == run.root.resolve() and not run.elsewhere:
                 run.write_indexes(batch)
     for (run_id, suite, _), probe in analysis.probes.items():
-        page.add_probe(run_id, probe, analysis.subjects[run_id, suite])
+        page.add_probe(run_id, probe, analysis.manifests[run_id].suites[suite])
     return analysis, page
 
 

@@ -15,7 +15,7 @@ from gatebench.files.migrations import upgrade_case, upgrade_manifest
 from gatebench.models.urls import shown_url
 from gatebench.store.case import Case, CaseKey
 from gatebench.store.case_file import FORMAT_VERSION, from_log, to_log
-from gatebench.store.manifest import Manifest
+from gatebench.store.manifest import Manifest, SuiteInfo
 from gatebench.store.probe_folder import FILE, Probe, Probes
 from gatebench.text import slug
 from gatebench.text.redaction import Redactor, environment_secrets
@@ -37,6 +37,10 @@ class Batch:
     expected: list[CaseKey]
     cases: dict[CaseKey, Case] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def info(self) -> SuiteInfo:
+        return self.manifest.suites[self.suite]
 
 
 @dataclass(frozen=True)
