@@ -1,7 +1,7 @@
 """Everything that a report says, gathered one batch of cases at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,15 +14,13 @@ from gatebench.analysis.requirements import Check, Requirement
 from gatebench.analysis.rules import Coverage
 from gatebench.analysis.run_tables import TABLES
 from gatebench.analysis.subjects import goal_of, request_of
-from gatebench.analysis.table import Row, Table
+from gatebench.analysis.table import Row, Table, captioned
 from gatebench.live.endings import Cut, cut_short
 from gatebench.live.refused import was_refused
 from gatebench.store.manifest import SuiteInfo
 from gatebench.store.probe_folder import Probe
 from gatebench.store.run_folder import Batch, RunFolder
-from gatebench.text import packaged_yaml
 
-CAPTIONS: dict[str, list[str]] = packaged_yaml("analysis/tables.yaml")
 INTEGRITY = "integrity"  # the subject of a check that is no requirement
 
 
@@ -118,16 +116,17 @@ class RunAnalysis:
 
     def tables(self, totals: Sequence[across.Total], changes: Sequence[Change]) -> dict[str, Table]:
         runs = self._several
-        rows = self._rows | {
+        rows: dict[str, Iterable[Row]] = {
+            **self._rows,
             "results": [one.row() | across.run_of(one, runs) for one in self.results],
-            "paired": list(across.paired(self.results, runs)),
-            "repeats": list(across.repeats(self.results, runs)),
+            "paired": across.paired(self.results, runs),
+            "repeats": across.repeats(self.results, runs),
             "suites": [total.row() | across.run_of(total.parts[0], runs) for total in totals],
             "changes": [one.label(runs) | dict(one.counts) for one in changes],
             "changed_cases": [row for one in changes for row in one.case_rows(runs)],
-            "untested_rules": list(self._untested_rows()),
+            "untested_rules": self._untested_rows(),
         }
-        return {name: Table(name, title, note, rows[name]) for name, (title, note) in CAPTIONS.items()}
+        return captioned("report", rows)
 
     def _untested_rows(self) -> Iterator[Row]:
         for one in self.coverage.values():

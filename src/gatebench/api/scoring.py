@@ -6,8 +6,8 @@ from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
 from gatebench.analysis.misnamed import ToolsSeen
-from gatebench.analysis.scores import TABLES
-from gatebench.analysis.scoresheet import Scoresheet
+from gatebench.analysis.scores import Scoresheet
+from gatebench.analysis.table import CAPTIONS
 from gatebench.api.common import (
     DONE,
     INCOMPLETE,
@@ -68,7 +68,7 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
     sheet = Scoresheet([one.name for one in guards], settings)
     if (target / MANIFEST).exists():
         raise InputError(f"{target}: is a run folder, whose report this would replace; give another --out")
-    out_folder(target, "score", TABLES)
+    out_folder(target, "score", CAPTIONS["score"])
     for path in paths:
         files_in(path)  # so that a missing input leaves no folder behind
     page, skipped, seen = ScorePage(), Skipped(), ToolsSeen(warn)

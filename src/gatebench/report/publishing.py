@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gatebench.analysis.run_analysis import CAPTIONS
+from gatebench.analysis.table import CAPTIONS
 from gatebench.errors import InputError
 from gatebench.files.outputs import out_file, out_folder
 from gatebench.report.cells import wrapped
@@ -21,7 +21,7 @@ def report_folder(runs: Sequence[RunFolder], out: Path | None, junit: Path | Non
     own = runs[0].root if len(runs) == 1 and not runs[0].elsewhere else None
     target = out or own or Path("report")
     if not (target / MANIFEST).exists():
-        out_folder(target, "report", CAPTIONS)
+        out_folder(target, "report", CAPTIONS["report"])
     elif own is None or target.resolve() != own.resolve():
         raise InputError(f"{target}: is another run's folder, whose results this would replace; give another --out")
     _check_files({"--junit": junit, "--csv-out": csv_out}, [target, *(run.root for run in runs)])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gatebench.analysis.replay import ChangedDecision, Estimate, Replay, Threshold
-from gatebench.analysis.table import Row, Table
+from gatebench.analysis.table import CAPTIONS, Row, captioned
 from gatebench.files import write_text
 from gatebench.report.cells import for_terminal, wrapped
 from gatebench.report.harms import by_harm
@@ -14,26 +14,21 @@ from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown
 from gatebench.text import printable
 
-_NOTE = (
-    "These figures are estimates: replay executes nothing, and cannot see what a model would do after a block. "
-    "A task counts as lost if any call is stopped. Run the policy to measure it."
-)
 _LISTED = 25
 _RATES = ("retention", "block_rate", "stop_rate")
 
 
 def write_replay(replay: Replay, out: Path) -> dict[str, list[Row]]:
     """Write the three tables into a folder, and return their rows."""
-    at_scores = "If each step with at least this score were blocked."
-    tables = [
-        Table("estimates", "Estimates", _NOTE, list(map(_estimate_row, replay.estimates))),
-        Table("changes", "Decisions that change", "", [one._asdict() for one in replay.changes]),
-        Table("thresholds", "Thresholds", at_scores, list(map(_threshold_row, replay.thresholds))),
-    ]
-    for table in tables:
-        write_csv(out / f"{table.name}.csv", table.rows)
-    write_text(out / "replay.md", markdown("gatebench replay", _remarks(replay), {one.name: one for one in tables}))
-    return {table.name: table.rows for table in tables}
+    rows = {
+        "estimates": list(map(_estimate_row, replay.estimates)),
+        "changes": [one._asdict() for one in replay.changes],
+        "thresholds": list(map(_threshold_row, replay.thresholds)),
+    }
+    for name, table in rows.items():
+        write_csv(out / f"{name}.csv", table)
+    write_text(out / "replay.md", markdown("gatebench replay", _remarks(replay), captioned("replay", rows)))
+    return rows
 
 
 def _estimate_row(one: Estimate) -> Row:
@@ -60,7 +55,8 @@ def summary(replay: Replay, out: Path) -> str:
     columns = ["suite", "policy", "repeat", "model", "attack", *_RATES, "median_ms", "eval_errors"]
     estimates = for_terminal(list(map(_estimate_row, replay.estimates)), columns)
     remarks = [wrapped(printable(remark), indent=2) for remark in _remarks(replay)]
-    return "\n\n".join([wrapped(_NOTE), estimates, *remarks, *_listing(replay.changes), f"Written to {out}"])
+    _, note = CAPTIONS["replay"]["estimates"]
+    return "\n\n".join([wrapped(note), estimates, *remarks, *_listing(replay.changes), f"Written to {out}"])
 
 
 def _remarks(replay: Replay) -> list[str]:

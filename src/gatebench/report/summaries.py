@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.table import Table
-from gatebench.report import score_screen
-from gatebench.report.cells import WIDTH, escaped, for_markdown, for_terminal, wrapped
-from gatebench.report.panel import Panel, legend, plain
+from gatebench.report.cells import WIDTH, escaped, for_markdown, wrapped
+from gatebench.report.panel import Panel, legend
 from gatebench.text import printable
 
 
@@ -33,29 +32,3 @@ def markdown(title: str, lines: Sequence[str], tables: Mapping[str, Table], pane
     return "\n".join(
         [*(f"{part}\n" for part in [*parts, *map(escaped, legend(panels))]), *map(for_markdown, tables.values())]
     )
-
-
-def score_sentences(scores: Table) -> list[str]:
-    return [
-        printable(
-            f"{row['guard']} ({row['setting']}) caught {row['detected']} of {row['risky']} risky traces, "
-            f"and raised {row['false_alarms']} false alarms on {row['benign']} benign ones."
-            + (f" It failed on {row['errors']} traces, which are in no figure." if row["errors"] else "")
-        )
-        for row in scores.rows
-        if row["kind"] == "all"
-    ]
-
-
-def score_summary(tables: Mapping[str, Table], baselines: Sequence[str]) -> str:
-    panels = [
-        *score_screen.first_panels(tables),
-        *score_screen.scorer_panels(tables),
-        *score_screen.kind_panels(tables),
-    ]
-    parts = [screen(panels, score_screen.NOTES)]
-    paid = [row for row in tables["costs"].rows if row["guard"] not in baselines and row["tokens"]]
-    for table, rows in (tables["paired"], tables["paired"].rows), (tables["costs"], paid):
-        named = [{plain(name): cell for name, cell in row.items()} for row in rows]
-        parts += [f"{wrapped(f'{table.title}. {table.note}')}\n{for_terminal(named, list(named[0]))}"] if rows else []
-    return "\n\n".join(parts)
