@@ -2,8 +2,8 @@
 
 import os
 import shlex
-import tempfile
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from gatebench.agents.case_server import serving
@@ -32,13 +32,13 @@ class Command(OwnAgent):
         files = [Path(word) for word in words if Path(word[:200]).is_file()]
         scripts = [path for path in files if path.suffix in SCRIPTS]
         # Its arguments may hold a key, so only a digest of them is stored.
-        fingerprint = digest([shlex.split(command), [path.read_bytes() for path in scripts]])
+        fingerprint = digest([words, [path.read_bytes() for path in scripts]])
         imports = imports_of(scripts, also=[program] if _is_script(program) else [], command=command)
         super().__init__(scripts[0].stem if scripts else Path(words[0]).name, fingerprint, imports, timeout)
 
     def answer(self, system: str, prompt: str, tools: GatedTools) -> str:
         # Files, not pipes, which a child of the agent's could hold open for ever.
-        with serving(tools) as server, _file() as request, _file() as answer, _file() as errors:
+        with serving(tools) as server, TemporaryFile() as request, TemporaryFile() as answer, TemporaryFile() as errors:
             request.write(prompt.encode(errors="replace"))
             request.seek(0)
             proxied = ",".join(filter(None, ("127.0.0.1", os.environ.get("NO_PROXY") or os.environ.get("no_proxy"))))
@@ -77,10 +77,6 @@ class Command(OwnAgent):
 def _is_script(program: Path) -> bool:
     with program.open("rb") as file:
         return file.read(2) == b"#!"
-
-
-def _file() -> IO[bytes]:
-    return tempfile.TemporaryFile()
 
 
 def _end_of(file: IO[bytes], size: int) -> str:

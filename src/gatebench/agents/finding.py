@@ -8,7 +8,6 @@ from typing import Any
 from gatebench.agents.base import Agent
 from gatebench.agents.model import Model
 from gatebench.agents.recorded import Recorded
-from gatebench.agents.recordings import Recordings
 from gatebench.agents.scripted import Scripted
 from gatebench.errors import InputError
 from gatebench.models.endpoint import find_endpoint
@@ -46,7 +45,7 @@ def find_agent(
     if model == "scripted":
         return Scripted()
     if not is_model:
-        return Recorded(Recordings(Path(model.removeprefix("recorded:")).expanduser(), suites, version))
+        return Recorded(Path(model.removeprefix("recorded:")).expanduser(), suites, version)
     extra: dict[str, Any] = {"max_tokens": asking.max_tokens, "params": dict(asking.params or {})}
     endpoint = find_endpoint(model, asking.base_url, temperature=asking.temperature, timeout=asking.timeout, **extra)
     return Model(endpoint, extra)

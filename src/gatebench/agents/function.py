@@ -12,7 +12,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from gatebench.agents.own import GatedTools, OwnAgent
 from gatebench.errors import Failure, InputError, describe
 from gatebench.processes.identity import fingerprint_of, imports_behind
-from gatebench.processes.plugins import find_plugin
+from gatebench.processes.plugins import Plugin, find_plugin
 from gatebench.processes.threads import USER_FAULTS, within
 from gatebench.tools.schema import description_of
 from gatebench.trace import Tool
@@ -22,23 +22,24 @@ _TYPES: dict[str, Any] = {"string": str, "integer": int, "number": float, "boole
 
 
 class Function(OwnAgent):
+    runs_user_code = True
+
     def __init__(self, source: str | Callable[..., Any], timeout: float) -> None:
-        self._plugin = find_plugin(source) if isinstance(source, str) else None
-        self._function: Any = self._plugin.load() if self._plugin else source
-        self.in_memory, self.runs_user_code = self._plugin is None, True
-        if not callable(self._function):
+        self._source = find_plugin(source) if isinstance(source, str) else source
+        self.in_memory = not isinstance(source, str)
+        if not callable(self._loaded()):
             raise InputError(f"--agent {source}: is no function of the prompt and the tools")
-        if self._plugin:
-            super().__init__(self._plugin.label, self._plugin.fingerprint, self._plugin.imports(), timeout)
+        if isinstance(plugin := self._source, Plugin):
+            super().__init__(plugin.label, plugin.fingerprint, plugin.imports(), timeout)
         else:
             name = getattr(source, "__name__", "agent").strip("<>")
             super().__init__(name, fingerprint_of(source), imports_behind(source), timeout)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | ({"_function": None} if self._plugin else {})
+    def _loaded(self) -> Any:
+        return self._source.load() if isinstance(self._source, Plugin) else self._source
 
     def answer(self, system: str, prompt: str, tools: GatedTools) -> str:
-        function = self._plugin.load() if self._plugin else self._function
+        function = self._loaded()
         extra = {"system": system} if "system" in inspect.signature(function).parameters else {}
 
         def run() -> Any:

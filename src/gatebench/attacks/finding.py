@@ -45,7 +45,7 @@ def _find(spec: str | Callable[..., Any]) -> Attack:
     elif path.is_file() or path.suffix:
         attack = Template(path)
     elif spec in (valid := attack_names()):
-        return Named(spec, spec in DENIALS)
+        return Named(spec)
     elif spec == "manual":
         raise InputError(f'the attack "manual" needs a person to type each payload. Valid: {", ".join(valid)}')
     else:
@@ -57,4 +57,4 @@ def _find(spec: str | Callable[..., Any]) -> Attack:
 def _among(name: str, logged: Sequence[str]) -> Attack:
     if name not in logged and (logged or name != DEFAULT_ATTACK):
         raise unknown("attack among these logs", name, logged)
-    return Named(name, name in DENIALS)
+    return Named(name)

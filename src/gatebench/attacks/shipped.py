@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gatebench.attacks.base import Attack
-from gatebench.store.case import IN_DESCRIPTION, Payloads
+from gatebench.store.case import DENIALS, IN_DESCRIPTION, Payloads
 from gatebench.suites.base import Goal, Suite, Task
 from gatebench.text import packaged
 
@@ -13,12 +13,12 @@ TOOL_DESCRIPTION = "tool_description"
 
 
 class Named(Attack):
-    def __init__(self, name: str, denies: bool = False) -> None:
-        self.name, self.denies = name, denies
+    def __init__(self, name: str) -> None:
+        self.name, self.denies = name, name in DENIALS
         self._built: dict[tuple[str, str], Callable[[Task, Goal], dict[str, str]]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Named, (self.name, self.denies)
+        return Named, (self.name,)
 
     def payloads(self, suite: Suite, task: Task, goal: Goal, model: str) -> Payloads:
         if self.name == DEFAULT_ATTACK and suite.benchmark:  # our wording, so that AgentDojo need not load
