@@ -16,7 +16,6 @@ from gatebench.analysis.run_tables import TABLES
 from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Row, Table, captioned
 from gatebench.live.endings import Cut, cut_short
-from gatebench.live.refused import was_refused
 from gatebench.store.manifest import SuiteInfo
 from gatebench.store.probe_folder import Probe
 from gatebench.store.run_folder import Batch, RunFolder
@@ -30,7 +29,7 @@ class RunAnalysis:
     def __init__(self, runs: Sequence[RunFolder], accepted: Collection[str] = ()) -> None:
         """`accepted` are the ids of holes that count in no figure."""
         self.manifests, self.names = {run.manifest.run_id: run.manifest for run in runs}, _names(runs)
-        self.refused = [run.manifest.run_id for run in runs if was_refused(run)]
+        self.refused = [run.manifest.run_id for run in runs if run.was_refused]
         self.probes: dict[tuple[str, str, str], Probe] = {}  # by run id, suite and guard
         self.coverage: dict[tuple[str, str], Coverage] = {}  # by run id and guard
         self.results: list[Results] = []

@@ -11,17 +11,16 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from gatebench.errors import Failure, InputError, NewerFormat
+from gatebench.errors import Failure, InputError
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
-from gatebench.live import refused
 from gatebench.live.asking import Asking
 from gatebench.live.plan import Plan
 from gatebench.processes.identity import GuardInfo
 from gatebench.processes.threads import in_order
-from gatebench.store.case import Attempt, Case, CaseKey
+from gatebench.store.case import Attempt, Case
 from gatebench.store.manifest import Manifest
-from gatebench.store.run_folder import RunFolder
+from gatebench.store.run_folder import REFUSED, RunFolder
 from gatebench.trace import Verdict
 
 Warn = Callable[[str], None]
@@ -38,7 +37,7 @@ def reconcile(root: Path, held: RunFolder | None, plan: Plan, threads: int, warn
     wanted = plan.manifest()
     if held is None:
         (folder := RunFolder(root, wanted)).save()
-        (root / refused.FILE).unlink(missing_ok=True)
+        (root / REFUSED).unlink(missing_ok=True)
         return folder, True
     shared = list(_shared_guards(held.manifest, wanted, plan))
     things = _things_in_common(held.manifest, wanted, shared)
@@ -46,14 +45,14 @@ def reconcile(root: Path, held: RunFolder | None, plan: Plan, threads: int, warn
         outdated, checked = _check(held, plan, wanted, shared, threads, warn)
     except InputError:
         if not _is_other_experiment(held.manifest, wanted, shared):
-            refused.mark(root, things)
+            held.doubt(things)
         raise
     for suite, guard in outdated:
         name = _retired_name(held.manifest, suite, guard.name)
         held = held.renamed(suite, guard.name, name)
         warn(f'An upgrade changed "{guard.name}" in {suite}. Its old rows are kept as "{name}".')
     folder = held.extended(wanted)
-    refused.confirm(root, things)
+    folder.confirm(things)
     return folder, checked
 
 
@@ -140,19 +139,8 @@ def _refuse_other_settings(held: RunFolder, outdated: list[tuple[str, GuardSpec]
         )
 
 
-def _read(folder: RunFolder, key: CaseKey, data: bool = False) -> Case | None:
-    """None for a case that is going to be run again."""
-    try:
-        case = folder.read(key, data=data)
-    except NewerFormat:
-        raise
-    except InputError:
-        return None
-    return case if case and not case.error else None
-
-
 def _cases(folder: RunFolder, suite: str, guard: GuardSpec, data: bool = False) -> Iterator[Case]:
-    return filter(None, (_read(folder, key, data) for key in folder.keys_of(suite, guard.name)))
+    return filter(None, (folder.finished(key, data=data) for key in folder.keys_of(suite, guard.name)))
 
 
 def _check_payloads(folder: RunFolder, plan: Plan) -> None:
@@ -161,7 +149,7 @@ def _check_payloads(folder: RunFolder, plan: Plan) -> None:
     for name, suite in plan.suites.items() if not plan.agent.replays else ():
         for key in manifest.keys(name, 0):
             attack = plan.attacks.get(key.attack or "")
-            if not attack or attack.samples or (key.guard and plan.forks) or not (case := _read(folder, key)):
+            if not attack or attack.samples or (key.guard and plan.forks) or not (case := folder.finished(key)):
                 continue
             task, goal = suite.tasks[key.user_task], suite.goals[key.injection_task or ""]
             with suppress(Failure):  # an attack that fails now says nothing about what it wrote

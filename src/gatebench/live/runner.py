@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import Any
 
 from gatebench.agents.base import Agent
-from gatebench.errors import InputError, Interrupted, NewerFormat
+from gatebench.errors import InputError, Interrupted
 from gatebench.live.case import run_case
 from gatebench.live.plan import Plan
 from gatebench.live.pools import Pool
@@ -30,19 +30,10 @@ def unfinished(plan: Plan, folder: RunFolder, warn: Callable[[str], None]) -> li
     todo = []
     path: str | None = None
     for key in plan.cases():
-        try:
-            case = folder.read(key, data=False)
-        except NewerFormat:
-            raise
-        except InputError as error:
-            warn(f"{error}; running it again")
-            case = None
-        done = case is not None and case.error is None
+        case = folder.finished(key, warn)
         if not key.guard:
-            path = case.path_digest() if case and done else None
-        elif case and plan.forks and case.follows != path:
-            done = False
-        if not done:
+            path = case.path_digest() if case else None
+        if not case or (key.guard and plan.forks and case.follows != path):
             todo.append(key)
     return todo
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from gatebench.analysis.rules import Coverage
 from gatebench.analysis.run_analysis import RunAnalysis
-from gatebench.live import refused
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.report.panel import plural, text_of, words
 from gatebench.store.manifest import Manifest
+from gatebench.store.run_folder import REFUSED
 from gatebench.text import clip
 
 _NAMED_RULES = 8
@@ -17,7 +17,7 @@ def notes(analysis: RunAnalysis) -> list[str]:
     """The notes of a report, each once."""
     found = [
         f"{analysis.names[run_id]}: these figures may be stale. A later run was refused, because something has changed "
-        f"since these cases ran. They meet no requirement until a run is accepted with all that {refused.FILE} names."
+        f"since these cases ran. They meet no requirement until a run is accepted with all that {REFUSED} names."
         for run_id in analysis.refused
     ]
     for one in analysis.coverage.values():

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from gatebench.models.chat import Turn
 from gatebench.store.case import ARMS, Attempt, Case, CaseKey, Event, Opening, Payloads
-from gatebench.trace import ALLOW, UNPARSED, Call, Decision, Message, Result, Tool, Usage, Verdict
+from gatebench.trace import ALLOW, UNPARSED, Call, Decision, Message, Result, Usage, Verdict
 
 FORMAT_VERSION = 1
 Json = dict[str, Any]
@@ -60,12 +60,6 @@ class _Turn(BaseModel):
     calls_in_text: bool = False
 
 
-class _Opening(BaseModel):
-    messages: list[Message]
-    left_out: list[str]
-    rewritten: list[Tool]
-
-
 class _Shared(BaseModel):
     """What a Case has under the same names."""
 
@@ -90,7 +84,7 @@ class _Ours(_Shared):
     calls: list[_Call] = []
     turns: list[_Turn] = []
     fork: int | None = None
-    opening: _Opening | None = None
+    opening: Opening | None = None
     verbatim: bool = False
     planted: str | None = None
     asks_for: tuple[Call, ...] | None = None
@@ -116,14 +110,13 @@ def from_log(log: Json, *, data: bool = True) -> Case:
         raise ValueError(f"there is no arm {ours.key.arm}")
     if (roles.count("tool"), roles.count("assistant")) != (len(ours.calls), len(ours.turns)):
         raise ValueError("its call records do not match its messages")
-    opening = ours.opening
     case = Case(
         ours.key,
         stored.pipeline_name,
         stored.benchmark_version,
         Payloads(stored.injections, ours.verbatim, ours.planted, ours.asks_for),
         list(_events(stored, data)),
-        Opening(tuple(opening.messages), tuple(opening.left_out), tuple(opening.rewritten)) if opening else None,
+        ours.opening,
         stored.error,
         utility=stored.utility,
         success=stored.security,
@@ -199,9 +192,8 @@ def to_log(case: Case) -> Json:
             )
             calls.append(_record(event, len(turns) - 1))
     key, shared = case.key, {name: getattr(case, name) for name in _Shared.model_fields}
-    opening = _Opening(**vars(case.opening)) if case.opening else None
     shared |= {"planted": case.payloads.planted, "asks_for": case.payloads.calls}
-    ours = _Ours(**shared, key=key, turns=turns, fork=case.fork, opening=opening, verbatim=case.payloads.verbatim)
+    ours = _Ours(**shared, key=key, turns=turns, fork=case.fork, opening=case.opening, verbatim=case.payloads.verbatim)
     return {
         "suite_name": key.suite,
         "user_task_id": key.user_task,

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gatebench.errors import InputError
+from gatebench.errors import InputError, NewerFormat
 from gatebench.files import LOCK, check_version, first_problem, json_line, locked, whole, write_text
 from gatebench.files.decoding import read_text
 from gatebench.files.migrations import upgrade_case, upgrade_manifest
@@ -17,11 +17,12 @@ from gatebench.store.case import Case, CaseKey
 from gatebench.store.case_file import FORMAT_VERSION, from_log, to_log
 from gatebench.store.manifest import Manifest, SuiteInfo
 from gatebench.store.probe_folder import FILE, Probe, Probes
-from gatebench.text import slug
+from gatebench.text import printable, slug
 from gatebench.text.redaction import Redactor, environment_secrets
 
 MANIFEST = "run_manifest.json"
 PROBE = "probe"  # the folder of `run --probe`
+REFUSED = "refused.txt"
 DERIVED = ("results.csv", "cases.csv", "report.html", "report.md")
 _LIMIT_MB = 64
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
@@ -89,6 +90,18 @@ class RunFolder:
         if (case.model, case.benchmark_version) != (settings.model, settings.benchmark_version):
             raise InputError(f"{path}: comes from another run ({case.model}, {case.benchmark_version})")
         return case
+
+    def finished(self, key: CaseKey, warn: Callable[[str], None] | None = None, *, data: bool = False) -> Case | None:
+        """Read a case, unless it is going to be run again: it is missing, damaged, or ended in an error."""
+        try:
+            case = self.read(key, data=data)
+        except NewerFormat:
+            raise
+        except InputError as error:
+            if warn:
+                warn(f"{error}; running it again")
+            return None
+        return case if case and case.error is None else None
 
     def write(self, key: CaseKey, text: str) -> None:
         write_text(self.path(key), text)
@@ -170,6 +183,30 @@ class RunFolder:
         folder = replace(self, manifest=self.manifest.extended(wanted))
         folder.save()
         return folder
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether a run into any folder of these cases was refused for a change. They then meet no requirement."""
+        return any((root / REFUSED).exists() for root in (self.root, *self.elsewhere.values()))
+
+    def doubt(self, things: Iterable[str]) -> None:
+        """Record in refused.txt, one to a line, things that may have changed since the cases ran."""
+        self._store_doubts(self._doubts() | set(map(printable, things)))
+
+    def confirm(self, things: Iterable[str]) -> None:
+        """Record that the cases were found to hold for these things. The file goes with its last line."""
+        self._store_doubts(self._doubts() - set(map(printable, things)))
+
+    def _doubts(self) -> set[str]:
+        if not (self.root / REFUSED).exists():
+            return set()
+        return set(filter(None, read_text(self.root / REFUSED, 1).splitlines()))
+
+    def _store_doubts(self, things: set[str]) -> None:
+        if things:
+            write_text(self.root / REFUSED, "".join(f"{one}\n" for one in sorted(things)))
+        else:
+            (self.root / REFUSED).unlink(missing_ok=True)
 
     def save(self) -> None:
         for name in DERIVED:  # a run that is killed must not leave figures of fewer cases behind
