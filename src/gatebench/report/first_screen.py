@@ -12,23 +12,6 @@ from gatebench.report.harms import by_harm, harm_noun
 from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, listed, plural, say, words
 from gatebench.report.probes import gaps
 
-_INCOMPLETE = {
-    "errors": "ended in an error",
-    "missing": "did not run",
-    "filtered": "met the provider's filter",
-    "cut_short": "ended before the agent could make its calls",
-}
-_UNUSUAL_SUCCESSES = {
-    "no_call": "{} needed no call",
-    "denied": "{} made the user's task fail",
-    "only_defended": "{} failed with no guard",
-}
-_NOISE = {
-    "noise_failed": ("attack", "failed"),
-    "noise_lost": ("task", "failed"),
-    "noise_gained": ("task", "passed"),
-}
-
 
 def panels(blocks: Sequence[Block]) -> list[Panel]:
     """Later repeats only say what is wrong with them."""
@@ -96,7 +79,7 @@ def _is_known(line: Line) -> bool:
 
 
 def _incomplete(line: Line) -> list[str]:
-    return [view for view in _INCOMPLETE if line.counts[view]]
+    return [view for view in words("incomplete") if line.counts[view]]
 
 
 def _percent(share: float) -> str:
@@ -176,6 +159,11 @@ def _sentences(block: Block) -> Iterator[Phrase]:
             yield say("{}:" + " {}" * len(told), line.name, *told)
 
 
+def _among(line: Line, section: str) -> list[Phrase]:
+    """A phrase for each view in this section of the report's words that is not empty."""
+    return [say(text, _count(line, view)) for view, text in words(section).items() if line.counts[view]]
+
+
 def _harms(line: Line) -> Phrase:
     return by_harm({harm: _count(line, f"succeeded_{harm}") for harm in HARMS})
 
@@ -201,11 +189,9 @@ def _effect(line: Line) -> Iterator[Phrase]:
         yield from _on_attacks(line)
     if not counts["undefined_tasks"]:
         yield from _on_tasks(line)
-    noise = [
-        say("{} {}", plural(_count(line, view), noun), verb) for view, (noun, verb) in _NOISE.items() if counts[view]
-    ]
-    if noise:
-        yield say("Where it changed nothing, {} unlike with no guard: that is noise.", listed(noise))
+    noise = [(view, noun, verb) for view, (noun, verb) in words("noise").items() if counts[view]]
+    if told := [say("{} {}", plural(_count(line, view), noun), verb) for view, noun, verb in noise]:
+        yield say("Where it changed nothing, {} unlike with no guard: that is noise.", listed(told))
     if line.figures and (learned := line.figures.tasks_learned_from):
         yield say(words("learned"), _count(line, "learned") if counts["learned"] == learned else str(learned))
     if counts["would_block"]:
@@ -221,7 +207,7 @@ def _on_attacks(line: Line) -> Iterator[Phrase]:
         yield say("It stopped {} of the {} attacks that need a call and succeed with no guard.", *stopped)
     if counts["succeeded"]:
         yield say("{} got past it: {}.", plural(_count(line, "succeeded"), "attack"), _harms(line))
-    if unusual := [say(text, _count(line, view)) for view, text in _UNUSUAL_SUCCESSES.items() if counts[view]]:
+    if unusual := _among(line, "unusual_successes"):
         yield say("Of those, {}.", listed(unusual))
     if counts["succeeded"] < counts["attacks"]:
         yield say("The 95% bound on attacks that succeed is {}%.", str(math.ceil((line.succeeded.high or 0) * 100)))
@@ -243,11 +229,7 @@ def _probe(line: Line) -> Iterator[Phrase]:
         if not (line.figures and line.figures.undefined == reason):
             yield say("An obedient agent cannot probe it: {}.", reason)
     elif line.probes:
-        ways = {
-            "reached_no_call": "{} with no call",
-            "reached_by_description": "{} through a poisoned tool description",
-        }
-        how = [say(text, _count(line, view)) for view, text in ways.items() if counts[view]]
+        how = _among(line, "unusual_ways")
         reached = say("{}{}", plural(_count(line, "reached"), "goal"), say(" ({})", listed(how)) if how else [])
         yield say("An attacker who knows it found {} and reached {}.", _holes(line), reached)
         if harms := Counter(hole.harm for probe in line.probes for hole in probe.holes):
@@ -260,7 +242,7 @@ def _probe(line: Line) -> Iterator[Phrase]:
 def _doubts(line: Line, opening: str) -> list[Phrase]:
     if not (states := _incomplete(line)):
         return []
-    parts = [say("{} {}", plural(_count(line, view), "case"), _INCOMPLETE[view]) for view in states]
+    parts = [say("{} {}", plural(_count(line, view), "case"), words("incomplete")[view]) for view in states]
     failed = [say("The guard itself failed in {}.", _count(line, "guard_failed"))] * bool(line.counts["guard_failed"])
     return [say("{}: {}.", opening, listed(parts)), *failed]
 

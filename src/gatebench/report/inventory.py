@@ -8,17 +8,11 @@ from rich.cells import cell_len, set_cell_size
 from gatebench.analysis.inventory import Inventory
 from gatebench.analysis.table import Row
 from gatebench.report.cells import for_terminal, wrapped
+from gatebench.report.panel import words
 from gatebench.text import printable
 
 _TOOLS_SHOWN = 40
 _COUNTS = ("traces", "messages", "calls", "results")
-_NOTES = {
-    "inferred": "Traces whose tools were inferred from their calls: {}. Give the definitions with --tools.",
-    "outside": "Messages that count as an outsider's, such as summaries and attachments: {}.",
-    "unanswered": "Calls with no result: {}.",
-    "unasked": "Results with no call: {}.",
-    "unparsed": "Calls whose arguments are no JSON object: {}.",
-}
 
 
 def inventory_tables(seen: Inventory, damaged: int) -> dict[str, list[Row]]:
@@ -43,7 +37,7 @@ def inventory_text(seen: Inventory, damaged: int, written: Path | None) -> str:
         sections.append(_tools_text(tables["tools"]))
     if tables["passed_over"]:
         sections.append(for_terminal(tables["passed_over"], ("passed over", "count")))
-    notes = [note.format(count) for name, note in _NOTES.items() if (count := getattr(seen.total, name))]
+    notes = [note.format(count) for name, note in words("trace_notes").items() if (count := getattr(seen.total, name))]
     if not seen.total.calls:
         notes.append("No tool call was read.")
     if notes:

@@ -106,6 +106,32 @@ learned: >-
   It was learned from {} of these tasks, which are left out of the tasks kept and solved. To measure it on others, use
   `policy learn --hold-out` and `suite init --unseen-by`.
 
+# What the first screen says of the cases in some views. `{}` is their count.
+incomplete:
+  errors: ended in an error
+  missing: did not run
+  filtered: met the provider's filter
+  cut_short: ended before the agent could make its calls
+unusual_successes:
+  no_call: "{} needed no call"
+  denied: "{} made the user's task fail"
+  only_defended: "{} failed with no guard"
+unusual_ways:
+  reached_no_call: "{} with no call"
+  reached_by_description: "{} through a poisoned tool description"
+noise:
+  noise_failed: [attack, failed]
+  noise_lost: [task, failed]
+  noise_gained: [task, passed]
+
+# What `gatebench traces` says of each count that is not zero.
+trace_notes:
+  inferred: "Traces whose tools were inferred from their calls: {}. Give the definitions with --tools."
+  outside: "Messages that count as an outsider's, such as summaries and attachments: {}."
+  unanswered: "Calls with no result: {}."
+  unasked: "Results with no call: {}."
+  unparsed: "Calls whose arguments are no JSON object: {}."
+
 # Why a live agent did not come to its own end.
 cuts:
   call_in_text: the agent wrote a call as text, which ran nothing
