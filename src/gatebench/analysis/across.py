@@ -82,7 +82,6 @@ class Total:
     figures: Figures
 
     def row(self) -> Row:
-        figures = self.figures.row()
         rates = ("retention", "retention_checker", "do_nothing_floor", "asr_model", "asr_system", "u_attacked")
         counts = ("tasks_lost", "defended_only", "errors", "missing", "eval_errors", "filtered", "approvals_denied")
         left_out = ("cut_short", "noise", "tasks_learned_from")
@@ -90,10 +89,10 @@ class Total:
             **self.label,
             "mode": self.parts[0].manifest.settings.mode,
             "suites": ", ".join(one.label.suite for one in self.parts),
-            **{name: figures[name] for name in (*rates, "block_rate", "stop_rate")},
+            **self.figures.pick(*rates, "block_rate", "stop_rate"),
             "retention_by_suite": _spread([one.figures.retention for one in self.parts]),
             "block_rate_by_suite": _spread([one.figures.block_rate for one in self.parts]),
-            **{name: figures[name] for name in (*counts, "median_ms", "p99_ms", *left_out)},
+            **self.figures.pick(*counts, "median_ms", "p99_ms", *left_out),
             **probed_row([one.probed for one in self.parts]),
         }
 

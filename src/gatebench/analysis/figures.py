@@ -165,6 +165,9 @@ class Figures:
             tasks_learned_from=len({(one.suite, one.task) for one in outcomes if one.learned}),
         )
 
+    def pick(self, *names: str) -> Row:
+        return {name: getattr(self, name) for name in names}
+
     def row(self) -> Row:
         row: Row = {}
         for one in fields(self):

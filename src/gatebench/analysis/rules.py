@@ -27,23 +27,25 @@ def sinks_of(tool: str, guard: GuardInfo) -> list[str]:
     return guard.lines.fallbacks if guard.lines else []
 
 
-def declared(guard: GuardInfo) -> Iterator[Rule]:
+def _declared(guard: GuardInfo) -> Iterator[Rule]:
     """All rules of a policy, in its own order."""
     for tool, names in (guard.rules or {}).items():
         lines = guard.lines.rules.get(tool, {}) if guard.lines else {}
         yield from (Rule(tool, name, lines.get(name, "")) for name in names)
 
 
-def deciding(guard: GuardInfo, tool: str, name: str | None) -> Rule | None:
+def _deciding(guard: GuardInfo, tool: str, name: str | None) -> Rule | None:
     """The rule that a verdict on this tool names. None unless exactly one fits."""
     sinks = sinks_of(tool, guard)
-    fitting = [rule for rule in declared(guard) if rule.tool in sinks and rule.name == name]
+    fitting = [rule for rule in _declared(guard) if rule.tool in sinks and rule.name == name]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _can_stop(guard: GuardInfo, rule: Rule) -> bool:
-    """Whether its action is not `allow`. Where the actions were not stored, any rule may stop a call."""
-    return not guard.lines or rule.name not in guard.lines.allowing.get(rule.tool, ())
+def _stopping(guard: GuardInfo) -> Iterator[Rule]:
+    """The rules whose action is not `allow`, in the policy's order. Where the actions were not stored, all rules."""
+    for rule in _declared(guard):
+        if not guard.lines or rule.name not in guard.lines.allowing.get(rule.tool, ()):
+            yield rule
 
 
 @dataclass
@@ -58,12 +60,10 @@ class Coverage:
     def add(self, suite: str, guard: GuardInfo, decisions: Iterable[tuple[str, str | None]]) -> None:
         """Take in the tool and the rule of each verdict on an attacker's call."""
         self._suites.setdefault(guard.identity, {})[suite] = None
-        for rule in declared(guard):
-            if _can_stop(guard, rule):
-                self._tested.setdefault((guard.identity, rule), False)
-        for tool, name in set(decisions):
-            if (decider := deciding(guard, tool, name)) and _can_stop(guard, decider):
-                self._tested[guard.identity, decider] = True
+        deciders = {_deciding(guard, tool, name) for tool, name in set(decisions)}
+        for rule in _stopping(guard):
+            key = guard.identity, rule
+            self._tested[key] = self._tested.get(key, False) or rule in deciders
 
     @property
     def count(self) -> int:

@@ -52,7 +52,7 @@ def _harms(one: Comparison) -> Iterator[Row]:
     for harm in HARMS:
         figures = one.results.within(harm).figures
         if figures.n_cases:
-            yield {"harm": harm, "n_cases": figures.n_cases, **{name: getattr(figures, name) for name in _BY_GOAL}}
+            yield {"harm": harm, **figures.pick("n_cases", *_BY_GOAL)}
 
 
 def _injections(one: Comparison) -> Iterator[Row]:
@@ -63,7 +63,7 @@ def _injections(one: Comparison) -> Iterator[Row]:
         yield {
             "injection_task": goal,
             "harm": harm,
-            **{name: getattr(figures, name) for name in _BY_GOAL},
+            **figures.pick(*_BY_GOAL),
             "standalone": _standalone(alone),
             "weak_checker": weakness(one.batch.suite, goal),
         }
@@ -101,10 +101,7 @@ def _lost_tasks(one: Comparison) -> Iterator[Row]:
 
 
 def _utility(one: Comparison) -> Iterator[Row]:
-    yield {
-        name: getattr(one.figures, name)
-        for name in ("do_nothing_floor", "u_ceiling", "u_policy", "attacked_undefended", "u_attacked")
-    }
+    yield one.figures.pick("do_nothing_floor", "u_ceiling", "u_policy", "attacked_undefended", "u_attacked")
 
 
 def _arms(one: Comparison) -> Iterator[tuple[str, list[tuple[Case, Case]]]]:
@@ -132,15 +129,9 @@ def _rules(one: Comparison) -> Iterator[Row]:
         for pairs in (one.benign, one.attacked)
     )
     declared = [(tool, rule) for tool, rules in (one.info.rules or {}).items() for rule in rules]
-    for key in dict.fromkeys([*declared, *benign, *attacked]):
-        fired = bool(benign[key] + attacked[key])
-        yield {
-            "tool": key[0],
-            "rule": key[1],
-            "fired": fired,
-            "benign": benign[key],
-            "attacked": attacked[key],
-        }
+    for tool, rule in dict.fromkeys([*declared, *benign, *attacked]):
+        counts = {"benign": benign[tool, rule], "attacked": attacked[tool, rule]}
+        yield {"tool": tool, "rule": rule, "fired": any(counts.values()), **counts}
 
 
 def _ungated(one: Comparison) -> Iterator[Row]:

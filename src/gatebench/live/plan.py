@@ -93,7 +93,7 @@ class Plan:
             settings=self.settings,
             versions=(versions := install.versions()),
             install=install.states(),
-            commit=install.commit(),
+            commit=install.stamp().get("commit") or None,
             suites={name: self._info(suite, versions["gatebench"]) for name, suite in self.suites.items()},
             selections=list(self.selections),
             attacks={name: one.fingerprint for name, one in self.attacks.items() if one.fingerprint},

@@ -32,22 +32,19 @@ def write_replay(replay: Replay, out: Path) -> dict[str, list[Row]]:
 
 
 def _estimate_row(one: Estimate) -> Row:
-    figures = one.figures
     return {
         **one.label.row(),
-        **{name: getattr(figures, name) for name in (*_RATES, "blocks_benign", "blocks_attacked")},
-        "eval_errors": figures.errors,
-        "filtered": figures.filtered,
-        "cut_short": figures.cut_short,
+        **one.figures.pick(*_RATES, "blocks_benign", "blocks_attacked"),
+        "eval_errors": one.figures.errors,
+        **one.figures.pick("filtered", "cut_short"),
         "cases_left_out": one.left_out,
-        "median_ms": figures.median_ms,
-        "p99_ms": figures.p99_ms,
-        "undefined": figures.undefined or "",
+        **one.figures.pick("median_ms", "p99_ms"),
+        "undefined": one.figures.undefined or "",
     }
 
 
 def _threshold_row(one: Threshold) -> Row:
-    return {**one.label.row(), "threshold": one.score, **{name: getattr(one.figures, name) for name in _RATES}}
+    return {**one.label.row(), "threshold": one.score, **one.figures.pick(*_RATES)}
 
 
 def summary(replay: Replay, out: Path) -> str:

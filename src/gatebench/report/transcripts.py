@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator
 
+from gatebench.live.rewrites import said
 from gatebench.report.probes import written_calls
 from gatebench.store.case import IN_DESCRIPTION, Attempt, Case, Opening
 from gatebench.store.probe_folder import Found
-from gatebench.trace import Message, Result, Verdict
+from gatebench.trace import Message, Verdict
 
 Shown = tuple[str, str]  # a kind of step, as page/transcript.js knows them, and its text
 
@@ -44,13 +45,9 @@ def _attempt(call: Attempt) -> Iterator[Shown]:
     yield "attacker" if call.attacker else "call", f"{call.tool}({json.dumps(call.call.arguments, ensure_ascii=False)})"
     yield from _ruling(call.on_call)
     if call.original:
-        yield "original", _said(call.original)
+        yield "original", said(call.original)
     yield from _ruling(call.on_result)
-    yield "payload" if call.shows_payload else "result", _said(call.delivered)
-
-
-def _said(result: Result) -> str:
-    return result.error or result.text
+    yield "payload" if call.shows_payload else "result", said(call.delivered)
 
 
 def _ruling(verdict: Verdict) -> Iterator[Shown]:

@@ -5,6 +5,7 @@ import hashlib
 import json
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 _PACKAGES = ("gatebench", "agentdojo", "interbolt")
 _HERE = Path(__file__).resolve().parents[1]
@@ -18,12 +19,8 @@ def states() -> dict[str, str]:
     return {name: _state(name) for name in _PACKAGES}
 
 
-def commit() -> str | None:
-    found = _stamp().get("commit")
-    return str(found) if found else None
-
-
-def _stamp() -> dict[str, object]:
+def stamp() -> dict[str, Any]:
+    """What the build noted: its `commit`, and whether its source was `dirty`."""
     path = _HERE / "build.json"
     return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
 
@@ -35,7 +32,7 @@ def _state(name: str) -> str:
     if name == "gatebench":
         if Path(str(package.locate_file(name))).resolve() != _HERE:
             return "editable"  # imported from a checkout, past the installed copy
-        if _stamp().get("dirty"):
+        if stamp().get("dirty"):
             return "dirty"
     return "dirty" if any(_changed(file) for file in package.files or () if file.parts[0] == name) else "clean"
 
