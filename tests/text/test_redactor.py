@@ -79,3 +79,57 @@ def test_a_gates_record_keeps_names_and_loses_the_environments_keys(monkeypatch)
     tools, call = map(json.loads, Path("record").read_text().splitlines())
     assert tools["tools"][0]["name"] == call["name"] == "delete_customer"
     assert call["arguments"] == {"delete_customer": "[SHOP_KEY]", "[SHOP_KEY]": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("KEY_CONTACT", "ada@clinic.example"),
+        ("CONTACT_KEY", "ada@clinic.example"),
+        ("PASSWORD_HELP", "help2024@clinic.example"),
+        ("CLINIC_KEY_PATIENT", "Ada Lovelace"),
+        ("KEY_ORDER", "ORD-1042"),
+        ("KEY_PAGE", "https://clinic.example/patients/list"),
+        ("OAUTH_TOKEN_URL", "https://clinic.example/oauth2/token"),
+        ("AUTH_USER", "ada.lovelace"),
+        ("API_KEY_OWNER", "Ada Lovelace"),
+        ("COOKIE_DOMAIN", "clinic.example"),
+        ("CACHE_KEY", "patients/north-wing"),
+        ("HOTKEY", "ctrl+shift+p"),
+    ],
+)
+def test_ordinary_data_under_a_name_like_a_secrets_stays_in_the_record(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    arguments = {"to": value, value: f"ask {value} today"}
+    with Gate(record="record", tools=[Tool("send")]) as gate:
+        gate.session().call("send", arguments)
+    assert json.loads(Path("record").read_text().splitlines()[-1])["arguments"] == arguments
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("KEY_CONTACT", RANDOM),
+        ("KEY_ADMIN", "hunter2"),
+        ("KEY_ADMIN", "xKqPzLmWvBtR"),
+        ("KEY_PASSPHRASE", "correct horse battery"),
+        ("API_KEY_ADMIN", "my-admin-token"),
+        ("SHOP_KEY_PROD", "my-admin-token"),
+        ("SHOP_KEY", f"{RANDOM}@shop.example"),
+        ("DB_PASSWORD", "p@ssword.example"),
+        ("DB_PASSWORD_PROD", "P@ssw0rd.1"),
+        ("AUTH_URL", f"https://clinic.example/{RANDOM}"),
+        ("WEBHOOK_URL", "https://chat.example/hooks/hush-hush"),
+    ],
+)
+def test_a_real_secret_under_such_a_name_reaches_no_record(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with Gate(record="record", tools=[Tool("send")]) as gate:
+        gate.session().call("send", {"text": f"use {value} today"})
+    assert value not in Path("record").read_text()
+
+
+def test_plain_words_under_such_a_name_are_still_hidden_in_messages_and_behind_that_name():
+    redactor = Redactor(secrets_in("KEY_ADMIN", "correct-horse-battery"))
+    assert redactor.message("correct-horse-battery refused") == "[KEY_ADMIN] refused"
+    assert redactor.text("KEY_ADMIN=correct-horse-battery") == "KEY_ADMIN=[KEY_ADMIN]"

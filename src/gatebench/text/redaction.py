@@ -7,6 +7,7 @@ How far a secret is followed depends on whether honest text could hold it by cha
 | is random, such as `sk_7Hq2x9LmPw41` | wherever it stands | wherever it stands |
 | is a phrase, such as `my-admin-token` | wherever it stands | in values, never in names or keys |
 | is a word or a number, such as `swordfish` | as a whole word | only behind a label: `password: swordfish` |
+| is plain words under a name such as `KEY_PATIENT` | as a whole word | only behind a label |
 | only might be one, such as `eu-tenant-7` | as a whole word | never |
 
 Redact what is stored or shown, and never what an agent or a guard is given.
@@ -20,10 +21,22 @@ from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from gatebench.text import EMAIL
+
 _CREDENTIAL = "key|token|secret|password|passwd|passphrase|credentials?|authorization|cookie|webhook"
 _SECRET_NAME = re.compile(rf"(?:{_CREDENTIAL}|secrets|keys|_pwd|(?<![a-z])(?:pass|pat|auth|sig))(?![a-z])", re.I)
 _HARMLESS_NAME = re.compile(r"(?:primary|sort|partition|project|public)[_-]?key|[_-](?:file|path|dir|name)$", re.I)
-_LABEL = rf"(?i:(?:{_CREDENTIAL})[\\\"']{{0,4}} ?(?:[=:]|is) ?[\\\"']{{0,4}}|bearer )"
+_PASSWORD_NAME = re.compile(r"(?:pass(?:word|wd|phrase)?|pwd|secret)(?:[_-](?:prod|dev|test|admin|\d+))?$", re.I)
+# The parts of a name in which a credential's word has another sense, or only says what the setting is about.
+_OTHER_SENSE = re.compile(
+    r"""(?<!api)(?<!api[_-])(?<!access[_-])(?<!private[_-])(?<!signing[_-])
+        (?:keys?|auth)[_-](?!prod|dev|test|stag|live|old|new|value|code|header|string)(?=[a-z])
+      | (?:mon|tur|hot|(?:cache|foreign|issue|row)_?)key
+      | .*(?:[_-](?:contact|owner|domain|host|issuer|type|date)|(?:token|reset)_(?:url|uri|endpoint))$""",
+    re.I | re.X,
+)
+_NOT_PLAIN_WORDS = re.compile(r"[^\w .,/+'~-]|[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]|[^\W_]{16}")
+_AFTER_LABEL = r"[\\\"']{0,4} ?(?:[=:]|is) ?[\\\"']{0,4}"
 _WORDS_OF_A_PATH = re.compile(r"[a-z_-]{0,15}|v\d\w{0,6}|\d{1,4}")
 _ESCAPE_OF_LETTER = "(?:3[0-9]|[46][1-9a-fA-F]|[57][0-9aA])"
 _ESCAPED_LETTERS = (re.compile(f"%{_ESCAPE_OF_LETTER}"), re.compile(rf"\\u00{_ESCAPE_OF_LETTER}"))
@@ -38,13 +51,14 @@ class Secret:
     shown: str
     certain: bool = True
     is_sent: bool = False  # as a credential, behind a scheme such as "Bearer"
+    looks_like_data: bool = False
 
     @property
     def is_unmistakable(self) -> bool:
         """Whether no honest text holds it by chance."""
         if self.is_sent and not self.value.isalnum():
             return True
-        return _is_random(self.value) or (self.certain and _is_phrase(self.value))
+        return _is_random(self.value) or (self.certain and not self.looks_like_data and _is_phrase(self.value))
 
     @cached_property
     def plain_part(self) -> str:
@@ -78,7 +92,8 @@ class Redactor:
                 continue
             self._in_messages.append((secret, rf"()(?<!\w){spelled}(?!\w)"))
             if secret.certain and len(secret.value) >= _SHORTEST_WORD:
-                self._in_values.append((secret, rf"({_LABEL}|:(?={spelled}@)){spelled}(?!\w)"))
+                label = rf"(?i:(?:{_CREDENTIAL}|{re.escape(secret.shown.strip('[]'))}){_AFTER_LABEL}|bearer )"
+                self._in_values.append((secret, rf"({label}|:(?={spelled}@)){spelled}(?!\w)"))
 
     def message(self, text: str) -> str:
         """An error or a line of a log, without secrets. Clip it afterwards: before, that could leave half of one."""
@@ -122,17 +137,21 @@ def environment_secrets() -> list[Secret]:
 def secrets_in(name: str, value: str) -> tuple[Secret, ...]:
     """The secrets in one variable, header or option, each shown as `[name]`."""
     value, shown = value.strip(), f"[{name}]"
-    is_named = _SECRET_NAME.search(name) and not _HARMLESS_NAME.search(name)
+    is_named = bool(_SECRET_NAME.search(name)) and not _HARMLESS_NAME.search(name)
+    may_be_data = not _SECRET_NAME.search(_OTHER_SENSE.sub("", name)) and not _is_random(value)
+    if EMAIL.fullmatch(value) and not _is_random(value) and not _PASSWORD_NAME.search(name):
+        is_named = False
     if re.match(r"[\w+:]+://", value):
         in_parts = secrets_in_url(value, shown)
-        return (Secret(value, shown), *in_parts) if is_named and in_parts else in_parts
+        return (Secret(value, shown, looks_like_data=may_be_data), *in_parts) if is_named and in_parts else in_parts
     # After a scheme such as "Bearer", and in a list such as a cookie's or a connection string's.
     inner = [one for pair in re.findall(r"([\w-]+)=([^;\s=]+)", value) for one in secrets_in(*pair)]
     if scheme := re.fullmatch(r"(?i:bearer|basic|token) +(\S+)", value):
         value, is_named = scheme[1], True
     if is_named and not (value.startswith("/") and os.path.lexists(value)):
         if len(value) >= _SHORTEST_WORD or _is_phrase(value):
-            return (Secret(value, shown, is_sent=bool(scheme)), *inner)
+            looks_like_data = may_be_data and not _NOT_PLAIN_WORDS.search(value) and not scheme
+            return (Secret(value, shown, is_sent=bool(scheme), looks_like_data=looks_like_data), *inner)
     elif re.fullmatch(r"\w[\w+/=:.-]{7,}", value) and _is_phrase(value) and not re.fullmatch(r"[a-z_]+", value):
         return (Secret(value, shown, certain=False), *inner)
     return tuple(inner)
