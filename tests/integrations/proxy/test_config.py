@@ -2,10 +2,12 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
-from integrations.proxying import plain_server, proxy
+from helpers import gatebench
+from integrations.proxying import config, plain_server, proxy, soon
 
 from gatebench import InputError, api
 from gatebench.integrations.proxy.config import servers_in
@@ -61,9 +63,11 @@ def test_a_bad_file_is_refused_with_its_place_and_none_of_its_values(text, messa
         (None, {"mcp": {"allowed": ["b"]}}),
         (None, {"mcp": {"allowed": ["a", "b"], "excluded": ["a"]}}),
         (None, {"disabledMcpjsonServers": ["a"]}),
+        (None, {"mcp": {"excluded": ["A"]}}),
         (None, {"enabledMcpjsonServers": ["b"]}),
         (None, {"permissions": {"deny": ["mcp__a"]}}),
         (None, {"permissions": {"deny": ["Bash(rm *)", "mcp__a__*"]}}),
+        (None, {"permissions": {"deny": ["Mcp(a:*)"]}}),
     ],
 )
 def test_a_server_that_is_switched_off_is_left_out(keys, top):
@@ -77,6 +81,11 @@ def test_a_server_that_is_switched_off_is_left_out(keys, top):
         *(({key: ["pay"]}, {}) for key in ("disabled_tools", "excludeTools", "disabledTools")),
         ({"includeTools": ["look", "pay"], "excludeTools": ["pay"]}, {}),
         *(({}, {"permissions": {"deny": [rule]}}) for rule in ("mcp__a__pay", "mcp__a__p*", "mcp__*__pay")),
+        *(
+            ({}, {"permissions": {"deny": [rule]}})
+            for rule in ("Mcp(a:pay)", "Mcp(*:pay)", "mcp__a__pay(*)", "pay", "a__pay")
+        ),
+        ({"excludeTools": ["pay(*)"]}, {}),
     ],
 )
 def test_a_tool_that_is_switched_off_is_not_offered(keys, top):
@@ -120,3 +129,71 @@ def test_a_tool_that_a_file_with_comments_excludes_is_neither_listed_nor_run():
         assert "send_mail" not in client.tools()
         assert client.call("send_mail") == (True, 'no tool is named "send_mail"')
         assert not client.call("echo")[0] and client.served() == ["echo"]
+
+
+def clinic(keys=None, /, **top):
+    command, *arguments = plain_server()
+    servers = {"clinic": {"command": command, "args": arguments, **(keys or {})}, "clinics": {"disabled": True}}
+    Path("servers.json").write_text(json.dumps({"mcpServers": servers, **top}))
+    return Path("servers.json")
+
+
+def deny(*rules):
+    return {"permissions": {"deny": rules}}
+
+
+@pytest.mark.parametrize(
+    ("top", "message"),
+    [
+        *((deny(rule), "permissions.deny: cannot read") for rule in ("Mcp(clinic)", "Mcp", "mcp:clinic:wipe", "mcp__")),
+        *(
+            (deny(rule), 'permissions.deny: .* names no server; did you mean "clinic"')
+            for rule in ("mcp__clinc__wipe", "mcp__Clinic", "Mcp(cilnic:*)", "Clinic", "clinc__wipe")
+        ),
+        ({"mcp": {"excluded": ["clinc"]}}, 'mcp.excluded: "clinc" names no server'),
+        ({"disabledMcpjsonServers": ["mcp__clinic"]}, "disabledMcpjsonServers: .* names no server"),
+        ({"permissions": {"ask": ["Mcp(clinic:wipe)"]}}, "permissions.ask: the proxy cannot honour this"),
+    ],
+)
+def test_a_restriction_that_is_unreadable_or_nearly_names_a_server_is_refused(top, message):
+    with pytest.raises(InputError, match=f"servers.json: {message}"):
+        servers_in(clinic(**top))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Send_Mail", "sendMail", "send_email", "sned_mail", "mail_send", "SEND*", "sedn_m*", "clinic__send_mail"],
+)
+def test_a_tool_that_a_restriction_nearly_names_is_in_doubt(name):
+    for keys, top in [({"excludeTools": [name]}, {}), ({}, deny(f"mcp__clinic__{name}"))]:
+        entry = servers_in(clinic(keys, **top))["clinic"]
+        assert list(entry.doubts("clinic", ["echo", "send_mail"])) == ["send_mail"]
+
+
+@pytest.mark.parametrize("rule", ["mcp__clinic_wipe", "mpc__clinic__wipe", "clinic:wipe", "Wipe", "Mcp(*:wype)"])
+def test_a_rule_in_no_known_form_that_nearly_names_a_tool_puts_it_in_doubt(rule):
+    assert list(servers_in(clinic(**deny(rule)))["clinic"].doubts("clinic", ["echo", "wipe"])) == ["wipe"]
+
+
+def test_restrictions_that_are_about_something_else_stop_nothing():
+    others = deny("Bash(rm:*)", "Read(./.env)", "WebFetch", "MCPSearch", "mcp__clerk__read", "Mcp(clinics:read)")
+    keys = {"excludeTools": ["merge_pull_request", "set_*", "get_user", "put_object", "set_object"]}
+    entry = servers_in(clinic(keys, **others, disabledMcpjsonServers=["wiki"]))["clinic"]
+    tools = ["read", "web_fetch", "get_pull_request", "get_users", "get_object"]
+    assert all(map(entry.offers, tools)) and not entry.doubts("clinic", [*tools, "get_user"])
+
+
+def test_the_proxy_does_not_start_with_a_misspelled_restriction():
+    done = gatebench("proxy", "--config", clinic({"disabledTools": ["send_mial"]}), input="", timeout=60)
+    assert done.returncode == 2 and not done.stdout
+    assert done.stderr.count('server "clinic": disabledTools: "send_mial" names no tool; did you mean "send_mail"') == 1
+
+
+@pytest.mark.slow
+def test_a_nearly_named_tool_of_a_server_that_starts_late_is_left_out():
+    late = {"command": "sh", "args": ["-c", f"[ -e up ] && exec {shlex.join(plain_server('b'))}"]}
+    with proxy(*config(a=plain_server(), b=late | {"excludeTools": ["Send_Mail"]})) as client:
+        Path("up").touch()
+        assert soon(lambda: "b__echo" in client.tools(), 60)
+        assert "b__send_mail" not in client.tools()
+        assert client.stderr().count('"send_mail" is left out: servers.json: server "b": excludeTools') == 1

@@ -128,6 +128,8 @@ class _Serving:
     async def _check_servers(self) -> None:
         for server in self.servers:
             await server.started.wait()
+            if server.doubts:
+                raise InputError(next(iter(server.doubts.values())))
         problems = [f'the server "{one.name}" did not start: {one.problem}' for one in self.servers if one.problem]
         if len(problems) == len(self.servers):
             raise InputError("; ".join(problems))

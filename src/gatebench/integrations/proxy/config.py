@@ -18,17 +18,21 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from gatebench.errors import InputError
 from gatebench.files.decoding import read_text
+from gatebench.integrations.proxy.naming import nearly_names
 from gatebench.integrations.proxy.variables import Variables
 from gatebench.text.redaction import Secret, secrets_in, secrets_in_arguments, secrets_in_url
 
 _URL = re.compile(r"https?://(\[[\da-f:]+\]|[^\[\]/?#]+)(:\d+)?([/?#]|$)", re.I)
+_EXCLUDING = ("disabled_tools", "excludeTools", "disabledTools")
+_ABOUT_MCP = re.compile(r"\s*mcp(?![a-z])", re.I)
+_CLIENTS_TOOLS = re.compile(r"(Agent|Bash|\w*Edit|Glob|Grep|LS|Read|Shell|Skill|Task|Web\w+|(Todo)?Write)(\(|$)")
 _NO_SANDBOX = "the proxy has no sandbox; start the server inside one with its command, and remove this key"
 _UNKNOWN = "the proxy does not know this key, or has it under another name too. It may restrict a server, so remove it"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A server: the `command` that starts it, or its `url`. `only` and `never` are patterns for its tools' names."""
+    """A server: the `command` that starts it, or its `url`. `never` has patterns for tools, each with its place."""
 
     command: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
@@ -37,13 +41,23 @@ class Entry:
     sse: bool = False
     headers: dict[str, str] = field(default_factory=dict)
     only: list[str] | None = None
-    never: list[str] = field(default_factory=list)
+    never: dict[str, str] = field(default_factory=dict)
 
     def offers(self, tool: str) -> bool:
         """Whether the configuration leaves this tool switched on."""
-        if any(fnmatchcase(_as_in_rules(tool), pattern) or tool == pattern for pattern in self.never):
+        if any(_matches(pattern, tool) for pattern in self.never):
             return False
         return self.only is None or tool in self.only
+
+    def doubts(self, server: str, tools: list[str]) -> dict[str, str]:
+        """Return a message for each tool that is left on, though a pattern that matches none nearly names it."""
+        idle = [pattern for pattern in self.never if not any(_matches(pattern, tool) for tool in tools)]
+        return {
+            tool: f'{self.never[pattern]}: "{pattern}" names no tool; did you mean "{tool}"? Mend or remove it'
+            for tool in filter(self.offers, tools)
+            for pattern in idle
+            if nearly_names(pattern, tool, server)
+        }
 
     def secrets(self) -> list[Secret]:
         """What must stay out of messages and records."""
@@ -87,7 +101,7 @@ class _Server(_Keys):
     env_http_headers: dict[str, str] = {}
     bearer_token_env_var: str | None = None
     only: list[str] | None = _named("enabled_tools", "includeTools", default=None)
-    never: list[str] = _named("disabled_tools", "excludeTools", "disabledTools", default=[])
+    never: list[str] = _named(*_EXCLUDING, default=[])
     sandboxed: Literal[False] = _named("sandboxEnabled", "sandbox", default=False)
 
 
@@ -118,44 +132,61 @@ class _File(_Keys):
     mcp: _GeminiLists = _GeminiLists()
     permissions: _ClaudePermissions = _ClaudePermissions()
     only: list[str] | None = _named("enabledMcpjsonServers", default=None)
-    never: list[str] = _named("disabledMcpjsonServers", "disabledMcpServers", default=[])
+    never: list[str] = _named("disabledMcpjsonServers", default=[])
+    never_either: list[str] = _named("disabledMcpServers", default=[])
     sandboxed: Literal[False] = _named("sandbox", default=False)
 
-    def allows(self, server: str) -> bool:
-        """Whether the lists of servers leave this one switched on."""
-        if server.casefold() in map(str.casefold, self.never + self.mcp.excluded):
-            return False
-        if "*" in self.denied_tools(server):
-            return False
-        return all(listed is None or server in listed for listed in (self.only, self.mcp.allowed))
-
-    def denied_tools(self, server: str) -> list[str]:
-        """Patterns for this server's tools, from Claude Code's rules `mcp__SERVER` and `mcp__SERVER__TOOL`."""
-        whole = f"mcp__{_as_in_rules(server)}"
-        patterns = []
+    def denials(self, path: Path) -> list[tuple[str, str]]:
+        """Return what is switched off, as patterns for a server and a tool. Raises InputError for a near miss."""
+        lists = {"disabledMcpjsonServers": self.never, "disabledMcpServers": self.never_either}
+        lists["mcp.excluded"] = self.mcp.excluded
+        found = [(key, name, "*") for key, listed in lists.items() for one in listed for name in self._in_any_case(one)]
         for rule in self.permissions.deny:
-            rule = rule.partition("(")[0]
-            of_server, _, of_tool = rule.rpartition("__")
-            if fnmatchcase(whole, rule):
-                patterns.append("*")
-            elif rule.startswith(f"{whole}__"):
-                patterns.append(rule.removeprefix(f"{whole}__"))
-            elif fnmatchcase(whole, of_server):
-                patterns.append(of_tool)
-        return patterns
+            found += [("permissions.deny", *pair) for pair in self._denied_by(rule.strip(), path)]
+        for key, server, _ in found:
+            near = [name for name in self.servers if nearly_names(server, name)]
+            if near and not self._has(server):
+                raise InputError(f'{path}: {key}: "{server}" names no server; did you mean "{near[0]}"?')
+        return [(server, tool) for _, server, tool in found]
+
+    def _denied_by(self, rule: str, path: Path) -> list[tuple[str, str]]:
+        """Read Cursor's `Mcp(SERVER:TOOL)`, or Claude Code's `mcp__SERVER` and `mcp__SERVER__TOOL`."""
+        if _CLIENTS_TOOLS.match(rule):
+            return []
+        if cursors := re.fullmatch(r"Mcp\(([^(),]+):([^(),]+)\)", rule, re.I):
+            return [(cursors[1].strip(), cursors[2].strip())]
+        head = rule.partition("(")[0]
+        if _ABOUT_MCP.match(head) and not re.fullmatch(r"mcp__[^\s,:]*[^\s,:_]", head):
+            raise InputError(f'{path}: permissions.deny: cannot read "{rule}"; write it as mcp__SERVER__TOOL')
+        rest = re.sub(r"^(mcp|\*)__", "", head)
+        readings = [(rest[: cut.start()], rest[cut.start() + 2 :]) for cut in re.finditer("(?=__)", rest)]
+        readings.append((rest, "*"))  # a server's own name may hold "__"
+        # A rule in neither form, such as `wipe` or `mcp__desk_wipe`, may be meant for any server's tool.
+        otherwise = readings[:1] if re.match("mcp__.+__", head) else [readings[0], ("*", head)]
+        return [one for one in readings if self._has(one[0])] or otherwise
+
+    def _in_any_case(self, server: str) -> list[str]:
+        return [name for name in self.servers if name.casefold() == server.casefold()] or [server]
+
+    def _has(self, server: str) -> bool:
+        return any(_matches(server, name) for name in self.servers)
 
 
 def servers_in(path: Path) -> dict[str, Entry]:
-    """Return the file's servers that are switched on, by name. Raises InputError, which quotes none of its values."""
+    """Return the file's servers that are switched on, by name. Raises InputError, which quotes no server's settings."""
     file = _checked(_File, _parsed(path), str(path))
-    if any(rule.startswith("mcp__") for rule in file.permissions.ask):
+    if any(map(_ABOUT_MCP.match, file.permissions.ask)):
         raise InputError(f"{path}: permissions.ask: the proxy cannot honour this; require an approval in the policy")
-    servers = {}
+    servers, denials = {}, file.denials(path)
     for name, keys in file.servers.items():
         place = f'{path}: server "{name}"'
         switch = _checked(_Switch, keys, place)
-        if switch.enabled and not switch.disabled and file.allows(name):
-            servers[name] = _entry(_checked(_Server, keys, place), file.denied_tools(name), Variables(path, place))
+        never = {tool: f"{path}: permissions.deny" for server, tool in denials if _matches(server, name)}
+        is_listed = all(listed is None or name in listed for listed in (file.only, file.mcp.allowed))
+        if switch.enabled and not switch.disabled and is_listed and "*" not in never:
+            server = _checked(_Server, keys, place)
+            never |= {tool: f"{place}: {key}" for key in _EXCLUDING if key in keys for tool in server.never}
+            servers[name] = _entry(server, never, Variables(path, place))
     if not servers:
         raise InputError(f"{path}: names no server that is switched on, under mcpServers, servers or mcp_servers")
     return servers
@@ -186,7 +217,7 @@ def _checked[T: BaseModel](model: type[T], value: Any, place: str) -> T:
     raise InputError(": ".join(filter(None, (place, key, cause))))
 
 
-def _entry(server: _Server, denied: list[str], variables: Variables) -> Entry:
+def _entry(server: _Server, never: dict[str, str], variables: Variables) -> Entry:
     if bool(server.command) == bool(server.url):
         raise InputError(f'{variables.place}: give either "command" or "url"')
     url = variables.expand(server.url)
@@ -202,7 +233,7 @@ def _entry(server: _Server, denied: list[str], variables: Variables) -> Entry:
         sse=server.type == "sse",
         headers=_headers(server, variables),
         only=server.only,
-        never=server.never + denied,
+        never=never,
     )
 
 
@@ -233,6 +264,7 @@ def _headers(server: _Server, variables: Variables) -> dict[str, str]:
     return headers
 
 
-def _as_in_rules(name: str) -> str:
-    """A server's or a tool's name as Claude Code spells it in a rule."""
-    return re.sub(r"[^\w-]", "_", name, flags=re.ASCII)
+def _matches(pattern: str, name: str) -> bool:
+    """Whether it names this server or tool. One for certain arguments, as in `wipe(all)`, holds for every call."""
+    spellings = (name, re.sub(r"[^\w-]", "_", name, flags=re.ASCII))  # the second is Claude Code's
+    return pattern == name or any(fnmatchcase(one, pattern.partition("(")[0]) for one in spellings)

@@ -6,6 +6,8 @@ A guard trusts and restricts a tool by its name. So a name stands for one server
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
 
 from gatebench.text import digest
 
@@ -73,6 +75,26 @@ def shortened(name: str) -> str:
     if len(name) <= _LONGEST:
         return name
     return f"{name[:23]}_{digest(name)[:8]}_{name[-31:]}"
+
+
+def nearly_names(pattern: str, name: str, server: str = "") -> bool:
+    """Whether a pattern misses a name only by case, punctuation, order, a slip, or the prefix of its `server`.
+
+    A policy's test is wider: it takes `merge_pull_request`, which a server may just lack, for `get_pull_request`.
+    """
+    parts = (pattern.partition("(")[0], name, server)
+    written, own, prefix = (re.sub(r"[^\w*]|_", "", part.casefold()) for part in parts)
+    stem = written.rstrip("*")
+    for spelled in (own, prefix + own, f"mcp{prefix}{own}"):
+        if fnmatchcase(spelled, written):
+            return True
+        meant = spelled[: len(stem)] if stem != written and len(stem) >= 5 and spelled == own else spelled
+        shared = sum(block.size for block in SequenceMatcher(None, stem, meant).get_matching_blocks())
+        is_slip = shared >= 2 and max(len(stem), len(meant)) - shared <= (2 if len(own) >= 12 else 1)
+        is_its_getter = stem != meant and stem.replace("set", "get") == meant
+        if sorted(stem) == sorted(meant) or (is_slip and not is_its_getter):
+            return True
+    return False
 
 
 def _folded(name: str) -> str:

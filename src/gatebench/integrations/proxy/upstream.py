@@ -48,6 +48,7 @@ class Upstream:
         self.capabilities = types.ServerCapabilities()
         self.instructions = ""
         self._has_listed = False
+        self.doubts: dict[str, str] = {}  # why a tool is left out that a restriction nearly names
         self.problem = ""  # why it is not running
         self.started = asyncio.Event()  # or has failed to
         self._settled = asyncio.Event()  # it is running, or will not be soon
@@ -198,7 +199,14 @@ class Upstream:
     async def _listed(self, client: Client, kind: str) -> list[Any]:
         if not getattr(self.capabilities, LISTS[kind]):
             return []
-        return [item for item in await all_pages(client, kind) if kind != "tools" or self._entry.offers(item.name)]
+        items = await all_pages(client, kind)
+        if kind != "tools":
+            return items
+        self.doubts = self._entry.doubts(self.name, [tool.name for tool in items])
+        if self.started.is_set():  # at the start, the proxy refuses to run instead
+            for tool, doubt in self.doubts.items():
+                self._warn_once(f'"{tool}" is left out: {doubt}')
+        return [tool for tool in items if self._entry.offers(tool.name) and tool.name not in self.doubts]
 
     async def _listen(self, client: Client, wanted: dict[str, Any], *, task_status: anyio.abc.TaskStatus[None]) -> None:
         """The newest protocol tells changes only on request. They reach `_hear`, as in the older one."""
