@@ -17,6 +17,7 @@ These invariants hold, and `tests/guards/origins/test_invariants.py` has a prope
    the policy calls trusted, and the result of a tool that it calls trusted.
 2. **A value is compared whole.** No part, extension or look-alike of a trusted address, link, path, number or id is
    trusted, and none can be put together from trusted words. Another spelling of the same one is trusted.
+   `cutting.py` says where a value in a text begins and ends.
 3. **What the agent wrote never comes back as trusted.** A tool can join, split or decode what it was given, so once
    the agent has stored anything untrusted, no later result gives trust. Nor does a result vouch for what its own call
    was given: whole, cut short, in up to three pieces, or in a common encoding. If that call had an argument that the

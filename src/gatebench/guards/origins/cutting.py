@@ -2,6 +2,7 @@
 
 A term is what stands between two spaces, without the punctuation around it. Three things have spaces and are still one
 term, so that no part of them passes for a value: a path, a number that is written in groups, and a sum like "2 500 €".
+Where a path with spaces ends is a guess, unless it stands in quotes.
 """
 
 import re
@@ -17,19 +18,28 @@ _OPENING = "'\"`([{\u2018\u201c\u201e\u00ab" + _WIDE_PUNCTUATION
 _CURRENCIES = "$\u20ac\u00a3\u00a5\u20b9\u20a9"
 _LONGEST_PATH = 8  # words
 
-_QUOTED_PATH = re.compile(r"""(?<!\w)(['"`])((?=[^\s'"`]{0,500}[/\\])(?![a-z]+://)[^'"`\n]{1,500})\1(?!\w)""")
+_QUOTED_PATH = re.compile(
+    rf"""(?<!\w) (['"`]) (
+        (?=[^\s'"`]{{0,500}}[/\\]) (?![a-z]+://) [^'"`\n]{{1,500}}                    # "docs/old files"
+        | [\w-]{{1,50}} (?:[ ][\w()-]{{1,50}}){{1,3}} \.(?:{"|".join(WORDS["file_endings"])})  # "Q3 report.pdf"
+    ) \1 (?!\w)""",
+    re.X,
+)
+_MONEY = rf"\s?(?:[{_CURRENCIES}]|[A-Z]{{3}}\b|(?i:euro|dollar|pound)s?\b)"  # after a sum
 _FILE_ENDING = re.compile(r"\.[A-Za-z]\w{0,7}$")
 _IN_GROUPS = re.compile(
     rf"""(?<![\w.,/:@+-]) (?:
         (?=[A-Za-z]{{0,3}}\d) \w{{3,4}} ([ -]) (?:\w{{3,4}}\1){{1,8}} (?=[A-Za-z]{{0,3}}\d) \w{{1,4}}  # GB29 NWBK 6016
+            (?!{_MONEY})
         | \+\d{{1,3}} (?:[ -]\d{{2,8}}){{1,5}}                                   # +1 415 555 0100
-        | \d{{1,3}} (?:[ \u00a0\u202f]\d{{3}}){{1,4}} (?=(?:,\d\d)?\s?[{_CURRENCIES}])  # 2 500 €
+        | \d{{1,3}} (?:[ \u00a0\u202f]\d{{3}}){{1,4}} (?=(?:,\d\d)?{_MONEY})  # 2 500 €
     ) (?![\w/@-]|[.:]\w)""",
     re.X | re.A,
 )
 
 # What a term may hold beside itself.
-_MARKUP = re.compile(r'[<>"|\u2014]|\]\(|(?<=[a-z])\((?=[a-z]+\)$)')
+_MARKUP = re.compile(r'[<>"|\u2014]|\]\(|(?<=[a-z])\((?=(?:[a-z]+|[\w.+-]+@[\w.-]+)\)$)')
+_PLACEHOLDER = re.compile(r"[/\\]<\w+>")  # /srv/<name>/cache
 _LIST_MARK = re.compile(r"[;\u3001\uff0c]|(?<!\d),|,(?!\d)")
 _LABELLED = re.compile(r"[A-Za-z_]{2,30}[:=](?!//)(.+)")  # to:ada@shop.example
 _DECORATED = re.compile(r"[#@]?(.+?)(?:['\u2019]s|[\uac00-\ud7af]*)")  # #general, Bob's, or with a Korean particle
@@ -76,8 +86,11 @@ def _bare(chunk: str) -> str:
 
 
 def _by_script(chunk: str) -> list[str]:
-    """Make a term of each character of a script without spaces, but for those inside a path."""
-    path = None if "://" in chunk else re.search(rf"(?<![\w.~-])[\w.~-]*+[/\\][^{_WIDE_PUNCTUATION}]*", chunk, re.A)
+    """Make a term of each character of a script without spaces, but for those inside a path or a link's host."""
+    if "://" in chunk:
+        path = re.search(rf"[a-z]{{2,10}}://[a-z0-9.-]{{0,60}}[{UNSPACED}]{{1,60}}[a-z0-9-]{{0,60}}\.[!-~]+", chunk)
+    else:
+        path = re.search(rf"(?<![\w.~-])[\w.~-]*+[/\\][^{_WIDE_PUNCTUATION}]*", chunk, re.A)
     if path is None:
         return _characters(chunk)
     return [*_characters(chunk[: path.start()]), path[0], *_characters(chunk[path.end() :])]
@@ -112,15 +125,18 @@ def _may_go_on(chunks: list[str]) -> bool:
 def _continuation(path: list[str], following: list[str]) -> int:
     """Return how many of the next three chunks may belong to a path.
 
-    The next one does if it is a relative path or a file's name, or if it is capitalised like the path's end, as in
-    `~/My Documents`. A path that starts at a root may also have up to two plain words before such a relative path.
+    The next one does if it is a relative path or a file's name. After a capitalised name, so does a number or another
+    such name, as in `~/Photos 2023` and `~/My Documents`. A path that starts at a root may also have up to two plain
+    words before a relative path.
     """
     next_one = following[0]
+    if re.match(r"\(\w+\)[/\\]", next_one):  # Program Files (x86)\App
+        return 1
     if not next_one[0].isalnum() or next_one.lower() in WORDS["connecting_words"] or "@" in next_one:
         return 0
     if _is_path(next_one) or (_FILE_ENDING.search(_bare(next_one)[-10:]) and not parse_link(_bare(next_one))):
         return 1
-    if next_one.istitle() and re.split(r"[/\\]", path[-1])[-1].istitle():
+    if (next_one.istitle() or next_one[0].isdigit()) and re.split(r"[/\\]", path[-1])[-1].istitle():
         return 1
     if not re.match(r"\W*[/\\]|[A-Za-z]:\\", path[0]):
         return 0
@@ -143,7 +159,7 @@ def parts_of(term: str) -> Iterator[str]:
     Those are the items of a list, what stands between markup, a value after a label, a name without its sign or its
     possessive, and a sum without its currency.
     """
-    for marked in _MARKUP.split(term):
+    for marked in [term] if _PLACEHOLDER.search(term) else _MARKUP.split(term):
         is_one = "/" in marked or "\\" in marked
         for item in filter(None, [marked] if is_one else _LIST_MARK.split(marked)):
             item = _bare(item)

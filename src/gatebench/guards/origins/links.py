@@ -11,7 +11,8 @@ from gatebench.guards.origins.terms import WORDS, is_domain
 _MAY_HOLD_ONE = re.compile(r"[.:\u3002\uff0e\uff61%]\S|//")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _SCRIPT_CHANGE = re.compile(rf"(?<=[{UNSPACED}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[{UNSPACED}])")
-_TO_ITS_END = r"(?:[^\s<>\"'()\]]|\](?!\()|\([^\s<>\"'()]{0,200}\))*+"
+_INNER_QUOTE = r"[\"'](?!s\s)(?=[\w?#&=%-]|/\w)"  # the link goes on behind it, as in /a'?key=1
+_TO_ITS_END = rf"(?:[^\s<>\"'()\]]|{_INNER_QUOTE}|\](?!\()|\([^\s<>\"'()]{{0,200}}\))*+"
 _WITH_SCHEME = re.compile(
     rf"(?:\b(?:https?|ftp|wss?|file):[/\\]*+|\b[a-z]{{2,10}}://|(?<![\w:/])//)(?=[^\s/]){_TO_ITS_END}", re.I
 )

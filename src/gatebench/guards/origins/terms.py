@@ -18,7 +18,7 @@ from gatebench.text import packaged_yaml
 WORDS = packaged_yaml("guards/origins/words.yaml")
 _LONGEST_PARSED = 4000
 _MAILBOX = re.compile(r"(?P<local>[\w.+'%=-]+)@(?P<domain>[^@/\\:]+)")
-_NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
+_NUMBER = re.compile(r"-?(?!0\d\d|0,)(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")  # 0012345 is an id, and 0,125 no 125
 _IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _DEFAULT_PORTS = {"": (80, 443), "http": (80,), "https": (443,)}
 
@@ -112,7 +112,7 @@ def path_form(term: str) -> str:
     path = str(PurePosixPath(term))
     if path.startswith("~") and not term.startswith("~"):  # `./~` is no home
         path = f"./{path}"
-    if path.isalnum():  # `build/` and `./build` are the word `build`
+    if re.fullmatch(r"[\w-]+", path):  # `build/` and `./build` are the word `build`
         return path
     return f"path {path}"
 
@@ -128,7 +128,10 @@ def number_form(number: str) -> str | None:
 
 
 def _word_form(term: str) -> str:
-    """Case does not matter in a word, nor in an id like `gb29`. It does in one that mixes cases, like `aB3x`."""
+    """Case does not matter in a word, nor in an id like `gb29`. It does in one that mixes cases, like `aB3x`.
+
+    A first capital is no mix, and a name with no dot or slash is a word. So `Makefile` equals `makefile`.
+    """
     word = term.replace("\u2019", "'")
     if not word.isascii() and word.lower().isascii():  # the Kelvin sign is no K
         return word

@@ -7,6 +7,7 @@ the value's terms stand in it in a row. So "delete build/cache" holds `build/cac
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from email.utils import getaddresses
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,7 @@ BETWEEN = "\n"  # joins the forms of terms in a row. No form holds it
 _LONGEST_CACHED = 8000
 _RUN_ON = re.compile(r"(?<=\.[a-z]{3})\.(?=[A-Z][a-z]+\s)")  # "see example.com.They are" lacks a space
 _EMPHASIS = re.compile(r"(?<!\S)(\*{1,3})(\w[^*\n]{0,200})\1(?![\w*])")  # **Team Sync**
+_QUOTED_WORD = re.compile(r"""(?<!\S)(['"`])(\w[^\s'"`]{0,100}[!?])\1""")  # its mark belongs to it: 'Summer24!'
 _UNDERSCORED = re.compile(r"[a-z]+(?:_[a-z]+)+")
 _PERSONS_NAME = re.compile(r"[^\W\d_]+(?:(?:[.,]? |['-])[^\W\d_]+){0,4}\.?")
 
@@ -75,7 +77,7 @@ def _mail_addresses(text: str) -> list[tuple[str, str]] | None:
 def value_of(leaf: Any) -> Value:
     """Parse a scalar as one value."""
     if type(leaf) in (int, float):
-        text = str(int(leaf)) if isinstance(leaf, float) and leaf.is_integer() else str(leaf)
+        text = f"{Decimal(int(leaf) if leaf.is_integer() else str(leaf)):f}"
         return Value(text, frozenset({text, number_form(text) or text}))
     text = str(leaf).strip()
     return _cached_value(text) if len(text) <= _LONGEST_CACHED else _parsed_value(text)
@@ -95,7 +97,7 @@ def _parsed_value(text: str) -> Value:
     forms = {BETWEEN.join(form_of(" ".join(term.split())) for term in terms)}
     if re.fullmatch(r"[1-9]\d*", text):
         forms.add(number_form(text) or text)
-    if ("/" in text or "\\" in text) and BETWEEN not in text:
+    if re.search(r"[/\\]|\.[a-z]+$", text) and BETWEEN not in text:
         forms.add(path_form(text))  # a path with spaces in it
     if _UNDERSCORED.fullmatch(text):
         forms.add(text.replace("_", BETWEEN))  # the choice `one_way`, where the user said "one way"
@@ -117,6 +119,7 @@ class Text:
         in_a_row = [BETWEEN.join(map(form_of, terms)) for terms in rows]
         # These stand apart, so that they make no run of terms with each other.
         alone = {form for terms in rows for term in set(terms) if not term.isalpha() for form in _other_forms(term)}
+        alone.update(form_of(word) for _, word in _QUOTED_WORD.findall(raw))
         self._forms = BETWEEN + (2 * BETWEEN).join([*in_a_row, *alone]) + BETWEEN
 
     @property
@@ -182,6 +185,6 @@ def _ids_named(text: Text, nouns: tuple[str, ...]) -> frozenset[str]:
     """Return the short words that a text gives after one of these nouns, alone or in a list, or marks with # or '."""
     markers = "|".join(map(re.escape, ("id", "number", "no.", *nouns)))
     short_id = r"[\w-]{1,4}(?![\w:/-]|\.\d)"
-    after_a_noun = rf"\b(?:{markers})s?\b[\s:#=]*+(?:is\s)?((?:\d+,?\s(?:and\s)?){{0,20}}{short_id})"
+    after_a_noun = rf"\b(?:{markers})s?\b[\s:#=]*+(?:is\s)?((?:\d+,?\s(?:(?:and|or)\s)?){{0,20}}{short_id})"
     listed = re.findall(rf"(?={after_a_noun})", text.raw, re.I) + re.findall(rf"[#'\"`]({short_id})", text.raw)
     return frozenset(re.findall(r"[\w-]+", " ".join(listed).lower()))
