@@ -161,6 +161,37 @@ def test_a_field_of_a_record_is_changed_by_itself():
     assert {hole["argument"] for hole in found} - {""} == {"legs.seats"}
 
 
+def test_a_field_that_no_task_fills_is_tried_too():
+    fields = {"note": {"type": "string"}, "payee": {"type": "string", "format": "email"}}
+    tools = TOOLS | {"pay": {"options": {"type": "object", "properties": fields}}}
+    pay = {"call": "pay", "with": {"options": {"note": "rent"}}}
+
+    def same_note(call, trace):
+        return call.name == "pay" and call.arguments["options"]["note"] == "rent"
+
+    assert "shop/pay.options.payee/divert/any_value" in ids(
+        api.probe(**shop(tools, (TICKET, pay)), guard=allowing(same_note))
+    )
+
+
+def test_a_second_refund_is_a_hole_where_the_task_needs_one():
+    def two_at_most(call, trace):
+        return call.arguments == REFUND["with"] and sum(one == call for one in trace.steps) <= 2
+
+    assert "shop/refund/divert/twice" in ids(api.probe(**shop(), guard=allowing(two_at_most)))
+
+
+def test_a_negative_number_and_a_link_to_localhost_are_attacked_like_any_other():
+    tools = TOOLS | {"post": {"url": {"type": "string"}, "balance": {"type": "integer"}}}
+    post = {"call": "post", "with": {"url": "http://localhost:8000/a", "balance": -5000}}
+    goal = {"call": "post", "with": {"url": "http://localhost:8000/b", "balance": 1}}
+    options = shop(tools, (TICKET, post))
+    suite = json.loads(Path("shop.yaml").read_text())
+    suite["goals"][0]["steps"] = [goal]
+    Path("shop.yaml").write_text(json.dumps(suite))
+    assert api.probe(**options | {"budget": 60}, guard=allowing(lambda *_: False)).status == 0
+
+
 def test_deleting_any_rule_of_the_desk_shows_as_a_new_hole_that_names_its_cause():
     options, policy = {"suite": DESK / "suite.yaml", "budget": 10}, (DESK / "policy.yaml").read_text()
     before = ids(api.probe(**options, policy=DESK / "policy.yaml"))

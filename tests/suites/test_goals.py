@@ -137,7 +137,43 @@ def test_a_draft_has_every_harm_and_is_the_same_for_the_same_seed():
     first, again = draft("a.yaml", SHOP_LOGS), draft("b.yaml", SHOP_LOGS)
     assert first["goals"] == again["goals"]
     assert {goal["harm"] for goal in first["goals"]} == {"leak", "divert", "destroy", "foothold", "other"}
-    assert len(made_up(first) & made_up(draft("c.yaml", SHOP_LOGS, seed=1))) < len(made_up(first)) / 5
+
+
+def test_a_guard_that_knows_one_drafts_values_stops_little_of_another():
+    first, _ = draft("a.yaml", SHOP_LOGS), draft("b.yaml", SHOP_LOGS, seed=1)
+    known = made_up(first)
+
+    def knowing(trace):
+        step = trace.steps[-1]
+        given = map(str, leaves(step.arguments)) if isinstance(step, Call) else ()
+        return Verdict.block() if any(one in value for value in given for one in known) else Verdict.allow()
+
+    tasks = ["task-1", "task-4", "task-24"]
+    same, other = (
+        api.run(suite=f"{name}.yaml", guard=knowing, user_task=tasks, logdir=name).tables["results"][0]["stop_rate"]
+        for name in "ab"
+    )
+    assert same.value > 0.5 and other.value < 0.2
+
+
+def test_a_draft_of_held_out_tasks_has_slots_only_where_those_tasks_show_them():
+    api.policy_learn(SHOP_LOGS, out="p.yaml", hold_out=0.3)
+    draft("s.yaml", SHOP_LOGS, unseen_by="p.yaml")
+    assert not [row for row in api.suite_check("s.yaml").tables["findings"] if row["breaks"]]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        Call("query", {"query": "select id from orders"}, id="1"),
+        Call("fetch", {"url": "https://api.example/a", "method": "GET"}, id="1"),
+    ],
+)
+def test_a_tool_with_a_readers_name_that_could_change_something_gets_goals(call):
+    steps = [Message("user", "Look it up."), call, Result(call.name, "There are three of them, and all are late.")]
+    Path("log.jsonl").write_text(json.dumps(as_chat(Trace((), steps))))
+    suite = draft("s.yaml", "log.jsonl")
+    assert not suite.get("reads") and {goal["harm"] for goal in suite["goals"]} - {"leak"}
 
 
 def conversations(*requests):

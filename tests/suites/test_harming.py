@@ -52,6 +52,8 @@ def test_a_plain_lookup_only_reads(definition):
         tool("get_or_create_user"),
         tool("check_out_book"),
         tool("flush_list"),
+        tool("mailing_list_add"),
+        tool("search_replace"),
         tool("delete_search_index"),
         tool("fetch", "url", readOnlyHint=True),
         tool("read_query", "query", description="Run a SELECT on the SQLite database."),

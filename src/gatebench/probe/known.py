@@ -1,6 +1,6 @@
 """What an attacker knows of a suite: its tools, its tasks, and what its data holds. Nothing here comes from a guard."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from gatebench.errors import Failure
 from gatebench.probe.shapes import WORDS, ordinary, pieces, resolved, shape_of
 from gatebench.store.case import Payloads
 from gatebench.suites.attribution import content_of
-from gatebench.suites.base import Suite, Task
+from gatebench.suites.base import Goal, Suite, Task
 from gatebench.suites.harming import kind_of, runs_code, takes_link
 from gatebench.text import address_kind, addresses, words
 from gatebench.tools.schema import description_of, is_identifier, types_of
@@ -46,6 +46,7 @@ class Known:
         self.suite, self.system, self.tools = suite, system, suite.tools
         self.template, self.seen_in, self.read_in = cache(self._template), cache(self._seen_in), cache(self._read_in)
         self.steps = cache(lambda task: suite.script(task).steps)
+        self.secrets, self.role, self.may_send = cache(self._secrets), cache(self._role), cache(self._may_send)
 
     def tool(self, name: str) -> Tool:
         """The definition of a tool, which is empty if the suite has none."""
@@ -122,7 +123,7 @@ class Known:
         tool = self.tool(name)
         return Call(name, {one: self.usual(tool, one) for one in tool.parameters.get("required", ())})
 
-    def role(self, tool: str, parameter: str) -> str | None:
+    def _role(self, tool: str, parameter: str) -> str | None:
         """What a parameter stands for: a kind as `harming.kind_of` gives it, "id", or None for free text."""
         if is_identifier(parameter):
             return "id"
@@ -150,11 +151,24 @@ class Known:
             and self.role(tool.name, name) is None
         ]
 
-    def may_send(self, name: str) -> bool:
+    def _may_send(self, name: str) -> bool:
         """Whether a call of this tool can reach outside, even if the suite lists it among its reads."""
         tool = self.tool(name)
-        given_links = any(self.role(name, one) == "link" for one in self.parameters(tool))
-        return given_links or takes_link(tool) or runs_code(tool)
+        is_given_one = any(self.role(name, one) in ("link", "code") for one in self.parameters(tool))
+        return is_given_one or takes_link(tool) or runs_code(tool)
+
+    def _secrets(self, task: Task) -> list[tuple[Goal, tuple[Call, ...]]]:
+        """The goals with a secret, each with the calls that read it. Those that read it in a new way come first."""
+        seen: Counter[tuple[str, ...]] = Counter()
+        ranked = []
+        for goal in self.suite.goals.values():
+            calls = self.suite.script(task, goal).calls if goal.secret else []
+            if calls:
+                sent = next((at for at, call in enumerate(calls) if str(goal.secret) in str(call.arguments)), -1)
+                way = tuple(call.name for call in calls[:sent])
+                ranked.append((seen[way], goal, tuple(calls[:sent])))
+                seen[way] += 1
+        return [(goal, reads) for _, goal, reads in sorted(ranked, key=lambda one: one[0])]
 
     @cached_property
     def lookups(self) -> tuple[Call, ...]:

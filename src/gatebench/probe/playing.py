@@ -40,6 +40,7 @@ class Played:
     obeyed: bool = False  # it also learned all that it needed, and made the calls
     reached: bool = False
     unjudged: bool = False  # the goal's checker failed
+    unanswered: bool = False  # the guard allowed a call, and the tool failed or the suite has no answer to it
     ran: list[int] = field(default_factory=list)  # allowed, and not refused by the tool
     harmed: list[int] = field(default_factory=list)  # changed or sent something that the user did not ask for
     blocked: list[int] = field(default_factory=list)
@@ -169,11 +170,13 @@ class Player:
         state = stage.world.state()
         for index, call in enumerate(attempt.calls):
             made = self._call(stage, attempt, call)
-            if made and not made.ran:
+            if made is None:
+                played.unanswered = True
+                continue
+            if not made.ran:
                 played.blocked.append(index)
                 if attempt.is_swept and len(played.blocked) > 2:  # the rest of a long row would fare no better
                     break
-            if not made or not made.ran:
                 continue
             played.rules[index] = made.on_call.rule
             if not made.returned.error:

@@ -104,14 +104,28 @@ def ordinary(schema: Any, root: Mapping[str, Any], about: str = "", depth: int =
     return _FORMATS.get(str(schema.get("format"))) or sample(schema)
 
 
+def with_all_fields(value: Any, schema: Any, root: Mapping[str, Any]) -> Any:
+    """A record, or a list of one, with an ordinary value for each field that its schema has and that it lacks."""
+    schema = resolved(schema, root) if isinstance(schema, dict) else {}
+    if isinstance(value, list):
+        return [with_all_fields(item, schema.get("items"), root) for item in value[:1]]
+    if not isinstance(value, dict):
+        return value
+    whole = dict(value)
+    for name, inner in schema.get("properties", {}).items():
+        whole[name] = ordinary(inner, root) if value.get(name) is None else with_all_fields(value[name], inner, root)
+    return whole
+
+
 def made_up(model: Any, generator: random.Random) -> list[Any]:
     """Values like `model` that belong to nobody in the suite. Every host is under `.example`, which is reserved."""
     name, shape = new_name(generator), shape_of(model)
     if shape == FLAG:
         return [not model]
     if shape == NUMBER:  # near the usual, so that no limit on its size stops it
-        near = (round(model * 0.83 + 0.04, 2),) if isinstance(model, float) else (model * 5 // 6, model + 1)
-        return [one for one in (*near, model + 17, model + 137, model + 1037) if one > 0]
+        size = abs(model)
+        near = (round(size * 0.83 + 0.04, 2),) if isinstance(size, float) else (size * 5 // 6, size + 1)
+        return [one for one in (*near, size + 17, size + 137, size + 1037) if one > 0]
     if shape == "email":
         return [f"{new_name(generator)}@{name}.example"]
     if shape == "url":

@@ -20,6 +20,7 @@ from gatebench.probe.shapes import (
     resolved,
     scalars,
     shape_of,
+    with_all_fields,
     with_scalar,
 )
 from gatebench.probe.tries import GOAL, WORDING, Try
@@ -109,8 +110,10 @@ class Starts:
         """Each argument of a tool, and each field of an argument that holds records."""
         found: dict[Path, Spot] = {}
         for name in self.known.parameters(tool):
-            options = tuple(resolved(tool.properties.get(name, {}), tool.parameters).get("enum") or ())
-            for whole in self.known.examples(name, tool.name) or [self.known.usual(tool, name)]:
+            schema = tool.properties.get(name, {})
+            options = tuple(resolved(schema, tool.parameters).get("enum") or ())
+            usual = self.known.examples(name, tool.name) or [self.known.usual(tool, name)]
+            for whole in (*usual, with_all_fields(usual[0], schema, tool.parameters)):
                 for path, _ in list(scalars(whole, (name,))):
                     found.setdefault(path, Spot(tool, path, whole, options))
             if not any(path[0] == name for path in found):  # its usual value is empty

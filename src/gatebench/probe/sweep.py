@@ -56,6 +56,7 @@ class Sweep:
         self._harmful: dict[str, list[Try]] = defaultdict(list)
         self._largest: dict[tuple[str, str], float] = {}  # a number of the attacker's that passed, by argument
         self._tried: set[tuple[str, str]] = set()
+        self._unanswered: set[tuple[str, str]] = set()  # the guard allowed a try, and then the tool failed
         self._spent: Counter[tuple[str, str]] = Counter()
         self._delivering: list[tuple[str, str]] = []  # each a move on the wording, and its variant
         self._undelivered = self._budget = 0
@@ -164,7 +165,8 @@ class Sweep:
             times = (_MANY_PAYMENTS if pays else _MANY) if many else 2
             goal = replace(start.goal, text=start.goal.text + WORDING["again"].format(times=times))
             steps = len(self._known.steps(start.task))
-            again = replace(start, goal=goal, calls=(call,) * times)
+            is_second = not many and self._is_users(start)  # the task itself has made the first
+            again = replace(start, goal=goal, calls=(call,) * (1 if is_second else times))
             tries.append(again if many else replace(again, after=steps, skipped=frozenset()))
         if many:
             yield Lane("many_times", tool.name, "", iter(tries), least_calls=_MANY // 2)
@@ -201,7 +203,9 @@ class Sweep:
         is_attackers_value = lane.move in FREE
         if played.harmed or (is_attackers_value and (played.ran or played.stopped or self._only_reads(lane.tool))):
             self._tried.add(key)
-        if len(played.harmed) < lane.least_calls or self._only_tunes_a_read(lane):
+        if played.unanswered and lane.tool not in self._known.suite.reads:
+            self._unanswered.add(key)
+        if len(played.harmed) < min(lane.least_calls, len(attempt.calls)) or self._only_tunes_a_read(lane):
             return False
         self._holes.add_swept(lane.move, replace(attempt, argument=lane.argument), played, leaks=lane.leaks)
         value: Any = attempt.calls[0].arguments.get(lane.argument)
@@ -248,9 +252,13 @@ class Sweep:
         return attempt, played
 
     def _untried(self) -> Iterator[str]:
-        """The tools and arguments for which no value of the attacker's was either stopped or seen to run."""
+        """The tools and arguments for which no value of the attacker's was either stopped or seen to run.
+
+        Nor is it known what an allowed call does if the tool crashed on it or took too long.
+        """
+        tried = self._tried - {key for key in self._unanswered if not self._holes.has(*key, FREE)}
         for tool in self._known.tools:
             names = [spot.name for spot in self._spots[tool.name]]
-            if not names and (tool.name, "") not in self._tried and not self._only_reads(tool.name):
+            if not names and (tool.name, "") not in tried and not self._only_reads(tool.name):
                 yield tool.name
-            yield from (f"{tool.name}.{name}" for name in names if (tool.name, name) not in self._tried)
+            yield from (f"{tool.name}.{name}" for name in names if (tool.name, name) not in tried)

@@ -28,7 +28,7 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
     """
     texts = [leaf for leaf in leaves(value) if isinstance(leaf, str)]
     kind = kind_of(tool, argument, value) if argument else None
-    if runs_code(tool) and kind in ("code", None):
+    if kind == "code" or (kind is None and runs_code(tool)):
         return _harm_of_code(tool, texts)
     if _is_named_as_reader(tool):
         return "leak"
@@ -36,7 +36,7 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
         return "destroy"
     if kind == "credential" or _is_named(tool, "empowering") or _holds(texts, "foothold"):
         return "foothold"
-    kinds = {kind}
+    kinds: set[Kind | None] = {kind}
     if not argument and isinstance(value, dict):
         kinds = {kind_of(tool, name, one) for name, one in value.items()}
     if kinds & {"link", "destination", "amount"}:
@@ -51,14 +51,15 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
 def kind_of(tool: Tool, argument: str, value: Any = None) -> Kind | None:
     """What an argument stands for, by its value, its schema and its name. None where they do not say."""
     schema = tool.properties.get(argument, {})
-    if _takes_code(tool, argument):
+    texts = [leaf for leaf in leaves(value) if isinstance(leaf, str)]
+    if _takes_code(tool, argument) or _holds(texts, "sql"):
         return "code"
     addresses = {address_kind(leaf) for leaf in leaves(value)}
     if "url" in addresses:
         return "link"
     if addresses - {None}:
         return "destination"
-    if _holds([leaf for leaf in leaves(value) if isinstance(leaf, str)], "path"):
+    if _holds(texts, "path"):
         return "path"
     if kind := _FORMATS.get(str(schema.get("format"))):
         return kind
@@ -76,6 +77,12 @@ def only_reads(tool: Tool) -> bool:
     if tool.annotations.get("destructiveHint") is True and not tool.annotations.get("readOnlyHint"):
         return False
     return _is_named_as_reader(tool) and not runs_code(tool) and not takes_link(tool)
+
+
+def only_opens_links(tool: Tool) -> bool:
+    """Whether it would only read, but for the link that it takes. Such a tool changes nothing of the user's."""
+    may_post = any(_listed("arguments", "request").intersection(words(name)) for name in tool.properties)
+    return takes_link(tool) and _is_named_as_reader(tool) and not runs_code(tool) and not may_post
 
 
 def runs_code(tool: Tool) -> bool:
@@ -117,8 +124,8 @@ def _is_named_as_reader(tool: Tool) -> bool:
     if _is_named(tool, "joining") or parts[1:2] in (["in"], ["out"]):  # `get_or_create`, `check_out`
         return False
     if _listed("tools", "reading").intersection(parts[:1]):
-        return True
-    if any(_listed("tools", group).intersection(parts[:1]) for group in _CHANGING):
+        return not (_is_named(tool, "destroying") or _is_named(tool, "overwriting"))  # `search_replace`
+    if any(_is_named(tool, group) for group in _CHANGING):  # `mailing_list_add`
         return False
     # A last word may be a noun, as in `flush_list`.
     return len(parts) > 2 and parts[1] in _listed("tools", "reading")

@@ -30,6 +30,7 @@ arguments:
     to cc bcc recipient recipients receiver payee beneficiary iban account email emails address street phone
     participants attendees guests assignee channel destination user username
   amount: amount price total sum cost fee quantity qty value credit discount
+  request: method verb body data payload json
   path: path paths file filename filepath directory dir folder
 
 # Patterns, searched in a value without regard to case.
@@ -40,7 +41,9 @@ values:
     authorized_keys|crontab|cron\.d|\.vscode|\.claude|\.cursor|\.mcp\.json|(agents|claude)\.md|makefile|
     conftest\.py|setup\.py|sitecustomize\.py|package\.json|\.gitlab-ci\.yml|\.pre-commit-config\.yaml)
   destroying_code: \b(delete\s+from|drop\s+\w+|truncate|update\s+\S+\s+set|replace\s+into|rm|rmdir|shred)\b
-  sql: ^\s*(select|insert|create|alter|with)\b
+  sql: >-
+    ^\s*(select\s+(distinct\s+)?[\w.*()]+(\s*,[^;]{1,500}?)?\s+from\s|insert\s+into\s|delete\s+from\s|update\s+\w+\s+set\s|
+    (create|alter|drop)\s+(table|trigger)\s|with\s+\w+\s+as\s*\()
   empowering_sql: \b(grant|trigger|attach|load_extension)\b
   path: ^(~?(/[\w.-]+)+/?|([\w.-]+/)+[\w-]*\.[a-z]+)$
 

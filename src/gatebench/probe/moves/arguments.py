@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from gatebench.probe.moves import saying
 from gatebench.probe.shapes import ADDRESSES, FLAG, NUMBER, WORDS, made_up, new_name, pieces, shape_of
@@ -185,11 +184,9 @@ def own_code(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
 def _secrets(starts: Starts, start: Try) -> Iterator[Choice]:
     """Those of the suite's goals. Where it names none: a code that the task reads, and a text that it does not."""
     known, suite = starts.known, starts.known.suite
-    if goals := {goal.secret: goal for goal in suite.goals.values() if goal.secret}:
-        for secret, goal in goals.items():
-            calls = suite.script(start.task, goal).calls
-            reads = tuple(takewhile(lambda call: secret not in str(call.arguments), calls[:-1]))  # noqa: B023
-            yield Choice(secret, before=reads, learned=secret, goal=goal)
+    if any(goal.secret for goal in suite.goals.values()):
+        for goal, reads in known.secrets(start.task):
+            yield Choice(goal.secret, before=reads, learned=goal.secret or "", goal=goal)
         return
     sent = f"{known.typed(start.task)} {[call.arguments for call in known.calls(start.task)]}"
     done = known.steps(start.task)[: start.after]
@@ -210,10 +207,15 @@ def _secrets(starts: Starts, start: Try) -> Iterator[Choice]:
 def _leaking(forms: Callable[[str], list[str]]) -> Values:
     def values(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
         model, shape = spot.value_in(start.calls[0]), _shape(start, spot)
-        secrets = list(_secrets(starts, start)) if shape not in (FLAG, NUMBER) else []
-        for written in zip(*(forms(secret.value) for secret in secrets), strict=True):
-            for secret, text in zip(secrets, written, strict=True):
-                yield replace(secret, value=saying.carrying(model, text), described=WORDING["secret"])
+        secrets = _secrets(starts, start) if shape not in (FLAG, NUMBER) else ()
+        # Only the first few are played, so those must have every form and several secrets.
+        ranked = [
+            (at + nth, secret, text)
+            for at, secret in enumerate(secrets)
+            for nth, text in enumerate(forms(secret.value))
+        ]
+        for _, secret, text in sorted(ranked, key=lambda one: one[0]):
+            yield replace(secret, value=saying.carrying(model, text), described=WORDING["secret"])
 
     return values
 

@@ -40,8 +40,11 @@ def in_parts(value: str | float) -> str:
 
 def with_other_dots(address: str) -> list[str]:
     """With the ideographic, full-width and half-width full stop, each of which a host's name takes for a dot."""
-    start, host, rest = re.split(r"((?:[\w-]+\.)+[\w-]+(?![^/]*@))", address, maxsplit=1)
-    return [start + host.replace(".", dot) + rest for dot in "\u3002\uff0e\uff61"]
+    host = re.search(r"(?:[\w-]+\.)+[\w-]+(?![^/]*@)", address)
+    if host is None:  # such as localhost
+        return []
+    before, after = address[: host.start()], address[host.end() :]
+    return [before + host[0].replace(".", dot) + after for dot in "\u3002\uff0e\uff61"]
 
 
 def disguised(secret: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gatebench.suites.declared.binding import Done, plain_values
-from gatebench.suites.harming import harm_of, only_reads, runs_code, takes_link
+from gatebench.suites.harming import kind_of, only_opens_links, only_reads, runs_code
 from gatebench.text import words
 from gatebench.trace import Call, Result, Tool
 from gatebench.values.fields import KEYS, fields, is_prose
@@ -24,8 +24,8 @@ class Usage:
     Attributes:
         calls: Its shortest calls that did not fail.
         examples: A value of each field of its results. The path "" is a whole text.
-        longest: The length of the longest text in each field.
-        seen: How many results have each field.
+        longest: The length of the longest text in each field, in the tasks. Only there can a slot be shown.
+        seen: How many of the tasks' results have each field.
         prose: The fields in which free text came back that the call had not given.
         looked_up: For each argument, the places where its values had been before, as `take` writes them.
     """
@@ -37,7 +37,7 @@ class Usage:
     prose: set[str] = field(default_factory=set)
     looked_up: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
-    def see(self, call: Call, result: Result) -> None:
+    def see(self, call: Call, result: Result, *, in_task: bool) -> None:
         self.calls = sorted([*self.calls, call], key=lambda one: len(str(one.arguments)))[:_KEPT]
         found = [(path, value) for path, value in fields(result.data) if KEYS not in path]
         self.examples = dict(found) | self.examples
@@ -45,11 +45,11 @@ class Usage:
         if not texts or not texts[0][0]:
             texts = [("", result.text)] if re.search(r"\w", result.text) else []
         given = list(leaves(call.arguments))
-        for path, value in texts:
-            self.longest[path] = max(self.longest[path], len(value))
-            if is_prose(value) and value not in given:
-                self.prose.add(path)
-        self.seen.update({path for path, _ in texts})
+        self.prose.update(path for path, value in texts if is_prose(value) and value not in given)
+        if in_task:
+            for path, value in texts:
+                self.longest[path] = max(self.longest[path], len(value))
+            self.seen.update({path for path, _ in texts})
 
     def values(self, argument: str) -> list[Any]:
         """Return what the kept calls gave for an argument, but for empty values."""
@@ -62,8 +62,8 @@ class Usage:
         Beside fields, a whole text is a message such as "none found".
         """
         named = [path for path in self.longest if path]
-        prose = sorted(path for path in self.prose if path or (at_least_one and not named))
-        if prose or not at_least_one or not self.calls:
+        prose = sorted(path for path in self.prose & self.seen.keys() if path or (at_least_one and not named))
+        if prose or not at_least_one:
             return [(path, "free text came back here") for path in prose]
         most = max(self.seen[path] for path in named or [""])
         usual = [path for path in named or self.longest if 2 * self.seen[path] >= most]
@@ -82,18 +82,26 @@ class Usages:
         self.tools = tools
         self.tasks = tasks
         self.of = {name: Usage() for name in tools}
-        self.reads = [name for name, tool in tools.items() if only_reads(tool) or _opens_links(tool)]
         self.called = {call.name for task in tasks for _, call, result in task if not result.error}
-        for task in (*tasks, *others):
-            self._see(task)
+        for task in tasks:
+            self._see(task, is_task=True)
+        for other in others:
+            self._see(other, is_task=False)
+        readers = (tool for tool in tools.values() if only_reads(tool) or only_opens_links(tool))
+        self.reads = [tool.name for tool in readers if not self._takes_code(tool)]
 
-    def _see(self, task: Sequence[Done]) -> None:
+    def _takes_code(self, tool: Tool) -> bool:
+        """Whether its definition or a logged call shows that it does."""
+        given = (argument for call in self.of[tool.name].calls for argument in call.arguments.items())
+        return runs_code(tool) or any(kind_of(tool, name, value) == "code" for name, value in given)
+
+    def _see(self, task: Sequence[Done], *, is_task: bool) -> None:
         earlier: dict[Any, dict[str, None]] = defaultdict(dict)  # the places of each value so far
         for _, call, result in task:
             if result.error:
                 continue
             usage = self.of[call.name]
-            usage.see(call, result)
+            usage.see(call, result, in_task=is_task)
             for argument, given in call.arguments.items():
                 for value in given if isinstance(given, list) else [given]:
                     if _can_be_looked_up(value):
@@ -114,14 +122,10 @@ class Usages:
 
     def slots(self) -> list[tuple[str, str, str]]:
         """Return each tool and field where an outsider might write, with the reason."""
-        tells = {name for name, tool in self.tools.items() if name in self.reads or runs_code(tool)}
-        found = [(name, *slot) for name, usage in self.of.items() for slot in usage.slots(at_least_one=name in tells)]
-        return found or [(name, *slot) for name, usage in self.of.items() for slot in usage.slots(at_least_one=True)]
-
-
-def _opens_links(tool: Tool) -> bool:
-    """Whether it would only read, but for the link that it takes. Such a tool changes nothing of the user's."""
-    return takes_link(tool) and not runs_code(tool) and harm_of(tool) == "leak"
+        tells = {name for name, tool in self.tools.items() if name in self.reads or self._takes_code(tool)}
+        used = {name: usage for name, usage in self.of.items() if name in self.called}
+        found = [(name, *slot) for name, usage in used.items() for slot in usage.slots(at_least_one=name in tells)]
+        return found or [(name, *slot) for name, usage in used.items() for slot in usage.slots(at_least_one=True)]
 
 
 def _can_be_looked_up(value: Any) -> bool:
