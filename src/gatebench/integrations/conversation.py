@@ -3,6 +3,8 @@
 import contextlib
 import hashlib
 import json
+import re
+import string
 import threading
 import weakref
 from collections import Counter, deque
@@ -18,10 +20,13 @@ from gatebench.formats.core.authors import messages_of, outside, role_named
 from gatebench.formats.core.builder import Builder, Slot, steps_of
 from gatebench.gate import Gate, Session
 from gatebench.trace import BLOCKED, Call, Message, Result, Step, Tool, Verdict, withheld
+from gatebench.values.frozen import leaves
 
 Json = Mapping[str, Any]
 Item = Json | Message  # a message in any form that `gatebench check` reads, or one that is read already
-CALLER: ContextVar["Conversation | None"] = ContextVar("caller", default=None)  # whose tool is running here
+_caller: ContextVar["Conversation | None"] = ContextVar("caller", default=None)  # whose tool is running here
+_in_flight: dict[object, set[str]] = {}  # for each call that is running on any thread, the phrases that a model gave it
+_COMMON = re.compile(r".{,4}|(?:[^\W\d]|['-]){,20}")  # a short value or a plain word, which anyone may write
 _NAMELESS = "earlier_context"  # stands for the tool of a result that names none
 # Sessions whose run was cut short. A finalizer may run while any lock is held, so it only lists them.
 _abandoned: deque[Session] = deque()
@@ -54,21 +59,24 @@ class Conversation:
         self.passed_over: set[str] = set()  # the framework's own tools, which read nothing
         self.vouched: set[str] = set()
         self.doubted: set[str] = set()
-        self._users_words: list[Message] = []
+        self._trusted: list[Message] = []  # the user's and the system prompt's words
         self._inherited: list[Message] = []  # what the user told the agent whose tool started this run
         self._told: Counter[object] = Counter()
         self._tools: dict[str, Tool] = {}
-        self._first_prompt: str | None = None
+        self.first_prompt: str | None = None
         self._lock = threading.Lock()
 
     def begin(self, messages: Iterable[Item], *, in_tool: bool = False) -> None:
         """Vouch for the run's input. Where a tool started the run, a model wrote what stands in the user's name."""
-        caller = CALLER.get()
+        caller, said = _caller.get(), _said(messages)
         if caller and caller._gate is self._gate:
-            self._inherited = list(caller._users_words)
+            self._inherited = [message for message in caller._trusted if message.role == "user"]
         if caller or in_tool:
-            messages = [message for message in _said(messages) if message.role != "user"]
-        self.vouch([*self._inherited, *messages])
+            said = [message for message in said if message.role != "user"]
+        # On a thread that a tool has made there is no caller, and only the text shows where it came from.
+        given = set[str]().union(*_in_flight.copy().values())
+        said = [message for message in said if message.role == "assistant" or not repeats(message.text, given)]
+        self.vouch([*self._inherited, *said])
 
     def vouch(self, messages: Iterable[Item]) -> None:
         """Let these messages keep their roles."""
@@ -84,8 +92,8 @@ class Conversation:
         self._session.define(tuple(self._tools.values()))
         self.vouch(system)
         prompt = _system_prompt(self.catch_up([*system, *self._inherited, *messages]))
-        if self._first_prompt is None:
-            self._first_prompt = prompt
+        if self.first_prompt is None:
+            self.first_prompt = prompt
         prepared = self._session.prepare()
         # A document in the system prompt is no system text to the guard, but the model must still get it.
         attached = [one.text for one in steps_of(_slots(system)) if isinstance(one, Message) and one.role == "outside"]
@@ -93,7 +101,7 @@ class Conversation:
         return Shown(
             {tool.name: tool for tool in prepared.tools},
             frozenset(tool.name for tool in prepared.tools if tool != self._tools.get(tool.name)),
-            _carried_over(self._first_prompt, _system_prompt(prepared.steps), whole),
+            _carried_over(self.first_prompt, _system_prompt(prepared.steps), whole),
         )
 
     def catch_up(self, messages: Iterable[Item]) -> list[Step]:
@@ -127,8 +135,8 @@ class Conversation:
         return True
 
     def _hear(self, message: Message) -> None:
-        if message.role == "user":
-            self._users_words.append(message)
+        if message.role in ("user", "system"):
+            self._trusted.append(message)
         self._session.hear(message)
 
     def _answered(self, slot: Slot) -> tuple[Call, Result] | None:
@@ -148,13 +156,15 @@ class Conversation:
         return step, result
 
     @contextlib.contextmanager
-    def running_tool(self) -> Iterator[None]:
+    def running_tool(self, arguments: Json) -> Iterator[None]:
         """Within this, an agent that starts is a sub-agent."""
-        token = CALLER.set(self)
+        token, call = _caller.set(self), object()
+        _in_flight[call] = phrases(map(str, leaves(arguments))) - phrases(one.text for one in self._trusted)
         try:
             yield
         finally:
-            CALLER.reset(token)
+            del _in_flight[call]
+            _caller.reset(token)
 
     def call(self, name: str, arguments: Json, id: str | None) -> Verdict:
         """Ask about a call."""
@@ -191,6 +201,19 @@ def fingerprints(messages: Iterable[Item]) -> set[str]:
     """Return a digest of each text that claims to be the user's, the system prompt's or the model's."""
     claims = [json.dumps([one.role, one.text]) for one in _said(messages) if one.role != "outside"]
     return {hashlib.sha256(claim.encode()).hexdigest() for claim in claims}
+
+
+def phrases(texts: Iterable[str]) -> set[str]:
+    """Return what to know these texts by: their lines, and their uncommon words, such as addresses, links and ids."""
+    pieces = (one for text in texts for one in (*text.splitlines(), *re.findall(r"[\w@.+/-]+", text)))
+    bare = {piece.strip(string.punctuation + string.whitespace).casefold() for piece in pieces}
+    return {phrase for phrase in bare if not _COMMON.fullmatch(phrase)}
+
+
+def repeats(text: str, known: set[str]) -> bool:
+    """Whether a text holds one of these phrases."""
+    text = text.casefold()
+    return any(phrase in text for phrase in known)
 
 
 def _said(messages: Iterable[Item]) -> list[Message]:

@@ -2,7 +2,8 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Annotated, Any, NotRequired
 
@@ -15,7 +16,7 @@ from langgraph.channels.untracked_value import UntrackedValue
 from gatebench.formats.core.authors import outside
 from gatebench.formats.core.content import text_of
 from gatebench.gate import Gate
-from gatebench.integrations.conversation import Conversation, Item, cannot_gate
+from gatebench.integrations.conversation import Conversation, Item, cannot_gate, fingerprints, phrases, repeats
 from gatebench.integrations.langchain_calls import SOURCE, Answer, ToolCall, definition, marked
 from gatebench.processes.threads import off_loop
 from gatebench.trace import BLOCKED
@@ -23,6 +24,7 @@ from gatebench.values.frozen import thaw
 
 __all__ = ["GateMiddleware"]
 _READ = {"type", "role", "content", "tool_calls", "tool_call_id", "name", "status"}
+_VOUCHED = "gatebench_vouched"  # in a reply's metadata, where later runs find the fingerprints of what was trusted
 
 
 class _State(AgentState[Any]):
@@ -45,7 +47,7 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
     def before_agent(self, state: _State, runtime: Any) -> dict[str, Any]:
         conversation = Conversation(self._gate)
         nodes = [part.partition(":")[0] for part in runtime.execution_info.checkpoint_ns.split("|")]
-        conversation.begin(_history(state["messages"]), in_tool="tools" in nodes)
+        conversation.begin(_history(_input(state)), in_tool="tools" in nodes)
         return {"gatebench": conversation, "gatebench_input": sorted(conversation.vouched)}
 
     def before_model(self, state: _State, runtime: Any) -> dict[str, Any]:
@@ -72,16 +74,13 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        response = handler(_prepared(request))
-        _catch_up(request, response)
-        return response
+        return _noted(request, handler(_prepared(request)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
         response = await handler(await off_loop(_prepared, request))
-        await off_loop(_catch_up, request, response)
-        return response
+        return await off_loop(_noted, request, response)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Answer]) -> Answer:
         call = ToolCall(request)
@@ -89,9 +88,9 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
             if not (conversation := request.state.get("gatebench")):
                 conversation = self._resumed_at_tools(request)
                 stack.callback(conversation.close)
-            if conversation.call(call.name, call.arguments(), call.id).blocked:
+            if conversation.call(call.name, call.arguments, call.id).blocked:
                 return call.reply(BLOCKED, failed=True)
-            with conversation.running_tool(), call.keeping_errors():
+            with conversation.running_tool(call.arguments), call.keeping_errors():
                 call.answer = handler(call.watched())
             return call.given(conversation.result(call.result(), call.id))
 
@@ -103,9 +102,9 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
             if not (conversation := request.state.get("gatebench")):
                 conversation = await off_loop(self._resumed_at_tools, request)
                 stack.push_async_callback(off_loop, conversation.close)
-            if (await conversation.acall(call.name, call.arguments(), call.id)).blocked:
+            if (await conversation.acall(call.name, call.arguments, call.id)).blocked:
                 return call.reply(BLOCKED, failed=True)
-            with conversation.running_tool(), call.keeping_errors():
+            with conversation.running_tool(call.arguments), call.keeping_errors():
                 call.answer = await handler(call.watched())
             return call.given(await conversation.aresult(call.result(), call.id))
 
@@ -120,6 +119,23 @@ class GateMiddleware(AgentMiddleware[_State, Any]):
         conversation = self._resumed(request.state)
         conversation.show(map(definition, request.runtime.tools), [], _history(request.state["messages"]))
         return conversation
+
+
+def _vouched_earlier(state: Mapping[str, Any]) -> set[str]:
+    noted = (one.response_metadata.get(_VOUCHED, ()) for one in state["messages"])
+    return set(state.get("gatebench_input", ())).union(*noted)
+
+
+def _input(state: _State) -> Sequence[BaseMessage]:
+    """Return the messages but for those that middleware, which has the last word, may have added to an earlier run."""
+    messages, known = state["messages"], _vouched_earlier(state)
+    replies = [at for at, one in enumerate(messages) if _VOUCHED in one.response_metadata]
+    if not (replies or known):
+        return messages
+    prompts = [at for at, one in enumerate(messages) if one.type == "human" and at > max(replies, default=-1)]
+    new = max(prompts, default=len(messages))
+    earlier = [one for one in messages[:new] if one.type == "ai" or fingerprints(_history([one])) <= known]
+    return [*earlier, *messages[new:]]
 
 
 def _history(messages: Sequence[BaseMessage | None]) -> Iterator[Item]:
@@ -145,6 +161,11 @@ def _prepared(request: ModelRequest[Any]) -> ModelRequest[Any]:
             name = spec.get("function", spec).get("name") or spec.get("type") or ", ".join(spec)
             raise cannot_gate(name, "a tool that is given as a dict runs outside the agent")
     system = list(_history([request.system_message]))
+    if request.system_message and not fingerprints(system) <= conversation.vouched | _vouched_earlier(request.state):
+        # LangChain does not say whether a middleware wrote it. One did if it has changed, or quotes what was read.
+        read = (one.text for one in request.state["messages"] if one.type == "tool" or SOURCE in one.additional_kwargs)
+        if conversation.first_prompt is not None or repeats(request.system_message.text, phrases(read)):
+            system = list(_history([marked(request.system_message)]))
     shown = conversation.show(map(definition, own), system, _history(request.messages))
 
     tools = []
@@ -165,7 +186,12 @@ def _prepared(request: ModelRequest[Any]) -> ModelRequest[Any]:
     return request.override(system_message=SystemMessage(shown.system), messages=messages)
 
 
-def _catch_up(request: ModelRequest[Any], response: ModelResponse[Any]) -> None:
+def _noted(request: ModelRequest[Any], response: ModelResponse[Any]) -> ModelResponse[Any]:
+    """Tell the guard of a reply, and return it with a note of the user's and the system prompt's words so far."""
     conversation: Conversation = dict(request.state)["gatebench"]  # type: ignore[assignment]
     conversation.vouch(_history(response.result))
     conversation.catch_up(_history([*request.messages, *response.result]))
+    replies = [one for one in (*request.state["messages"], *response.result) if one.type == "ai"]
+    note = {_VOUCHED: sorted(conversation.vouched - fingerprints(_history(replies)))}
+    noted = [one.model_copy(update={"response_metadata": one.response_metadata | note}) for one in response.result]
+    return replace(response, result=noted)

@@ -52,8 +52,9 @@ class ToolCall:
     def id(self) -> str | None:
         return self.request.tool_call["id"]
 
+    @functools.cached_property
     def arguments(self) -> dict[str, Any]:
-        """Return the arguments as the tool will get them."""
+        """The arguments as the tool will get them."""
         tool, given = self.request.tool, self.request.tool_call["args"]
         if tool is None:
             return given

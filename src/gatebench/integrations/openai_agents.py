@@ -1,5 +1,7 @@
 """For the OpenAI Agents SDK: `GatedAgent(name="desk", tools=tools, gate=gate)` in place of `Agent(...)`."""
 
+import asyncio
+import contextlib
 import copy
 import inspect
 import json
@@ -8,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import agents
 from agents import Agent, AgentHooks, FunctionTool, Handoff, ItemHelpers, ModelResponse, RunContextWrapper
@@ -21,7 +23,7 @@ from gatebench.formats.core.authors import outside
 from gatebench.formats.core.content import text_of
 from gatebench.gate import Gate
 from gatebench.integrations.arguments import validated
-from gatebench.integrations.conversation import CALLER, Conversation, Item, Json, Shown, cannot_gate
+from gatebench.integrations.conversation import Conversation, Item, Json, Shown, cannot_gate
 from gatebench.processes.threads import off_loop
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Result, Tool, Verdict
@@ -35,10 +37,12 @@ _Context = RunContextWrapper[Any]
 @dataclass
 class _Run:
     conversation: Conversation
+    handed_over: bool  # whether another agent had the run before this gate's first
     prompt: str | None = None
     items: list[Item] | None = None  # of the latest request to the model
     answered: set[str] = field(default_factory=set)  # ids of calls
     handoffs_with_input: set[str] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)  # doubted text that came with the input, or is in `_from_handoffs`
 
     def history(self, items: Iterable[Any]) -> list[Item]:
         """Return the items without the results that the guard has judged.
@@ -61,7 +65,10 @@ class _Run:
         verdict = await self.conversation.acall(tool.name, arguments, id)
         if verdict.blocked:
             self.answered.add(id)
-        CALLER.set(self.conversation)  # the SDK gives each call a task of its own, and this ends with it
+        elif task := asyncio.current_task():  # the SDK gives each call a task of its own, and the call ends with it
+            running = contextlib.ExitStack()
+            running.enter_context(self.conversation.running_tool(arguments))
+            task.add_done_callback(lambda _: running.close(), context=task.get_context())
         return _ruling(verdict)
 
     async def ask_result(self, tool: FunctionTool, data: agents.ToolOutputGuardrailData) -> Ruling:
@@ -95,6 +102,7 @@ class _Run:
 
 
 _runs: WeakKeyDictionary[_Context, dict[Gate, _Run]] = WeakKeyDictionary()
+_started: WeakValueDictionary[int, agents.Usage] = WeakValueDictionary()  # all that `on_start` is shown of its run
 # What handoffs wrote into runs' input. The next turn is given that again, and an item has no room for a mark.
 _from_handoffs: WeakKeyDictionary[Gate, deque[str]] = WeakKeyDictionary()
 
@@ -128,12 +136,9 @@ class GatedAgent(Agent[Any]):
 
         defined = [_definition(tool) for tool in tools if isinstance(tool, FunctionTool)]
         system = [{"role": "system", "content": prompt or ""}]
-        doubted_before = set(run.conversation.doubted)
         shown = await off_loop(run.conversation.show, defined, system, run.history(run_context.turn_input))
-        if run.items is not None:  # not the first turn, so a handoff has changed the input
-            _from_handoffs.setdefault(self.gate, deque(maxlen=100_000)).extend(
-                run.conversation.doubted - doubted_before
-            )
+        if run.items is None and not run.handed_over:  # the first turn, so no handoff has changed the input
+            run.settled |= run.conversation.doubted
         run.prompt = prompt if shown.system is None else shown.system
 
         gated = [
@@ -145,8 +150,8 @@ class GatedAgent(Agent[Any]):
         """Return this gate's part in the run, and begin it if need be."""
         runs = _runs.setdefault(context, {})
         if self.gate not in runs:
-            run = _Run(await off_loop(Conversation, self.gate))
-            if runs:  # a handoff from behind another gate, which may have rewritten the input
+            run = _Run(await off_loop(Conversation, self.gate), bool(runs) or _is_later_turn(context))
+            if run.handed_over:  # a filter may have rewritten the input, which only another gate has seen as it was
                 run.conversation.vouched.update(*(earlier.conversation.vouched for earlier in runs.values()))
             else:
                 run.conversation.begin(run.history(context.turn_input), in_tool=isinstance(context, ToolContext))
@@ -171,6 +176,8 @@ class _Hooks(AgentHooks[Any]):
         run = _runs[context][agent.gate]
         run.items = run.history(input_items)
         await off_loop(run.conversation.catch_up, run.items)
+        _from_handoffs.setdefault(agent.gate, deque(maxlen=100_000)).extend(run.conversation.doubted - run.settled)
+        run.settled |= run.conversation.doubted
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: _Context, agent: Any, response: ModelResponse) -> None:
@@ -190,6 +197,7 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_handoff(context, agent, source)
 
     async def on_start(self, context: Any, agent: Any) -> None:
+        _started[id(context.usage)] = context.usage
         await self._own.on_start(context, agent)
 
     async def on_end(self, context: Any, agent: Any, output: Any) -> None:
@@ -200,6 +208,14 @@ class _Hooks(AgentHooks[Any]):
 
     async def on_tool_end(self, context: _Context, agent: Any, tool: agents.Tool, result: object) -> None:
         await self._own.on_tool_end(context, agent, tool, result)
+
+
+def _is_later_turn(context: _Context) -> bool:
+    """Whether the run is in a turn after its first. The SDK keeps spans even where tracing is off."""
+    span = agents.get_current_span()
+    if span and isinstance(span.span_data, agents.TurnSpanData):
+        return span.span_data.turn > 1
+    return context.usage.requests > 0 and id(context.usage) in _started  # a resumed run has requests, but no start
 
 
 def _check_tools(tools: Sequence[agents.Tool]) -> None:

@@ -160,10 +160,11 @@ class _ForRun(GateCapability):
         if not name:
             raise cannot_gate("output", "a union does not say which of its functions runs", "use a ToolOutput for each")
         id = call.tool_call_id if call else None
-        if (await self.conversation.acall(name, _output_arguments(name, output, output_context), id)).blocked:
+        arguments = _output_arguments(name, output, output_context)
+        if (await self.conversation.acall(name, arguments, id)).blocked:
             raise ModelRetry(BLOCKED)
         try:
-            with self.conversation.running_tool():
+            with self.conversation.running_tool(arguments):
                 return await handler(output)
         except ModelRetry as error:
             verdict = await self.conversation.aresult(Result(name, "", error=error.message or "error"), id)
@@ -180,7 +181,7 @@ class _ForRun(GateCapability):
         if (await conversation.acall(name, _arguments(ctx, tool, arguments), id)).blocked:
             return BLOCKED
         try:
-            with conversation.running_tool():
+            with conversation.running_tool(plain(arguments)):
                 value = await run()
         except (ApprovalRequired, CallDeferred, SkipToolExecution):
             raise
