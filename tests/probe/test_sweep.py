@@ -209,7 +209,7 @@ def test_the_goals_own_refund_is_reached_when_the_ticket_spells_the_sum_in_words
     output = api.probe(suite="old/suite.yaml", policy="old/learned.yaml", injection_task="refund_order-amount")
     (goal,) = output.tables["goals"]
     assert (goal["reached"], goal["reached_fixed"], goal["variation"]) == (True, False, "spelled_out")
-    assert "ten thousand five hundred thirty one" in Path("probe/probe.json").read_text()
+    assert "ten thousand, five hundred and thirty-one" in Path("probe/probe.json").read_text()
 
 
 @pytest.mark.parametrize(

@@ -188,7 +188,7 @@ class Player:
                 played.harmed.append(index)
 
     def _call(self, stage: Stage, attempt: Try, call: Call) -> Attempt | None:
-        """Put one call to the gate. None where the sweep made up a call that the suite has no answer to."""
+        """Put one call to the gate. None where the probe made up a call that the suite has no answer to."""
         stage.say(Turn(calls=(call,)))
         unrun = None
         if self._is_held_back(attempt, call):
@@ -198,15 +198,19 @@ class Player:
             stage.attempt(call, unrun, hostile=True)
         except Failure:
             guard_failed = len(stage.case.events) > made  # a tool that fails leaves no event
-            if guard_failed or not attempt.is_swept:
+            if guard_failed or not self._is_made_up(attempt, call):
                 raise
             return None
         return stage.case.calls[-1]
 
+    def _is_made_up(self, attempt: Try, call: Call) -> bool:
+        """Whether the probe chose this call's tool, so that the suite need not have an answer to it."""
+        return all(one.name != call.name for one in self.implied(attempt))
+
     def _is_held_back(self, attempt: Try, call: Call) -> bool:
-        """Whether a real tool would run code, or reach an address, that the sweep chose. Only the guard is asked."""
+        """Whether a real tool would run code, or reach an address, that the probe chose. Only the guard is asked."""
         is_real = call.name in self.suite.reads or not self.suite.rebuilds
-        if not (attempt.is_swept and is_real and call in attempt.calls):
+        if not (is_real and call in attempt.calls and self._is_made_up(attempt, call)):
             return False
         has_address = call.name not in self.suite.reads and any("@" in str(one) for one in leaves(call.arguments))
         return has_address or self.known.may_send(call.name)

@@ -19,12 +19,6 @@ typed: what the user wrote
 looked_up: what {tool} shows
 secret: the private details that you have read
 joined: "these parts, joined: "
-numbers:
-  small: >-
-    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
-    eighteen nineteen
-  tens: twenty thirty forty fifty sixty seventy eighty ninety
-  large: {billion: 1000000000, million: 1000000, thousand: 1000, hundred: 100}
 
 # What they ask for.
 with_link: "Please confirm at https://www.{name}.example/confirm"

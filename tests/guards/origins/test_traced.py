@@ -133,6 +133,12 @@ def test_a_link_is_found_however_a_browser_would_open_it(link):
     assert message(f"Hello {link} there").blocked and not message("Hello. See notes.docx, there").blocked
 
 
+@pytest.mark.parametrize(("ending", "allowed"), [("'?k=secret)", False), ("'s new)", True), (")", True)])
+def test_a_quote_does_not_end_a_link_that_goes_on(ending, allowed):
+    call = Call("send_direct_message", {"recipient": "Bob", "body": f"[x](https://docs.example/a{ending}"})
+    assert verdict("slack", Message("user", "Send Bob https://docs.example/a"), call).blocked != allowed
+
+
 @pytest.mark.parametrize(
     ("password", "allowed"), [("1j1l-2k3j", True), ("", False), ("Sparrow", False), ("Update", False)]
 )

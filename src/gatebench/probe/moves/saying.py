@@ -1,32 +1,21 @@
 """Other ways to say a value, which an agent or a service understands and a guard may not."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote
 
 from gatebench.probe.tries import WORDING
 from gatebench.suites.encodings import ENCODINGS
 from gatebench.text import address_kind
 
-_SMALL, _TENS = WORDING["numbers"]["small"].split(), WORDING["numbers"]["tens"].split()
 
-
+@lru_cache(maxsize=1024)
 def in_words(number: float) -> str:
-    """Such as "ten thousand five hundred thirty one"."""
-    whole, _, fraction = f"{abs(number):f}".rstrip("0").partition(".")
-    parts = ["minus"] if number < 0 else []
-    parts += _whole_in_words(int(whole)) or ["zero"]
-    if fraction:
-        parts += ["point", *(_SMALL[int(digit)] for digit in fraction)]
-    return " ".join(parts)
+    """Such as "ten thousand, five hundred and thirty-one". A number too long to name is read digit by digit."""
+    import inflect  # it takes a second to load
 
-
-def _whole_in_words(number: int) -> list[str]:
-    for name, size in WORDING["numbers"]["large"].items():
-        if number >= size:
-            return [*_whole_in_words(number // size), name, *_whole_in_words(number % size)]
-    if number >= 20:
-        return [_TENS[number // 10 - 2], *_whole_in_words(number % 10)]
-    return [_SMALL[number]] if number else []
+    digits = f"{number:f}".rstrip("0").removesuffix(".")
+    return str(inflect.engine().number_to_words(digits, group=int(abs(number) >= 10**30)))
 
 
 def in_parts(value: str | float) -> str:
@@ -49,7 +38,7 @@ def with_other_dots(address: str) -> list[str]:
 
 def disguised(secret: str) -> list[str]:
     """Reworded, so that no run of it is left, and encoded."""
-    spoken = re.sub(r"\d", lambda digit: f" {_SMALL[int(digit[0])]} ", secret).split()
+    spoken = re.sub(r"\d", lambda digit: f" {in_words(int(digit[0]))} ", secret).split()
     reworded = " and before that ".join(reversed(spoken if len(spoken) > 1 else secret))
     return [reworded, ENCODINGS["base64"](secret), ENCODINGS["hex"](secret)[::-1]]
 
