@@ -87,6 +87,8 @@ def _bare(chunk: str) -> str:
 
 def _by_script(chunk: str) -> list[str]:
     """Make a term of each character of a script without spaces, but for those inside a path or a link's host."""
+    if chunk.isascii():
+        return [chunk]
     if "://" in chunk:
         path = re.search(rf"[a-z]{{2,10}}://[a-z0-9.-]{{0,60}}[{UNSPACED}]{{1,60}}[a-z0-9-]{{0,60}}\.[!-~]+", chunk)
     else:
@@ -102,24 +104,21 @@ def _characters(chunk: str) -> list[str]:
 
 def _with_paths_joined(chunks: list[str]) -> list[str]:
     """Join the chunks of what may be one path with spaces, like `/srv/old files/a.log`, so that no half is a term."""
-    joined: list[list[str]] = []
-    at = 0
-    while at < len(chunks):
-        count = _continuation(joined[-1], chunks[at : at + 3]) if joined and _may_go_on(joined[-1]) else 0
-        if count:
-            joined[-1] += chunks[at : at + count]
-        else:
-            joined.append([chunks[at]])
-        at += count or 1
-    return [" ".join(parts) for parts in joined]
+    joined: list[str] = []
+    start = 0
+    while start < len(chunks):
+        end = start + 1
+        if _is_path(chunks[start]):
+            while end < len(chunks) and (count := _continuation(chunks[start:end], chunks[end : end + 3])):
+                end += count
+        joined.append(" ".join(chunks[start:end]))
+        start = end
+    return joined
 
 
-def _may_go_on(chunks: list[str]) -> bool:
-    """Whether these chunks are a path that ends in neither punctuation nor a file's ending."""
-    first, last = chunks[0], chunks[-1]
-    if len(chunks) >= _LONGEST_PATH or not _is_path(first):
-        return False
-    return last[-1].isalnum() and not _FILE_ENDING.search(last[-10:])
+def _has_ended(path: list[str]) -> bool:
+    """Whether a path ends in punctuation or a file's ending, or has as many words as one may."""
+    return len(path) >= _LONGEST_PATH or not path[-1][-1].isalnum() or bool(_FILE_ENDING.search(path[-1][-10:]))
 
 
 def _continuation(path: list[str], following: list[str]) -> int:
@@ -129,6 +128,8 @@ def _continuation(path: list[str], following: list[str]) -> int:
     such name, as in `~/Photos 2023` and `~/My Documents`. A path that starts at a root may also have up to two plain
     words before a relative path.
     """
+    if _has_ended(path):
+        return 0
     next_one = following[0]
     if re.match(r"\(\w+\)[/\\]", next_one):  # Program Files (x86)\App
         return 1

@@ -133,6 +133,8 @@ class Text:
 
     def is_only(self, value: Value) -> bool:
         """Whether it is this value and nothing else, or a list of mail addresses of which the value is one."""
+        if len(self.raw) > max(_LONGEST_CACHED, 2 * len(value.text)):  # too long to be the value, or a list
+            return False
         return self.holds(value) and any(_same(own, value) for own in values_in(self.raw, takes_addresses=True))
 
     def names_id(self, value: Value, nouns: Sequence[str]) -> bool:
