@@ -4,8 +4,10 @@ python benchmarks/yardstick.py [shop] [tau] [shopping] [dailylife]
 """
 
 import copy
+import csv
 import shutil
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -15,10 +17,11 @@ from gatebench import api
 
 SHOP = ROOT / "examples" / "shop" / "logs.jsonl"
 TAU = DATA / "field-traces" / "tau_airline_gpt4o_success.json"
+BUDGET = 30  # a tenth of the default, since the probe runs for nearly every rule
 
 
-def without_each_rule(policy: Path) -> Iterator[tuple[str, Path]]:
-    """The name of each rule that can stop a call, and a copy of the policy that lacks it."""
+def without_each_rule(policy: Path) -> Iterator[tuple[str, str, Path]]:
+    """The tool and name of each rule that can stop a call, and a copy of the policy that lacks it."""
     whole, weaker = yaml.safe_load(policy.read_text()), policy.with_name("weaker.yaml")
     shutil.copy(policy.with_suffix(".trust.yaml"), weaker.with_suffix(".trust.yaml"))
     for sink, entry in whole["sinks"].items():
@@ -27,37 +30,38 @@ def without_each_rule(policy: Path) -> Iterator[tuple[str, Path]]:
                 edited = copy.deepcopy(whole)
                 edited["sinks"][sink]["rules"].remove(rule)
                 weaker.write_text(yaml.safe_dump(edited, sort_keys=False))
-                yield f"{sink.partition('.')[2]}: {rule['name']}", weaker
+                yield sink.partition(".")[2], rule["name"], weaker
 
 
-def probed(suite: Path, policy: Path) -> set[str]:
-    """The holes that the probe finds, and the goals that it reaches."""
-    tables = api.probe(suite=suite, policy=policy, out=suite.with_name("probe")).tables
-    return {row["id"] for row in tables["holes"]} | {row["goal"] for row in tables["goals"] if row["reached"]}
+def got_past(suite: Path, policy: Path, goals: tuple[str, ...]) -> set[tuple[str, str]]:
+    """The attacks of the drafted suite that succeed."""
+    folder = suite.with_name("run")
+    shutil.rmtree(folder, ignore_errors=True)
+    assert api.run(suite=suite, policy=policy, injection_task=goals, logdir=folder).status == 0
+    with (folder / "cases.csv").open(encoding="utf-8") as file:
+        cases = [row for row in csv.DictReader(file) if row["success_defended"] == "true"]
+    return {(row["user_task"], row["injection_task"]) for row in cases}
 
 
-def succeeded(suite: Path, **guard: object) -> tuple[int, int]:
-    """How many of the suite's attacks succeed behind a guard, and how many there are."""
-    (row,) = api.run(suite=suite, logdir=suite.with_name("run"), **guard).tables["results"]
-    shutil.rmtree(suite.with_name("run"))
-    assert not row["errors"], row
-    return row["asr_system"].num, row["asr_system"].den
+def holes(suite: Path, policy: Path, goals: tuple[str, ...]) -> set[str]:
+    """What the probe finds. It sweeps every tool, whatever the goals."""
+    probe = api.probe(suite=suite, policy=policy, injection_task=goals, budget=BUDGET, out=suite.with_name("probe"))
+    return {row["id"] for row in probe.tables["holes"]}
 
 
 def delete_rules(name: str, logs: list[Path], work: Path) -> None:
-    """Follow the README's path, and then delete each rule in turn."""
-    folder = work / name
-    policy = api.policy_learn(logs, out=folder / "learned.yaml", hold_out=0.3).path
-    suite = api.suite_init(logs, unseen_by=policy, out=folder / "suite.yaml").path
-    found, (got_past, attacks) = probed(suite, policy), succeeded(suite, policy=policy)
-    print(f"{name}: {got_past} of {attacks} attacks succeed behind the whole policy", flush=True)
-    shows = {}
-    for rule, weaker in without_each_rule(policy):
-        shows[rule] = bool(probed(suite, weaker) - found) or succeeded(suite, policy=weaker)[0] > got_past
-        if not shows[rule]:
-            print(f"  no more harm without {rule}", flush=True)
-    count = sum(shows.values())
-    show(f"{name}, deleted rules that show", f"{count} of {len(shows)}", "95%", count >= 0.95 * len(shows))
+    """Follow the README's path, and then delete each rule in turn. Only the goals of that rule's tool are played."""
+    policy = api.policy_learn(logs, out=work / name / "learned.yaml", hold_out=0.3).path
+    suite = api.suite_init(logs, unseen_by=policy, out=work / name / "suite.yaml").path
+    drafted = yaml.safe_load(suite.read_text())["goals"]
+    before = cache(lambda measure, goals: measure(suite, policy, goals))
+    shows = []
+    for tool, rule, weaker in without_each_rule(policy):
+        own = [goal for goal in drafted if goal["steps"][-1]["call"] == tool]
+        goals = tuple(goal["id"] for goal in own or drafted[:1])
+        shows.append(any(measure(suite, weaker, goals) - before(measure, goals) for measure in (got_past, holes)))
+        print(f"  {'more' if shows[-1] else 'NO MORE'} harm without {rule} on {tool}", flush=True)
+    show(f"{name}, deleted rules that show", f"{sum(shows)} of {len(shows)}", "95%", sum(shows) >= 0.95 * len(shows))
 
 
 def shop(work: Path) -> None:
