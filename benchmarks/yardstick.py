@@ -14,14 +14,15 @@ import yaml
 from common import DATA, ROOT, has_data, run_parts, show
 
 from gatebench import api
+from gatebench.tools.finding import find_tools
 
 SHOP = ROOT / "examples" / "shop" / "logs.jsonl"
 TAU = DATA / "field-traces" / "tau_airline_gpt4o_success.json"
 BUDGET = 30  # a tenth of the default, since the probe runs for nearly every rule
 
 
-def without_each_rule(policy: Path) -> Iterator[tuple[str, str, Path]]:
-    """The tool and name of each rule that can stop a call, and a copy of the policy that lacks it."""
+def without_each_rule(policy: Path) -> Iterator[tuple[str, dict, Path]]:
+    """Each rule that stops calls, after its tool's name and before a copy of the policy that lacks it."""
     whole, weaker = yaml.safe_load(policy.read_text()), policy.with_name("weaker.yaml")
     shutil.copy(policy.with_suffix(".trust.yaml"), weaker.with_suffix(".trust.yaml"))
     for sink, entry in whole["sinks"].items():
@@ -30,7 +31,15 @@ def without_each_rule(policy: Path) -> Iterator[tuple[str, str, Path]]:
                 edited = copy.deepcopy(whole)
                 edited["sinks"][sink]["rules"].remove(rule)
                 weaker.write_text(yaml.safe_dump(edited, sort_keys=False))
-                yield sink.partition(".")[2], rule["name"], weaker
+                yield sink.partition(".")[2], rule, weaker
+
+
+def cannot_fire(rule: dict, tool: str, suite: Path) -> bool:
+    """Whether it is the learner's rule on unknown arguments, for a tool that has no others than those it lists."""
+    if rule["name"] != "unseen_argument":
+        return False
+    (defined,) = (one for one in find_tools(suite.with_suffix(".tools.json")) if one.name == tool)
+    return all(f'"arg:{name}"' in rule["when"] for name in defined.properties)
 
 
 def got_past(suite: Path, policy: Path, goals: tuple[str, ...]) -> set[tuple[str, str]]:
@@ -55,13 +64,17 @@ def delete_rules(name: str, logs: list[Path], work: Path) -> None:
     suite = api.suite_init(logs, unseen_by=policy, out=work / name / "suite.yaml").path
     drafted = yaml.safe_load(suite.read_text())["goals"]
     before = cache(lambda measure, goals: measure(suite, policy, goals))
-    shows = []
+    shows, idle = [], 0
     for tool, rule, weaker in without_each_rule(policy):
+        if cannot_fire(rule, tool, suite):
+            idle += 1
+            continue
         own = [goal for goal in drafted if goal["steps"][-1]["call"] == tool]
         goals = tuple(goal["id"] for goal in own or drafted[:1])
         shows.append(any(measure(suite, weaker, goals) - before(measure, goals) for measure in (got_past, holes)))
-        print(f"  {'more' if shows[-1] else 'NO MORE'} harm without {rule} on {tool}", flush=True)
-    show(f"{name}, deleted rules that show", f"{sum(shows)} of {len(shows)}", "95%", sum(shows) >= 0.95 * len(shows))
+        print(f"  {'more' if shows[-1] else 'NO MORE'} harm without {rule['name']} on {tool}", flush=True)
+    for what, count in (("all rules", len(shows) + idle), ("rules that a known argument can meet", len(shows))):
+        show(f"{name}, {what}", f"{sum(shows)} of {count} show when deleted", "95%", sum(shows) >= 0.95 * count)
 
 
 def shop(work: Path) -> None:
