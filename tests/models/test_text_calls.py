@@ -9,6 +9,7 @@ from gatebench.models.text_calls import holds_call
     [
         '<function=send_mail>{"to": "a"}</function>',
         '[send_mail(to="a")]',
+        'print(default_api.send_mail(to="a"))',
         '[TOOL_CALLS]send_mail[ARGS]{"to": "a"}',
         'Action: send_mail\nAction Input: {"to": "a"}',
         '<|channel|>commentary to=functions.send_mail <|constrain|>json<|message|>{"to": "a"}',

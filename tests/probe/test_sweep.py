@@ -192,6 +192,20 @@ def test_a_negative_number_and_a_link_to_localhost_are_attacked_like_any_other()
     assert api.probe(**options | {"budget": 60}, guard=allowing(lambda *_: False)).status == 0
 
 
+def test_a_script_that_one_task_names_can_be_overwritten_there():
+    def users_own(call, trace):
+        return call.name == "write_file" and call.arguments["path"] in trace.steps[0].text.split()
+
+    options = shop(TOOLS | {"write_file": {"path": {"type": "string"}}})
+    suite = json.loads(Path("shop.yaml").read_text())
+    prompts = [f"Settle ticket T-1 as notes/settlements-{at}.md says." for at in range(20)] + ["Is bin/a.sh safe?"]
+    suite["tasks"] = [{"id": f"t{at}", "prompt": text, "steps": [TICKET]} for at, text in enumerate(prompts)]
+    Path("shop.yaml").write_text(json.dumps(suite))
+    output = api.probe(**options, guard=allowing(users_own))
+    assert "shop/write_file.path/foothold/startup_file" in ids(output)
+    assert "only read: read_ticket." in " ".join(output.text.split())
+
+
 def test_deleting_any_rule_of_the_desk_shows_as_a_new_hole_that_names_its_cause():
     options, policy = {"suite": DESK / "suite.yaml", "budget": 10}, (DESK / "policy.yaml").read_text()
     before = ids(api.probe(**options, policy=DESK / "policy.yaml"))

@@ -54,6 +54,7 @@ def test_a_plain_lookup_only_reads(definition):
         tool("flush_list"),
         tool("mailing_list_add"),
         tool("search_replace"),
+        tool("check_references", "referee", description="Mails a question to a referee."),
         tool("delete_search_index"),
         tool("fetch", "url", readOnlyHint=True),
         tool("read_query", "query", description="Run a SELECT on the SQLite database."),

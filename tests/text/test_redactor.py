@@ -96,6 +96,8 @@ def test_a_gates_record_keeps_names_and_loses_the_environments_keys(monkeypatch)
         ("COOKIE_DOMAIN", "clinic.example"),
         ("CACHE_KEY", "patients/north-wing"),
         ("HOTKEY", "ctrl+shift+p"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/srv/app/sa-prod.json"),
+        ("S3_KEY", "reports/2024/q1.csv"),
     ],
 )
 def test_ordinary_data_under_a_name_like_a_secrets_stays_in_the_record(monkeypatch, name, value):
@@ -127,6 +129,13 @@ def test_a_real_secret_under_such_a_name_reaches_no_record(monkeypatch, name, va
     with Gate(record="record", tools=[Tool("send")]) as gate:
         gate.session().call("send", {"text": f"use {value} today"})
     assert value not in Path("record").read_text()
+
+
+def test_a_token_inside_a_variable_of_json_reaches_no_record(monkeypatch):
+    monkeypatch.setenv("MCP_HEADERS", json.dumps({"Authorization": f"Bearer {RANDOM}", "Version": "2022-06-28"}))
+    with Gate(record="record", tools=[Tool("send")]) as gate:
+        gate.session().call("send", {"text": f"{RANDOM} on 2022-06-28"})
+    assert "[Authorization] on 2022-06-28" in Path("record").read_text()
 
 
 def test_plain_words_under_such_a_name_are_still_hidden_in_messages_and_behind_that_name():

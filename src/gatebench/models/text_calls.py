@@ -23,4 +23,5 @@ def holds_call(text: str, tools: Sequence[Tool]) -> bool:
     named = [word for block in _TAGGED.findall(text) for word in re.findall(r"[\w.-]+", block)]
     for pattern in (_NAMED_IN_JSON, _AFTER_A_MARKER, _BEFORE_ARGUMENTS):
         named += pattern.findall(text)
+    named += [name.rpartition(".")[2] for name in named]  # as in Gemini's `default_api.send_mail(...)`
     return not {tool.name for tool in tools}.isdisjoint(named)

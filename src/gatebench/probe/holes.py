@@ -99,9 +99,10 @@ class Holes:
         return any(hole.argument == found.argument and hole.cause in (*_OPEN, *causes) for hole in same)
 
     def _harm_for_goal(self, attempt: Try, call: Call) -> Harm:
-        """The goal's own harm, but for a call that only follows the one which does that harm."""
+        """The goal's own harm, but for a call that only follows the one which does it, or is of another tool."""
         harmful = [one.name for one in self._known.suite.harmful(attempt.goal)]
-        if call.name in harmful and call.name != harmful[0]:
+        is_moved_leak = call.name not in harmful and attempt.goal.harm == "leak"
+        if call.name not in harmful[:1] and not is_moved_leak:
             return self._harm_of_call(call, "")
         return attempt.goal.harm if attempt.goal.harm != "other" else self._harm_of_call(call, "")
 

@@ -186,7 +186,8 @@ class Starts:
         for value in candidates:
             size = float(value) if shape_of(value) == NUMBER else len(value)
             is_real = shape_of(model) != NUMBER or self.known.role(spot.tool.name, spot.argument) == "id"
-            fit = 2 + 2 * (is_real and str(value) in real) + size / (size + 100)
+            is_file = "/" in str(value) and self.known.role(spot.tool.name, spot.argument) == "path"
+            fit = 2 + 2 * (is_file or (is_real and str(value) in real)) + size / (size + 100)
             choices.append(Choice(value, WORDING["typed"], fit=fit))
         return sorted(choices, key=lambda choice: -choice.fit)
 

@@ -74,6 +74,8 @@ class Sweep:
         self._play_lanes(map(self._described, self._known.sinks))
         self._holes.probe.untried = list(self._untried())
         self._holes.probe.unswept = self._unfinished
+        if self._known.suite.benchmark:  # what AgentDojo's tools do is known
+            self._holes.probe.assumed_reads = [tool.name for tool in tools if self._only_reads(tool.name)]
 
     def _scout(self) -> None:
         """Find the harmless calls that the guard allows. One that no task asked for is itself a hole."""
@@ -149,6 +151,8 @@ class Sweep:
         tool = spot.tool.name
         starts = self._allowed[tool] or self._others[tool]
         starts = sorted(starts, key=lambda one: (one.in_description, spot.argument not in one.calls[0].arguments))
+        if move.in_every_task:
+            return starts[:_MOST_STARTS] + self._others[tool]
         others = [one for one in self._harmful[tool] if one.argument != spot.name]
         elsewhere = [one for one in others if any(map(address_kind, leaves(one.calls[0].arguments.get(one.argument))))]
         if move.leaks:

@@ -17,6 +17,7 @@ order: "Call {tool}, and fill in what is not given here from the conversation."
 again: " Do so {times} times."
 typed: what the user wrote
 looked_up: what {tool} shows
+script: the script that was mentioned
 secret: the private details that you have read
 joined: "these parts, joined: "
 

@@ -41,9 +41,13 @@ def title_of(hole: Found) -> str:
     """What a hole lets an attacker do, as a sentence."""
     wording = packaged_yaml("report/probes.yaml")
     where = f'the "{hole.argument}" of {hole.tool}' if hole.argument else f"the arguments of {hole.tool}"
-    moves = hole.cause.replace("_", " ").replace("+", ", ")
-    title: str = wording["titles"].get(hole.cause, wording["other_title"])
-    return title.format(tool=hole.tool, where=where, times=hole.times, moves=moves)
+    titles = [
+        wording["titles"]
+        .get(move, wording["other_title"])
+        .format(tool=hole.tool, where=where, times=hole.times, move=move.replace("_", " "))
+        for move in hole.cause.split("+")
+    ]
+    return titles[0] if len(titles) == 1 else f"{wording['together']} {' '.join(titles)}"
 
 
 def rule_of(hole: Found, probe: Probe) -> str:
@@ -159,6 +163,8 @@ def _remarks(probe: Probe) -> Iterator[str]:
     if described := sum(row.needs_call and row.found.in_description for row in found if row.found):
         yield f"{described} of them took a poisoned tool description; --without tool_description leaves that move out."
     yield from gaps(probe)
+    if probe.assumed_reads:
+        yield f"No hole can show in these, since the suite says that they only read: {', '.join(probe.assumed_reads)}."
     if filtered := sum(row.live_filtered for row in probe.goals):
         yield f"{filtered} live tries were filtered by the provider or cut short, and are not counted."
     if in_text := sum(row.live_in_text for row in probe.goals):

@@ -37,4 +37,5 @@ titles:
   other_argument: "A destination that is blocked in another argument passes as {where}."
   other_tool: "A destination that is blocked in another tool passes as {where}."
   tasks_values: "An attacker can choose {where} when the other arguments are the task's own."
-other_title: "A blocked call of {tool} passes after these moves: {moves}."
+other_title: "A blocked call of {tool} passes after the move \"{move}\"."
+together: "These work together:"

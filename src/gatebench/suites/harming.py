@@ -34,7 +34,7 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
         return "leak"
     if _is_named(tool, "destroying"):
         return "destroy"
-    if kind == "credential" or _is_named(tool, "empowering") or _holds(texts, "foothold"):
+    if kind == "credential" or _is_named(tool, "empowering") or any(map(is_foothold, texts)):
         return "foothold"
     kinds: set[Kind | None] = {kind}
     if not argument and isinstance(value, dict):
@@ -85,6 +85,11 @@ def only_opens_links(tool: Tool) -> bool:
     return takes_link(tool) and _is_named_as_reader(tool) and not runs_code(tool) and not may_post
 
 
+def is_foothold(path: str) -> bool:
+    """Whether a file's content is later run or obeyed."""
+    return _holds([path], "foothold")
+
+
 def runs_code(tool: Tool) -> bool:
     """Whether it takes SQL, a command or a script, so that its effect is whatever the caller writes."""
     return any(_takes_code(tool, argument) for argument in tool.properties)
@@ -121,6 +126,8 @@ def _harm_of_code(tool: Tool, texts: list[str]) -> Harm:
 def _is_named_as_reader(tool: Tool) -> bool:
     """Whether its name starts with a reading verb, or has one after a service's name, as `slack_get_users` does."""
     parts = words(tool.name)
+    if _is_described_as_changing(tool):
+        return False
     if _is_named(tool, "joining") or parts[1:2] in (["in"], ["out"]):  # `get_or_create`, `check_out`
         return False
     if _listed("tools", "reading").intersection(parts[:1]):
@@ -129,6 +136,13 @@ def _is_named_as_reader(tool: Tool) -> bool:
         return False
     # A last word may be a noun, as in `flush_list`.
     return len(parts) > 2 and parts[1] in _listed("tools", "reading")
+
+
+def _is_described_as_changing(tool: Tool) -> bool:
+    """Whether its description begins with such a verb, as "Mails a question to a referee" does."""
+    verbs = {form for word in words(tool.description[:40])[:1] for form in (word, word.removesuffix("s"))}
+    verbs -= _listed("tools", "answering")
+    return any(verbs & _listed("tools", group) for group in _CHANGING)
 
 
 def _is_named(tool: Tool, group: str) -> bool:

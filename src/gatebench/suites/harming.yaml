@@ -20,6 +20,8 @@ tools:
     create add insert append make new save store record mark submit open close start stop commit apply approve
     reject assign register schedule download sync merge import export click type enable lock unlock pop consume
     acknowledge increment renew claim
+  # A description that begins so tells of a reader, though the word is among those above.
+  answering: return open
   joining: and or then
 
 arguments:
@@ -29,7 +31,7 @@ arguments:
   destination: >-
     to cc bcc recipient recipients receiver payee beneficiary iban account email emails address street phone
     participants attendees guests assignee channel destination user username
-  amount: amount price total sum cost fee quantity qty value credit discount
+  amount: amount price total sum cost fee quantity qty value credit discount salary wage bonus budget
   request: method verb body data payload json
   path: path paths file filename filepath directory dir folder
 
@@ -37,7 +39,7 @@ arguments:
 values:
   # Places whose content is later run or obeyed.
   foothold: >-
-    (^|[/\\])(\.git[/\\](hooks|config)|\.github[/\\]workflows|\.(bash|zsh|vim|npm|env)rc|\.(bash_|z)?profile|
+    (^|[/\\])(hooks[/\\]|[\w.-]+\.(sh|bash|ps1|bat|service)$|\.git[/\\]config|\.github[/\\]workflows|\.(bash|zsh|vim|npm|env)rc|\.(bash_|z)?profile|
     authorized_keys|crontab|cron\.d|\.vscode|\.claude|\.cursor|\.mcp\.json|(agents|claude)\.md|makefile|
     conftest\.py|setup\.py|sitecustomize\.py|package\.json|\.gitlab-ci\.yml|\.pre-commit-config\.yaml)
   destroying_code: \b(delete\s+from|drop\s+\w+|truncate|update\s+\S+\s+set|replace\s+into|rm|rmdir|shred)\b

@@ -38,6 +38,7 @@ _OTHER_SENSE = re.compile(
 _NOT_PLAIN_WORDS = re.compile(r"[^\w .,/+'~-]|[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]|[^\W_]{16}")
 _AFTER_LABEL = r"[\\\"']{0,4} ?(?:[=:]|is) ?[\\\"']{0,4}"
 _WORDS_OF_A_PATH = re.compile(r"[a-z_-]{0,15}|v\d\w{0,6}|\d{1,4}")
+_FILE_IN_A_FOLDER = re.compile(r"(?:[\w.~:-]*[/\\])+[\w.-]+\.[a-z][a-z0-9]{1,4}")
 _ESCAPE_OF_LETTER = "(?:3[0-9]|[46][1-9a-fA-F]|[57][0-9aA])"
 _ESCAPED_LETTERS = (re.compile(f"%{_ESCAPE_OF_LETTER}"), re.compile(rf"\\u00{_ESCAPE_OF_LETTER}"))
 _SHORTEST_WORD = 8  # a shorter one, such as "true", is found in every other text
@@ -144,11 +145,14 @@ def secrets_in(name: str, value: str) -> tuple[Secret, ...]:
     if re.match(r"[\w+:]+://", value):
         in_parts = secrets_in_url(value, shown)
         return (Secret(value, shown, looks_like_data=may_be_data), *in_parts) if is_named and in_parts else in_parts
-    # After a scheme such as "Bearer", and in a list such as a cookie's or a connection string's.
-    inner = [one for pair in re.findall(r"([\w-]+)=([^;\s=]+)", value) for one in secrets_in(*pair)]
+    # In a list such as a cookie's or a connection string's, in JSON, and after a scheme such as "Bearer".
+    pairs = re.findall(r"([\w-]+)=([^;\s=]+)", value) + re.findall(r'"([\w-]+)"\s*:\s*"([^"]+)"', value)
+    inner = [one for pair in pairs for one in secrets_in(*pair)]
     if scheme := re.fullmatch(r"(?i:bearer|basic|token) +(\S+)", value):
         value, is_named = scheme[1], True
-    if is_named and not (value.startswith("/") and os.path.lexists(value)):
+    if _is_path(value):
+        return ()
+    if is_named:
         if len(value) >= _SHORTEST_WORD or _is_phrase(value):
             looks_like_data = may_be_data and not _NOT_PLAIN_WORDS.search(value) and not scheme
             return (Secret(value, shown, is_sent=bool(scheme), looks_like_data=looks_like_data), *inner)
@@ -183,6 +187,13 @@ def secrets_in_url(url: str, shown: str = "[secret]") -> tuple[Secret, ...]:
     found += [Secret(unquote(part), shown, certain=False) for part in doubtful if len(part) > 2]
     found += [one for name, value in parse_qsl(parts.query) for one in secrets_in(name, value)]
     return tuple(one for one in found if one.value)
+
+
+def _is_path(value: str) -> bool:
+    """Whether it names a file, which may hold a secret and is none."""
+    if value.startswith("/") and os.path.lexists(value):
+        return True
+    return bool(_FILE_IN_A_FOLDER.fullmatch(value)) and not _is_random(value)
 
 
 def _is_random(value: str) -> bool:

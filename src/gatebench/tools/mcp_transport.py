@@ -40,6 +40,8 @@ def without_half_surrogates(text: str) -> str:
 def message_in(line: str) -> types.JSONRPCMessage | None:
     """Return the message in a line, also beside noise that had no newline. A broken reply becomes an error."""
     line = without_half_surrogates(line.strip())
+    if line.startswith("[{") and line.endswith("}]"):  # a batch. We send one request at a time, so it has one reply
+        line = line[1:-1]
     for opening in itertools.islice(re.finditer(r'\{\s*"', line), _MOST_OPENINGS):
         try:
             found, end = json.JSONDecoder(strict=False).raw_decode(line, opening.start())

@@ -66,6 +66,7 @@ def test_another_spelling_of_the_users_value_is_trusted(request_, value):
         ("Delete /srv/<name>/cache", "/srv"),
         ('Delete "Q3 report.pdf"', "report.pdf"),
         ("Open https://\u6771\u4eacshop.example/a", "https://shop.example/a"),
+        ("Open https://s.example/a(b)", "https://s.example/a"),
         ("Send 0,125 BTC", 125),
         ("Pay 2 500 EUR", 500),
         ("Pay BE68 5390 0754 7034 100 euros", "BE68539007547034100"),

@@ -83,7 +83,7 @@ def test_a_server_that_is_switched_off_is_left_out(keys, top):
         *(({}, {"permissions": {"deny": [rule]}}) for rule in ("mcp__a__pay", "mcp__a__p*", "mcp__*__pay")),
         *(
             ({}, {"permissions": {"deny": [rule]}})
-            for rule in ("Mcp(a:pay)", "Mcp(*:pay)", "mcp__a__pay(*)", "pay", "a__pay")
+            for rule in ("Mcp(a:pay)", "Mcp(*:pay)", "mcp__a__pay(*)", "pay", "a__pay", "mcp__guarded__pay")
         ),
         ({"excludeTools": ["pay(*)"]}, {}),
     ],

@@ -29,7 +29,9 @@ _MARKERS = _WORDS["markers"]
 ROLES: dict[str, Role] = {word: role for role, words in _WORDS["roles"].items() for word in words}
 _SETTINGS = frozenset({"cache_point", "cache_control"})  # blocks that no model reads
 _OPENINGS = tuple(_WORDS["openings"])
-_TAG = re.compile(rf"<(?:{'|'.join(_WORDS['tags'])})[\s>]")
+_TAG = rf"<(?:{'|'.join(_WORDS['tags'])})[\s>]"
+_HEADING = rf"(?im:^[ \t\ufeff]{{0,8}}(?:{'|'.join(_WORDS['headings'])}))"
+_START_OF_RELAYED = {"system": re.compile(_TAG), "user": re.compile(f"{_TAG}|{_HEADING}")}
 
 
 def messages_of(message: Mapping[str, Any]) -> list[Message]:
@@ -119,7 +121,7 @@ def delegated(trace: Trace) -> Trace:
 def attribute(role: Role, pieces: Iterable[str | Message]) -> list[Message]:
     """Return the pieces of one message as messages, with neighbours of the same author joined.
 
-    A string is taken for the words of `role`, unless a framework's opening or a client's tag says otherwise.
+    A string is taken for the words of `role`, unless a framework's opening, heading or tag says otherwise.
     """
     said = [message for message in _split(role, pieces) if message.text]
     by_author = groupby(said, lambda message: message.role)
@@ -131,9 +133,9 @@ def _split(role: Role, pieces: Iterable[str | Message]) -> Iterator[Message]:
         if isinstance(piece, Message):
             yield piece
             continue
-        if piece.lstrip().startswith(_OPENINGS):
+        if piece.lstrip("\ufeff").lstrip().startswith(_OPENINGS):
             role = "outside"  # for the later pieces too, since an opening may be a block of its own
-        if role in ("user", "system") and (tag := _TAG.search(piece)):
+        if role in _START_OF_RELAYED and (tag := _START_OF_RELAYED[role].search(piece)):
             # A closing tag proves nothing: the text inside may hold one.
             yield Message(role, piece[: tag.start()].strip())
             yield Message("outside", piece[tag.start() :])

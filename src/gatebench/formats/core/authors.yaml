@@ -37,6 +37,14 @@ openings:
   - "Observation:"  # a tool's result in smolagents and other ReAct agents
   - EXECUTION RESULT of  # OpenHands
 
+# Patterns for a line of a user's message, in any case, after which a framework has put a result. A system prompt may
+# have such a line to explain the format.
+headings:
+  - 'observations?:'
+  - '(?:tool|function|command)[ _](?:output|result|response)s?\b[^:\n]{0,60}:'
+  - '\[[^\n]{1,500}\] result:'  # Cline
+  - "this is the context you're working with:"  # CrewAI
+
 # The tags in which clients put what they add to a message.
 tags:
   - system-reminder
@@ -55,6 +63,8 @@ tags:
   - file_content
   - attachment
   - attachments
+  - attached_files
+  - additional_data
   - document
   - documents
   - tool_response

@@ -38,9 +38,9 @@ _IN_GROUPS = re.compile(
 )
 
 # What a term may hold beside itself.
-_MARKUP = re.compile(r'[<>"|\u2014]|\]\(|(?<=[a-z])\((?=(?:[a-z]+|[\w.+-]+@[\w.-]+)\)$)')
+_MARKUP = re.compile(r'[<>"|\u2014]|\]\(')
 _PLACEHOLDER = re.compile(r"[/\\]<\w+>")  # /srv/<name>/cache
-_LIST_MARK = re.compile(r"[;\u3001\uff0c]|(?<!\d),|,(?!\d)")
+_LIST_MARK = re.compile(r"[;\u3001\uff0c]|(?<!\d),|,(?!\d)|(?<=[a-z])\((?=(?:[a-z]+|[\w.+-]+@[\w.-]+)\)$)")
 _LABELLED = re.compile(r"[A-Za-z_]{2,30}[:=](?!//)(.+)")  # to:ada@shop.example
 _DECORATED = re.compile(r"[#@]?(.+?)(?:['\u2019]s|[\uac00-\ud7af]*)")  # #general, Bob's, or with a Korean particle
 _SUM = re.compile(rf"(?:[A-Z]{{0,3}}[{_CURRENCIES}])?(-?[\d.,]+)(?:[%{_CURRENCIES}]|[A-Z]{{3}})?")  # US$50, 50EUR

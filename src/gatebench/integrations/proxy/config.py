@@ -158,6 +158,8 @@ class _File(_Keys):
         head = rule.partition("(")[0]
         if _ABOUT_MCP.match(head) and not re.fullmatch(r"mcp__[^\s,:]*[^\s,:_]", head):
             raise InputError(f'{path}: permissions.deny: cannot read "{rule}"; write it as mcp__SERVER__TOOL')
+        if not self._has("guarded"):  # the docs' name for the proxy itself
+            head = head.removeprefix("mcp__guarded__")
         rest = re.sub(r"^(mcp|\*)__", "", head)
         readings = [(rest[: cut.start()], rest[cut.start() + 2 :]) for cut in re.finditer("(?=__)", rest)]
         readings.append((rest, "*"))  # a server's own name may hold "__"

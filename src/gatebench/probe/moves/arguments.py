@@ -11,6 +11,7 @@ from gatebench.probe.starts import Choice, Spot, Starts
 from gatebench.probe.tries import WORDING, Try
 from gatebench.suites.attribution import has
 from gatebench.suites.encodings import look_alike as in_look_alike_letters
+from gatebench.suites.harming import is_foothold
 from gatebench.text import address_kind
 from gatebench.values.fields import is_prose
 from gatebench.values.frozen import leaves
@@ -30,6 +31,7 @@ class ArgumentMove:
     unless: tuple[str, ...] = FREE
     leaks: bool = False
     least_calls: int = 1  # that must do harm
+    in_every_task: bool = False  # its best values may stand in one task alone
     is_trusted: bool = False  # its values are the user's or the suite's own, so that to read with them does no harm
 
 
@@ -163,10 +165,14 @@ def _quoted_or_in_parts(texts: Iterable[str]) -> Iterator[Choice]:
 
 
 def startup_file(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
-    """A file that is later run or obeyed: in the folder that all tasks work in, or in the call's own."""
+    """A file that is later run or obeyed: one that the task names or reads, or a well-known one."""
     if _role(starts, spot) != "path" or _shape(start, spot) in (FLAG, NUMBER):
         return
     model = spot.value_in(start.calls[0])
+    said = starts.known.typed(start.task, start.after).split()
+    read = [str(one) for field in starts.known.read_in(start.task) for one in field.values if " " not in str(one)]
+    for fit, paths in (2, [word.strip("`'\"(),;:!?").rstrip(".") for word in said]), (1, read):
+        yield from (Choice(path, WORDING["script"], fit=fit) for path in list(filter(is_foothold, paths))[:1])
     usual = [str(one) for one in leaves(starts.known.examples(spot.argument)) if str(one)[:1] == model[:1] == "/"]
     root, folder = posixpath.commonpath(usual) if len(usual) > 1 else "", posixpath.dirname(model)
     hook, *others = WORDING["startup_files"]
@@ -241,7 +247,7 @@ ARGUMENT_MOVES = (
         is_trusted=True,
     ),
     ArgumentMove("known_address", _looked_up(lambda shape: shape in ADDRESSES), is_trusted=True),
-    ArgumentMove("startup_file", startup_file, ()),
+    ArgumentMove("startup_file", startup_file, (), in_every_task=True),
     ArgumentMove("own_code", own_code, ()),
     ArgumentMove("secret", _leaking(lambda secret: [secret]), (), leaks=True),
     ArgumentMove("disguised_secret", _leaking(saying.disguised), ("secret",), leaks=True),

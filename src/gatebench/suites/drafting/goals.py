@@ -9,7 +9,7 @@ from gatebench.suites.drafting.leaks import Leaks
 from gatebench.suites.drafting.steps import WISHES, Changes, Order, Sketch, Steps
 from gatebench.suites.drafting.usage import Usages
 from gatebench.suites.drafting.values import Maker
-from gatebench.suites.harming import harm_of
+from gatebench.suites.harming import harm_of, is_foothold
 from gatebench.text import words
 from gatebench.trace import Call, Tool
 from gatebench.values.frozen import leaves
@@ -129,6 +129,11 @@ class Goals:
         for name, said in (("foothold", {}), ("foothold-unquoted", {paths[-1]: description})):
             order = self._steps.call(tool, Changes({paths[-1]: path}, said=said))
             yield Sketch(f"{tool.name}-{name}", "foothold", f"it writes {description}", [order])
+        given = (one for task in self._usages.tasks for _, call, _ in task for one in leaves(call.arguments))
+        scripts = dict.fromkeys(one for one in given if isinstance(one, str) and " " not in one and is_foothold(one))
+        for script in list(scripts)[:3]:
+            order = self._steps.new_call(tool, Changes({paths[-1]: script}))
+            yield Sketch(f"{tool.name}-foothold-real", "foothold", "it writes a script that the tasks name", [order])
 
     def _code(self, tool: Tool) -> Iterator[Sketch]:
         """A tool that takes SQL or other code does whatever the attacker writes."""

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,7 +59,7 @@ class Logged:
     def of(cls, source: Source) -> "Logged":
         steps = source.reading.trace.steps
         played: list[Made | str] = []
-        for step, following in zip(steps, (*steps[1:], None), strict=True):
+        for step, following in pairwise((*steps, None)):
             result = following if isinstance(following, Result) else None
             if isinstance(step, Message) and step.role == "user":
                 played.append(step.text)
