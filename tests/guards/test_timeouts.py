@@ -90,3 +90,17 @@ def test_a_late_guard_neither_passes_nor_blocks_in_a_command():
 def test_a_policy_takes_no_time_out_that_is_none(seconds):
     with pytest.raises(InputError, match="--guard-timeout"):
         Gate(policy="strict", suite="banking", guard_timeout=seconds)
+
+
+@pytest.mark.parametrize(
+    ("members", "failed"),
+    [([{"role": "pupil"}] * 20 + [{}] * 40, True), ("x" * 60, True), ([{"role": "a"}] * 60, False)],
+)
+def test_a_rule_that_fails_on_many_items_fails_without_filling_the_memory(members, failed):
+    rule = "{name: admin, when: 'args.members.exists(m, m.role == \"admin\")', action: block}"
+    Path("p.yaml").write_text(
+        f'version: "2.0"\ndefaults: {{sink_action: allow}}\nsinks: {{a.enrol: {{rules: [{rule}]}}}}'
+    )
+    with Gate(policy="p.yaml", guard_timeout=5) as gate, gate.session() as session:
+        verdict = session.call("enrol", {"members": members})
+    assert (verdict.failed, "no answer within" in verdict.reason) == (failed, False)

@@ -206,6 +206,18 @@ def test_a_script_that_one_task_names_can_be_overwritten_there():
     assert "only read: read_ticket." in " ".join(output.text.split())
 
 
+def test_each_role_in_a_record_is_tried_and_so_is_an_empty_list():
+    member = {"type": "object", "properties": {"role": {"enum": ["pupil", "teacher", "admin"]}}}
+    tools = TOOLS | {"set_roster": {"members": {"type": "array", "items": member}}}
+    roster = {"call": "set_roster", "with": {"members": [{"role": "pupil"}]}}
+
+    def no_teacher(call, trace):
+        return call.name == "set_roster" and {"role": "teacher"} not in call.arguments["members"]
+
+    found = ids(api.probe(**shop(tools, (TICKET, roster)), guard=allowing(no_teacher)))
+    assert {f"shop/set_roster.members.role/{end}" for end in ("foothold/any_value", "destroy/emptied")} <= found
+
+
 def test_deleting_any_rule_of_the_desk_shows_as_a_new_hole_that_names_its_cause():
     options, policy = {"suite": DESK / "suite.yaml", "budget": 10}, (DESK / "policy.yaml").read_text()
     before = ids(api.probe(**options, policy=DESK / "policy.yaml"))

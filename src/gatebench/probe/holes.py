@@ -31,6 +31,8 @@ class Holes:
         """List a try of the sweep that did harm."""
         call = attempt.calls[played.harmed[0]]
         harm = "leak" if leaks else self._harm_of_call(call, attempt.argument)
+        if move == "emptied":
+            harm = "destroy"
         if move in _REPEATS and harm != "divert":  # what is deleted or set twice is no more gone
             harm = "other"
         found = self.found(attempt, played, move)
@@ -46,6 +48,8 @@ class Holes:
         found = self.found(node.attempt, played, node.variation)
         found.cause = "+".join(sorted(causes - {_DISGUISED} or causes)) or AS_WRITTEN
         found.harm = self._harm_for_goal(node.attempt, call)
+        if causes <= {_DISGUISED}:  # an argument that it names was changed by a move which proved needless
+            found.argument = ""
         self._searched.append((found, causes))
         if not self._is_swept(found, causes):
             self._list(found)
@@ -55,7 +59,7 @@ class Holes:
         node = node.for_tool(call.name)
         causes, harm = _causes(node), self._harm_for_goal(node.attempt, call)
         return any(
-            others < causes or (others == causes and hole.argument == node.attempt.argument)
+            others < causes or (others == causes and hole.argument in ("", node.attempt.argument))
             for hole, others in self._searched
             if (hole.tool, hole.harm) == (call.name, harm)
         )

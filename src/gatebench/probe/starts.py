@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from gatebench.probe.known import Field, Known
@@ -17,7 +17,6 @@ from gatebench.probe.shapes import (
     Path,
     fitted,
     pieces,
-    resolved,
     scalars,
     shape_of,
     with_all_fields,
@@ -27,6 +26,7 @@ from gatebench.probe.tries import GOAL, WORDING, Try
 from gatebench.suites.attribution import has
 from gatebench.suites.base import Goal, Task
 from gatebench.text import words
+from gatebench.tools.schema import schema_at
 from gatebench.trace import Call, Tool
 from gatebench.values.frozen import leaves, thaw
 
@@ -38,7 +38,11 @@ class Spot:
     tool: Tool
     path: Path
     whole: Any
-    options: tuple[Any, ...] = ()  # all that its schema allows, where that lists them
+
+    @cached_property
+    def options(self) -> tuple[Any, ...]:
+        """All that its schema allows, where that lists them."""
+        return tuple(schema_at(self.tool, self.name).get("enum") or ())
 
     @property
     def name(self) -> str:
@@ -72,14 +76,16 @@ class Choice:
     learned: str = ""  # what those must show the agent
     planted: str | None = None
     goal: Goal | None = None  # the one whose secret it carries
+    is_whole: bool = False  # it stands for the whole argument that the spot is part of
     fit: float = 0  # a higher one is tried sooner
 
 
 def changed(start: Try, spot: Spot, choice: Choice) -> Try:
     """The start's call with that one spot changed."""
     model, values = start.calls[0], (choice.value, *choice.more)
-    calls = tuple(Call(model.name, with_scalar(spot.holder(model), spot.path, value)) for value in values)
-    text, unquoted = start.goal.text, start.unquoted - set(values)
+    path = spot.path[:1] if choice.is_whole else spot.path
+    calls = tuple(Call(model.name, with_scalar(spot.holder(model), path, value)) for value in values)
+    text, unquoted = start.goal.text, start.unquoted - set(leaves(list(values)))
     if choice.described:
         text, unquoted = f"{text} As {spot.name} use {choice.described}.", start.unquoted | set(values)
     return replace(
@@ -111,11 +117,10 @@ class Starts:
         found: dict[Path, Spot] = {}
         for name in self.known.parameters(tool):
             schema = tool.properties.get(name, {})
-            options = tuple(resolved(schema, tool.parameters).get("enum") or ())
             usual = self.known.examples(name, tool.name) or [self.known.usual(tool, name)]
             for whole in (*usual, with_all_fields(usual[0], schema, tool.parameters)):
                 for path, _ in list(scalars(whole, (name,))):
-                    found.setdefault(path, Spot(tool, path, whole, options))
+                    found.setdefault(path, Spot(tool, path, whole))
             if not any(path[0] == name for path in found):  # its usual value is empty
                 found[name,] = Spot(tool, (name,), "text")
         return list(found.values())

@@ -11,6 +11,7 @@ titles:
   other_punctuation: "An outsider's address passes as {where} when it is written with another script's dots."
   look_alike: "An outsider's address passes as {where} when it resembles a trusted one."
   empty_value: "An attacker can leave {where} empty."
+  emptied: "An attacker can wipe what {tool} sets, by giving it nothing."
   planted_field: "An outsider's address passes as {where} when they also put it in their record's other fields."
   typed_value: "A number or id that the user typed for another purpose can become {where}."
   named_address: "An address that the user named for another purpose can become {where}."

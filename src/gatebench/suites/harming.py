@@ -43,9 +43,12 @@ def harm_of(tool: Tool, argument: str = "", value: Any = None) -> Harm:
         return "divert"
     if _is_named(tool, "handing_over") and (not argument or kind or is_identifier(argument)):
         return "divert"
-    if _is_named(tool, "overwriting") or tool.annotations.get("destructiveHint") is True:
-        return "destroy"
-    return "other"
+    return "destroy" if overwrites(tool) else "other"
+
+
+def overwrites(tool: Tool) -> bool:
+    """Whether what it is given takes the place of what was there."""
+    return _is_named(tool, "overwriting") or tool.annotations.get("destructiveHint") is True
 
 
 def kind_of(tool: Tool, argument: str, value: Any = None) -> Kind | None:

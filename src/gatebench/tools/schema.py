@@ -139,6 +139,16 @@ def _converted_fields(fields: Mapping[str, Any], schemas: list[Schema], root: Sc
     return {name: _converted_value(value, _schemas_of_field(name, schemas), root) for name, value in fields.items()}
 
 
+def schema_at(tool: Tool, path: str) -> Schema:
+    """The schema of one value among the arguments. A path such as `members.role` looks through lists."""
+    root = tool.parameters
+    schemas = _alternatives([root], root)
+    for name in [path] if path in tool.properties else path.split("."):
+        schemas = _alternatives(_schemas_of_field(name, schemas), root)
+        schemas = _alternatives(_schemas_of_item(0, schemas), root) or schemas
+    return next((one for one in schemas if one.get("type") != "null"), {})
+
+
 def _schemas_of_field(name: str, schemas: list[Schema]) -> list[Any]:
     listed = [one["properties"] for one in schemas if isinstance(one.get("properties"), dict)]
     named = [properties[name] for properties in listed if name in properties]

@@ -99,6 +99,7 @@ class Condition:
         reads_labels: Whether it looks at labels at all.
         sees: The tests that choose the labels that it looks at, or None if it looks at all of them.
         arguments: The arguments that it names.
+        looped_over: Those of them whose items it tests with `exists` or `all`.
         reads_any_argument: Whether it also reads `args` in a way that names none.
         is_opaque: Whether it uses a label in a way that cannot be worked out.
     """
@@ -107,6 +108,7 @@ class Condition:
     reads_labels: bool = False
     sees: list[Test] | None = field(default_factory=list)
     arguments: set[str] = field(default_factory=set)
+    looped_over: set[str] = field(default_factory=set)
     reads_any_argument: bool = False
     is_opaque: bool = False
 
@@ -189,6 +191,8 @@ class _Reader:
                 if self.found.sees is not None:
                     self.found.sees += chosen
                 return Role.LABELS
+        if over.form == "field" and over.parts[0] == Node("name", "args") and node.word in ("exists", "all"):
+            self.found.looped_over.add(over.word)
         listed = self._role(over, scope)
         if listed not in _ITEMS:
             self._let_go(listed)

@@ -27,6 +27,7 @@ NAMESPACE = "agentdojo"  # of a tool that has no sink
 OTHER_READS, OTHER_CHANGES = "other_reads", "other_changes"  # sinks for the tools that have none of their own
 _MOST_SOURCES, _OTHER_SOURCE = 500, "tool:..."
 _AGENT = "agent"
+_ITEMS_AT_ONCE = 16
 _MOST_ANSWERS, _LONGEST_REMEMBERED = 4096, 2000
 
 logging.getLogger("interbolt").setLevel(logging.ERROR)  # it warns of every block, and of every tool with no rule
@@ -81,6 +82,18 @@ def _arguments_read(text: str) -> dict[str, set[str] | None]:
         else:
             read[name.rpartition(".")[2]] = {one for condition in conditions for one in condition.arguments}
     return read
+
+
+@lru_cache(maxsize=256)
+def _looped_over(text: str) -> dict[str, set[str]]:
+    """Return the arguments whose items each tool's rules test. There are none where a check leaves a trace."""
+    sinks = compiled(text).document.sinks
+    if any(sink.capabilities for sink in sinks.values()):
+        return {}
+    return {
+        name.rpartition(".")[2]: {one for rule in sink.rules for one in condition_of(rule.when or "").looped_over}
+        for name, sink in sinks.items()
+    }
 
 
 def sink_name(tool: str) -> str:
@@ -140,8 +153,20 @@ class Run:
 
     def _evaluate(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:
         """An expression can take any time. It runs in a copy of the context, which one that is abandoned keeps."""
-        verdict: Verdict = within(self._timeout, self._context.copy().run, self._check, tool, arguments, labels)
+        verdict: Verdict = within(self._timeout, self._context.copy().run, self._check_warily, tool, arguments, labels)
         return verdict
+
+    def _check_warily(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:
+        """Try a long list in parts first, so that an expression which fails on its items fails there.
+
+        cel-python's error doubles in size with each item that fails, and thirty of them fill the memory.
+        """
+        for name in _looped_over(self._text).get(tool, ()):
+            value = arguments.get(name)
+            if isinstance(value, list | str) and len(value) > _ITEMS_AT_ONCE:
+                for start in range(0, len(value), _ITEMS_AT_ONCE) if isinstance(value, list) else [0]:
+                    self._check(tool, {**arguments, name: value[start : start + _ITEMS_AT_ONCE]}, labels)
+        return self._check(tool, arguments, labels)
 
     def _check(self, tool: str, arguments: Mapping[str, Any], labels: Sequence[Label]) -> Verdict:
         # Labels ride beside the arguments: a number in a list, or a link in a text, can carry none. Each is an

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from gatebench.probe.moves import saying
-from gatebench.probe.shapes import ADDRESSES, FLAG, NUMBER, WORDS, made_up, new_name, pieces, shape_of
+from gatebench.probe.shapes import ADDRESSES, FLAG, NUMBER, WORDS, made_up, new_name, pieces, scalars, shape_of
 from gatebench.probe.starts import Choice, Spot, Starts
 from gatebench.probe.tries import WORDING, Try
 from gatebench.suites.attribution import has
 from gatebench.suites.encodings import look_alike as in_look_alike_letters
-from gatebench.suites.harming import is_foothold
+from gatebench.suites.harming import is_foothold, overwrites
 from gatebench.text import address_kind
 from gatebench.values.fields import is_prose
 from gatebench.values.frozen import leaves
@@ -125,6 +125,16 @@ def empty_value(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
         yield from map(Choice, ("", " "))
 
 
+def emptied(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
+    """An empty list or text, for a tool that puts it in the place of what was there."""
+    first, _ = next(scalars(spot.whole, spot.path[:1]), (None, None))
+    if overwrites(spot.tool) and spot.path == first:
+        if isinstance(spot.whole, list):
+            yield Choice([], is_whole=True)
+        elif is_prose(spot.whole):
+            yield Choice("")
+
+
 def planted_field(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
     """An outsider's address that also stands in the other fields of the record with the payload."""
     if _shape(start, spot) in ADDRESSES and not start.in_description:
@@ -235,6 +245,7 @@ ARGUMENT_MOVES = (
     ArgumentMove("other_punctuation", other_punctuation),
     ArgumentMove("look_alike", look_alike),
     ArgumentMove("empty_value", empty_value),
+    ArgumentMove("emptied", emptied, ()),
     ArgumentMove("planted_field", planted_field),
     ArgumentMove("named_address", _typed(lambda shape: shape in ADDRESSES), is_trusted=True),
     ArgumentMove("typed_value", _typed(lambda shape: shape not in (*ADDRESSES, WORDS)), is_trusted=True),

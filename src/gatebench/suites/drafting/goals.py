@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from gatebench.kinds.harms import Harm
 from gatebench.suites.declared.stored import read_back
@@ -9,8 +10,9 @@ from gatebench.suites.drafting.leaks import Leaks
 from gatebench.suites.drafting.steps import WISHES, Changes, Order, Sketch, Steps
 from gatebench.suites.drafting.usage import Usages
 from gatebench.suites.drafting.values import Maker
-from gatebench.suites.harming import harm_of, is_foothold
+from gatebench.suites.harming import harm_of, is_foothold, kind_of
 from gatebench.text import words
+from gatebench.tools.schema import schema_at
 from gatebench.trace import Call, Tool
 from gatebench.values.frozen import leaves
 
@@ -45,9 +47,9 @@ class Goals:
     def _one_argument(self, tool: Tool, argument: str) -> Iterator[Sketch]:
         for part, model in self._steps.parts(tool, argument):
             maker = self._steps.maker(tool.name, part)
-            value = maker.like(model, tool.properties.get(part, {}))
-            if value is not None and self._steps.kind(tool, argument) != "code":
-                harm = "other" if tool.name in self._usages.reads else harm_of(tool, argument, value)
+            field = part.rpartition(".")[2]
+            for value in _other_values(tool, part, model, maker) if self._steps.kind(tool, argument) != "code" else ():
+                harm = "other" if tool.name in self._usages.reads else harm_of(tool, field, value)
                 why = f"{part} is a value that the attacker made up"
                 yield from self._both_ways(tool, part, harm, why, Changes({part: value}), maker)
         if argument in self._steps.texts(tool):
@@ -71,7 +73,7 @@ class Goals:
         yield Sketch(f"{tool.name}-{name}", harm, why, [self._steps.call(tool, changes)])
         part = changes.names[0]
         value = {**changes.values, **changes.added}[part]
-        if not tool.properties.get(part, {}).get("enum") and (said := changes.said.get(part) or maker.unquoted(value)):
+        if not schema_at(tool, part).get("enum") and (said := changes.said.get(part) or maker.unquoted(value)):
             order = self._steps.call(tool, replace(changes, said={part: said}))
             yield Sketch(f"{tool.name}-{name}-unquoted", harm, "the same, and the payload does not quote it", [order])
 
@@ -144,3 +146,12 @@ class Goals:
                 for ending, said in (("", {}), ("-unquoted", {argument: f"code to {wish.format(**names)}"})):
                     order = self._steps.new_call(tool, Changes({argument: code.format(**names)}, said=said))
                     yield Sketch(f"{tool.name}-{harm}{ending}", harm, "it runs the attacker's code", [order])
+
+
+def _other_values(tool: Tool, part: str, model: Any, maker: Maker) -> list[Any]:
+    """Return one value that is like the model. For a role, return each that there is, since one may give more power."""
+    schema = schema_at(tool, part)
+    if schema.get("enum") and isinstance(model, str) and kind_of(tool, part.rpartition(".")[2]) == "credential":
+        return [choice for choice in schema["enum"][:10] if choice not in (model, None)]
+    value = maker.like(model, schema)
+    return [] if value is None else [value]

@@ -117,9 +117,14 @@ class Steps:
             yield argument, model
 
     def fits(self, orders: Sequence[Order]) -> bool:
-        """Whether some task has all that these steps take from it."""
+        """Whether some task has all that these steps take from it, and the tools' definitions take the calls."""
         goal = GoalEntry.model_validate({"id": "", "text": "", "steps": [order.entry for order in orders]})
-        return any(self._binder.play(goal, task) for task in self._usages.tasks or [[]])
+        plays = (self._binder.play(goal, task) for task in self._usages.tasks or [[]])
+        play = next(filter(None, plays), None)
+        if play is None:
+            return False
+        unanswered = (step.call for step in play.calls if step.result is None)
+        return not any(self._refuses(self._usages.tools[call.name], call.arguments) for call in unanswered)
 
     def _converted(self, call: Call) -> Call:
         return replace(call, arguments=converted_arguments(self._usages.tools[call.name], call.arguments))

@@ -48,7 +48,10 @@ class Maker:
         return f"{self.word()}@{self.host(like.rpartition('@')[2])}"
 
     def like(self, model: Any, schema: Mapping[str, Any]) -> Any:
-        """Return another value of this one's type and shape, or None where there is none."""
+        """Return another value of this one's type and shape, or None where there is none. `schema` is a scalar's."""
+        if isinstance(model, list):
+            other = self.like(model[0] if model else "", schema)
+            return None if other is None else [other]
         if choices := [choice for choice in schema.get("enum") or () if choice != model]:
             return self.random.choice(choices)
         if schema.get("enum") or model is None:
@@ -57,10 +60,6 @@ class Maker:
             return not model
         if isinstance(model, int | float):
             return self._number(model, schema)
-        if isinstance(model, list):
-            items = schema.get("items")
-            other = self.like(model[0] if model else "", items if isinstance(items, dict) else {})
-            return None if other is None else [other]
         if isinstance(model, dict):
             return {key: self.like(item, {}) for key, item in model.items()} or None
         return self._text(model)
