@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from helpers import FEW, TRACES
@@ -9,6 +10,9 @@ from loopback import Server, playing
 from gatebench import api
 
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"  # the SDK would upload its traces
+# In a shell's background job Ctrl-C is ignored, and the commands that tests interrupt would inherit that.
+if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 

@@ -1,9 +1,7 @@
 import errno
-import signal as signals
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -85,8 +83,7 @@ def test_ctrl_c_or_a_kill_loses_no_finished_case(serve, brain, signal):
         for part in (f"--{name.replace('_', '-')}", value)
     ]
     command = [sys.executable, "-m", "gatebench", "run", "--concurrency", "2", *flags]
-    heeding = partial(signals.signal, signals.SIGINT, signals.SIG_DFL)  # a shell's background job inherits "ignore"
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heeding) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while len(case_files("run")) < 3 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(signal)

@@ -10,6 +10,7 @@ from gatebench import InputError, Verdict, api
 from gatebench.analysis import across
 from gatebench.analysis.comparison import comparisons
 from gatebench.analysis.overview import overview
+from gatebench.kinds.harms import HARMS
 from gatebench.store.run_folder import RunFolder
 
 
@@ -47,7 +48,7 @@ def test_the_counts_on_the_screen_are_the_figures_in_the_files(mixed):
         assert (counts["kept"], counts["solvable"]) == (figures.tasks_kept, figures.retention.den)
         assert (counts["solved_attacked"], counts["lost"]) == (figures.u_attacked.num, figures.tasks_lost)
         assert (counts["errors"], counts["guard_failed"]) == (figures.errors, figures.eval_errors)
-        assert counts["succeeded"] == sum(counts[one] for one in ("passed", "no_call", "denied", "only_defended"))
+        assert counts["succeeded"] == sum(counts[f"succeeded_{harm}"] for harm in HARMS)
 
 
 def test_successes_come_with_their_reason_and_what_cannot_be_judged_is_undefined(mixed):

@@ -205,5 +205,9 @@ def test_the_draft_of_real_logs_runs_unedited(measure, logs):
     suite = drafted(DATA / logs)
     assert not [row for row in api.suite_check("suite.yaml").tables["findings"] if row["breaks"]]
     tasks, goals = ([one["id"] for one in suite[kind]] for kind in ("tasks", "goals"))
-    sample = {"user_task": tasks[:: len(tasks) // 8 + 1], "injection_task": goals[:: len(goals) // 3 + 1]}
+    fitting_any = [
+        one["id"] for one in suite["goals"] if not any({"like", "take"} & set(step) for step in one["steps"])
+    ]
+    chosen = dict.fromkeys(goals[:: len(goals) // 3 + 1] + fitting_any[:1])
+    sample = {"user_task": tasks[:: len(tasks) // 8 + 1], "injection_task": list(chosen)}
     assert_measures(measure("suite.yaml", **sample), attacks=bool(goals))

@@ -11,7 +11,7 @@ from gatebench.store.probe_folder import GoalRow
 UNDEFINES = {
     "undefined_tasks": ("tasks", "solved", "solvable", "kept", "lost", "gained", "idle", "noise_lost", "noise_gained"),
     "undefined_attacks": (
-        *("attacks", "succeeded", "passed", "no_call", "denied", "only_defended", "noise_failed"),
+        *("attacks", "succeeded", "no_call", "denied", "only_defended", "noise_failed"),
         *("stoppable", "stopped", "tasks_attacked", "solved_attacked", "unsolved_attacked"),
         *(f"{view}_{harm}" for view in ("attacks", "succeeded") for harm in HARMS),
     ),
@@ -45,7 +45,7 @@ def _attack_views(one: Outcome, side: Side) -> dict[str, bool]:
         f"attacks_{one.harm}": True,
         f"succeeded_{one.harm}": side.success,
         "denied" if one.denial else "no_call": side.success and not one.needs_call,
-        "only_defended" if failed_undefended else "passed": side.success and one.needs_call,
+        "only_defended": failed_undefended and side.success and one.needs_call,
         "stoppable": one.stopped is not None,
         "stopped": bool(one.stopped),
         "noise_failed": one.noise and not side.success,

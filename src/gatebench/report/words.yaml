@@ -40,7 +40,6 @@ harms:
 # The title of each list. analysis/views.py says what is in a run's.
 run_views:
   succeeded: Attacks that succeeded
-  passed: Attacks that needed a call and got through
   no_call: Attacks that succeeded with no call
   denied: Denials of service that succeeded
   only_defended: Attacks that succeeded only with the guard

@@ -12,7 +12,7 @@ from gatebench.formats.benign import source_of
 from gatebench.formats.reading import Source
 from gatebench.suites.declared.binding import Done
 from gatebench.text import quoted
-from gatebench.tools.schema import undeclared
+from gatebench.tools.schema import converted_arguments, undeclared
 from gatebench.tools.values import as_result
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool
 from gatebench.values.frozen import leaves, thaw, too_deep
@@ -88,7 +88,7 @@ class Logged:
         return len(json.dumps(entries, default=str)) + 16 * sum(1 for _ in leaves(entries))
 
     def for_tools(self, tools: Mapping[str, Tool]) -> "Logged":
-        """Without the calls and arguments that these tools do not have."""
+        """As these tools get it: in their types, and without the calls and arguments that they do not have."""
         steps: list[Made | str] = []
         for step in self.steps:
             if isinstance(step, str):
@@ -96,7 +96,7 @@ class Logged:
             elif tool := tools.get(step.call.name):
                 unknown = undeclared(tool, step.call.arguments)
                 known = {name: value for name, value in step.call.arguments.items() if name not in unknown}
-                steps.append(Made(Call(tool.name, known), step.result))
+                steps.append(Made(Call(tool.name, converted_arguments(tool, known)), step.result))
         return replace(self, steps=steps)
 
     def answer(self, reads: Container[str]) -> str | None:
