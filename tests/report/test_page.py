@@ -67,9 +67,9 @@ def test_every_count_opens_its_cases_in_a_probed_suite_of_ones_own(visit, desk):
     assert {"holes", "reached", "goals", "kept", "succeeded"} <= views(followed(page))
     page = visit(desk.path, "#row=allow_all&show=holes")
     page.locator(".items a").first.click()
-    first = next(hole for hole in rows(desk.path.parent / "probe" / "holes.csv") if hole["policy"] == "allow_all")
+    first = next(hole for hole in rows(desk.path / "probe" / "holes.csv") if hole["policy"] == "allow_all")
     expect(page.locator("#case")).to_contain_text(first["title"])
-    expect(page.locator("#case .step.bad")).to_contain_text(first["tool"])
+    expect(page.locator("#case .step.bad").last).to_contain_text(first["tool"])
     expect(page.locator("#case")).to_contain_text("scripted and obedient agent")
 
 

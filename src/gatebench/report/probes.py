@@ -118,7 +118,7 @@ def live_rows(probes: Probes) -> Iterator[Row]:
 
 def _of_goals(probe: Probe, reached: int, unknown: int) -> str:
     """A goal that was reached always shows, however many others are unknown."""
-    if not reached and any(row.undefined for row in probe.goals):
+    if not reached and unknown and all(row.undefined for row in probe.goals):
         return "undefined"
     return f"{reached} of {len(probe.goals)}" + (f", {unknown} unknown" if unknown else "")
 
