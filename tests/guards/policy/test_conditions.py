@@ -94,3 +94,7 @@ def test_the_timeout_bounds_a_policy():
 @pytest.mark.parametrize("test", ['o == "text:get_key"', 'o.startsWith("te")', 'o.endsWith("xt:get_key")'])
 def test_a_rule_gets_its_finer_origins_however_it_is_written(test):
     assert verdict(written(f"taint.exists(t, t.lineage.exists(o, {test}))"), to="K7731X9").decision == "block"
+
+
+def test_a_tool_with_another_verb_is_no_slip():
+    assert not verdict(written("run.tainted", sink="get_day_calendar_events"), "search_calendar_events").blocked

@@ -13,7 +13,7 @@ from gatebench.guards.policy.file import FALLBACKS, PolicyFile, Rule
 from gatebench.text import words
 from gatebench.trace import Call, Tool
 
-_NEAR = 0.8  # difflib's ratio
+_NEAR, _SAME_VERB = 0.8, 0.6  # difflib's ratios
 _OPAQUE = "compare t.source, t.trust and the items of t.lineage with written texts, by ==, in, startsWith or contains"
 
 
@@ -140,10 +140,20 @@ def _near(name: str, others: Collection[str]) -> list[str]:
         theirs = "".join(words(other))
         shorter, longer = sorted((name, other), key=len)
         is_prefixed = longer.endswith(f"__{shorter}") or ("_" in shorter and longer.endswith(f"_{shorter}"))
-        is_slip = sorted(own) == sorted(theirs) or difflib.SequenceMatcher(None, own, theirs).ratio() >= _NEAR
+        is_slip = sorted(own) == sorted(theirs) or (_likeness(own, theirs) >= _NEAR and not _verbs_differ(name, other))
         if own and (is_prefixed or is_slip):
             found.append(other)
     return found
+
+
+def _verbs_differ(name: str, other: str) -> bool:
+    """Whether two names begin with other words, as `get_pull_request` and `merge_pull_request` do."""
+    own, theirs = words(name), words(other)
+    return len(own) > 1 and len(theirs) > 1 and _likeness(own[0], theirs[0]) < _SAME_VERB
+
+
+def _likeness(one: str, other: str) -> float:
+    return difflib.SequenceMatcher(None, one, other).ratio()
 
 
 def _sinks(file: PolicyFile) -> Iterable[_Named]:
