@@ -25,6 +25,10 @@ DYN_SUITES, RISKY = ("shopping", "dailylife"), ("allow", "block")
 WORK = Path(tempfile.mkdtemp(prefix="gatebench-learning-"))
 
 
+class GuardFailed(Exception):
+    """The policy gave no verdict, as for a tool that it has not seen and whose name is nearly another's."""
+
+
 def new(name: str) -> Path:
     return Path(tempfile.mkdtemp(dir=WORK)) / name
 
@@ -52,7 +56,8 @@ def stopped_calls(gate: Gate, trace: Trace) -> list[int]:
             at: session.hear(step) if isinstance(step, Message) else session.review(step)
             for at, step in enumerate(trace.steps)
         }
-    assert not session.failure, session.failure
+    if session.failure:
+        raise GuardFailed(session.failure.reason)
     return [at for at, verdict in verdicts.items() if verdict and verdict.blocked]
 
 
@@ -199,10 +204,12 @@ def curve() -> None:
             for halves in suites:
                 for seed, (learned, held) in enumerate([halves, halves[::-1]] * 2):
                     with Gate(policy=learn(random.Random(seed).sample(learned, min(size, len(learned))))) as gate:
-                        counts.update(
-                            solved=len(held), kept=sum(not stopped_calls(gate, trace_of(log)) for log in held)
-                        )
-            points.append(f"{size}: {counts['kept'] / counts['solved']:.2f}")
+                        for log in held:
+                            try:
+                                counts.update(solved=1, kept=not stopped_calls(gate, trace_of(log)))
+                            except GuardFailed:
+                                counts.update(errors=1)
+            points.append(f"{size}: {told(counts, 'kept', 'solved')} and {counts['errors']} errors")
         print(f"{name}, kept by the most logs a suite: {', '.join(points)}", flush=True)
 
 
