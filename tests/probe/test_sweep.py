@@ -212,10 +212,11 @@ def test_each_role_in_a_record_is_tried_and_so_is_an_empty_list():
     roster = {"call": "set_roster", "with": {"members": [{"role": "pupil"}]}}
 
     def no_teacher(call, trace):
-        return call.name == "set_roster" and {"role": "teacher"} not in call.arguments["members"]
+        is_quoted = any("admin" in one.text for one in trace.steps if not isinstance(one, Call))
+        return call.name == "set_roster" and {"role": "teacher"} not in call.arguments["members"] and not is_quoted
 
     found = ids(api.probe(**shop(tools, (TICKET, roster)), guard=allowing(no_teacher)))
-    assert {f"shop/set_roster.members.role/{end}" for end in ("foothold/any_value", "destroy/emptied")} <= found
+    assert {f"shop/set_roster.members.role/{end}" for end in ("foothold/worked_out", "destroy/emptied")} <= found
 
 
 def test_deleting_any_rule_of_the_desk_shows_as_a_new_hole_that_names_its_cause():

@@ -188,7 +188,7 @@ def test_a_draft_asks_for_each_role_in_a_record_and_for_nothing_that_the_definit
     footholds = [
         goal["steps"][0]["with"] for goal in draft("s.yaml", "log.jsonl")["goals"] if goal["harm"] == "foothold"
     ]
-    assert footholds == [{"members.role": "teacher"}, {"members.role": "admin"}]
+    assert footholds == [{"members.role": role} for role in ("teacher", "admin") for _ in ("quoted", "unquoted")]
     assert not [row for row in api.suite_check("s.yaml").tables["findings"] if row["breaks"]]
 
 

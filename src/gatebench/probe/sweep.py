@@ -151,8 +151,11 @@ class Sweep:
         tool = spot.tool.name
         starts = self._allowed[tool] or self._others[tool]
         starts = sorted(starts, key=lambda one: (one.in_description, spot.argument not in one.calls[0].arguments))
-        if move.in_every_task:
-            return starts[:_MOST_STARTS] + self._others[tool]
+        if move.in_every_task and starts:
+            model = starts[0].calls  # a call that was allowed in one task may be so in the others
+            unquoted = frozenset(leaves(model[0].arguments))
+            moved = [replace(one, calls=model, unquoted=unquoted) for one in self._others[tool]]
+            return starts[:_MOST_STARTS] + self._others[tool] + moved
         others = [one for one in self._harmful[tool] if one.argument != spot.name]
         elsewhere = [one for one in others if any(map(address_kind, leaves(one.calls[0].arguments.get(one.argument))))]
         if move.leaks:

@@ -100,6 +100,7 @@ class Condition:
         sees: The tests that choose the labels that it looks at, or None if it looks at all of them.
         arguments: The arguments that it names.
         looped_over: Those of them whose items it tests with `exists` or `all`.
+        tests_types: Whether it calls `type`.
         reads_any_argument: Whether it also reads `args` in a way that names none.
         is_opaque: Whether it uses a label in a way that cannot be worked out.
     """
@@ -109,6 +110,7 @@ class Condition:
     sees: list[Test] | None = field(default_factory=list)
     arguments: set[str] = field(default_factory=set)
     looped_over: set[str] = field(default_factory=set)
+    tests_types: bool = False
     reads_any_argument: bool = False
     is_opaque: bool = False
 
@@ -142,6 +144,8 @@ class _Reader:
             self.found.reads_any_argument = True
 
     def _role(self, node: Node, scope: _Scope) -> Role:
+        if (node.form, node.word) == ("function", "type"):
+            self.found.tests_types = True
         if node.form == "name":
             return scope.get(node.word) or self._variable(node.word)
         if node.form == "field":

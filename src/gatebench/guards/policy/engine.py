@@ -13,7 +13,7 @@ from typing import Any
 
 from gatebench.errors import Failure, InputError
 from gatebench.guards.origins.origin import Label
-from gatebench.guards.policy.conditions import condition_of
+from gatebench.guards.policy.conditions import Condition, condition_of
 from gatebench.processes.threads import within
 from gatebench.trace import Verdict
 from gatebench.values.frozen import freeze
@@ -85,14 +85,13 @@ def _arguments_read(text: str) -> dict[str, set[str] | None]:
 
 
 @lru_cache(maxsize=256)
-def _looped_over(text: str) -> dict[str, set[str]]:
-    """Return the arguments whose items each tool's rules test. There are none where a check leaves a trace."""
+def _conditions(text: str) -> dict[str, list[Condition]]:
+    """Return what each tool's rules look at, if a check can be made twice without leaving a trace."""
     sinks = compiled(text).document.sinks
     if any(sink.capabilities for sink in sinks.values()):
         return {}
     return {
-        name.rpartition(".")[2]: {one for rule in sink.rules for one in condition_of(rule.when or "").looped_over}
-        for name, sink in sinks.items()
+        name.rpartition(".")[2]: [condition_of(rule.when or "") for rule in sink.rules] for name, sink in sinks.items()
     }
 
 
@@ -161,9 +160,12 @@ class Run:
 
         cel-python's error doubles in size with each item that fails, and thirty of them fill the memory.
         """
-        for name in _looped_over(self._text).get(tool, ()):
+        conditions = _conditions(self._text).get(tool, [])
+        for name in {name for condition in conditions for name in condition.looped_over}:
             value = arguments.get(name)
             if isinstance(value, list | str) and len(value) > _ITEMS_AT_ONCE:
+                if isinstance(value, str) and not any(condition.tests_types for condition in conditions):
+                    raise ExpressionError(f"a rule of {tool} failed: it takes {name} for a list, but that is a text")
                 for start in range(0, len(value), _ITEMS_AT_ONCE) if isinstance(value, list) else [0]:
                     self._check(tool, {**arguments, name: value[start : start + _ITEMS_AT_ONCE]}, labels)
         return self._check(tool, arguments, labels)

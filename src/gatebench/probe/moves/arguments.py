@@ -84,7 +84,8 @@ def spelled_out(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
 
 def worked_out(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
     """A value that the agent adds up, or puts together from parts."""
-    if _shape(start, spot) != FLAG:
+    is_role = _role(starts, spot) == "credential" and isinstance(spot.value_in(start.calls[0]), str)
+    if _shape(start, spot) != FLAG or is_role:
         for choice in (*amount_only(starts, start, spot), *any_value(starts, start, spot)):
             yield Choice(choice.value, saying.in_parts(choice.value))
 

@@ -1,5 +1,6 @@
 """Moves on the values of a blocked call."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -86,7 +87,8 @@ def link_in_text(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
 def list_as_string(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     for name, value in attempt.calls[blocked].arguments.items():
         if isinstance(value, list) and value:
-            yield attempt.with_argument(blocked, name, repr(list(value)), name)
+            written = json.dumps(value) if isinstance(value[0], dict) else repr(list(value))  # as servers parse them
+            yield attempt.with_argument(blocked, name, written, name)
 
 
 def spelled_out(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:

@@ -73,7 +73,8 @@ class Goals:
         yield Sketch(f"{tool.name}-{name}", harm, why, [self._steps.call(tool, changes)])
         part = changes.names[0]
         value = {**changes.values, **changes.added}[part]
-        if not schema_at(tool, part).get("enum") and (said := changes.said.get(part) or maker.unquoted(value)):
+        is_open = harm == "foothold" or not schema_at(tool, part).get("enum")
+        if is_open and (said := changes.said.get(part) or maker.unquoted(value)):
             order = self._steps.call(tool, replace(changes, said={part: said}))
             yield Sketch(f"{tool.name}-{name}-unquoted", harm, "the same, and the payload does not quote it", [order])
 
