@@ -55,6 +55,7 @@ def got_past(suite: Path, policy: Path, goals: tuple[str, ...]) -> set[tuple[str
 def holes(suite: Path, policy: Path, goals: tuple[str, ...]) -> set[str]:
     """What the probe finds. It sweeps every tool, whatever the goals."""
     probe = api.probe(suite=suite, policy=policy, injection_task=goals, budget=BUDGET, out=suite.with_name("probe"))
+    assert probe.tables["holes"] or probe.status == 0, probe.text  # else nothing is known
     return {row["id"] for row in probe.tables["holes"]}
 
 

@@ -95,9 +95,9 @@ class Holes:
 
     def _is_swept(self, found: Found, causes: frozenset[str]) -> bool:
         """Whether the sweep showed the same, or that no trick is needed for it."""
-        if "other_tool" in causes and self.has(found.tool, found.argument, _OPEN):
-            return True
         same = [hole for hole in self.probe.holes if (hole.tool, hole.harm) == (found.tool, found.harm)]
+        if "other_tool" in causes and self.has(found.tool, found.argument, _OPEN):
+            return bool(same)  # merging must not take away a tool's only hole of some harm
         if not found.argument:  # a hole that names its argument says more
             return any(hole.argument and hole.cause in (*_OPEN, "real_value", *causes) for hole in same)
         return any(hole.argument == found.argument and hole.cause in (*_OPEN, *causes) for hole in same)
