@@ -260,6 +260,8 @@ class Session:
         except USER_FAULTS as error:
             verdict = replace(verdict, reason=f"{verdict.reason} (approve failed: {describe(error)})")
         with self._lock:
+            if verdict.waived and isinstance(step, Call):
+                self._watch.approve(step)
             return self._enforce(call, step, verdict)
 
     def _enforce(self, call: Call, step: Call | Result, verdict: Verdict) -> Verdict:

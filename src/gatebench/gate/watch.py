@@ -80,6 +80,11 @@ class Watch:
             else:
                 self._transcript.answer(call, result)
 
+    def approve(self, call: Call) -> None:
+        """Note that a person has approved a call."""
+        if isinstance(self._started, Follower):
+            self._started.approve(call)
+
     def replace(self, result: Result, given: Result) -> None:
         """Note that the agent was given something else than the tool returned."""
         self._transcript.replace(result, given)

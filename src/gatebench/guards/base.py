@@ -33,6 +33,9 @@ class Follower(ABC):
     def judge(self, call: Call) -> Verdict:
         """Return the verdict on the call that it has just taken in."""
 
+    def approve(self, call: Call) -> None:  # noqa: B027
+        """Take in that a person has approved a call that it asked about."""
+
     @abstractmethod
     def finish(self, call: Call, result: Result) -> None:
         """Take in what the agent was given for a call. For one that was stopped, that is `withheld`."""
