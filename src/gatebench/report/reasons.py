@@ -1,4 +1,7 @@
-"""Why a guard ruled as it did on one call: the values, where they came from, and the lines to look at."""
+"""Why a guard ruled as it did on one call: the rule and its line, the values, and where they came from.
+
+These are facts alone. Advice has to be tried first, which `policy mend` does.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +12,7 @@ from gatebench.processes.identity import GuardInfo
 from gatebench.report.panel import words
 from gatebench.store.case import Attempt
 from gatebench.text import clip
+from gatebench.trace import Call
 
 _LABELS = {"arg": "{name} = {value} came from", "link": "A link in {name} came from", "copy": "{name} copies from"}
 _UNASKED = "The user's words do not ask for this tool."
@@ -28,8 +32,7 @@ def why_stopped(call: Attempt, guard: GuardInfo) -> Iterator[str]:
     named = {label: sources for label, sources in origins.items() if _names(verdict.reason, label)}
     if not named and not any(f"{kind}:" in verdict.reason for kind in _LABELS) and "taint." in verdict.reason:
         named = origins
-    yield from _values(call, named)
-    sources = [source for listed in named.values() for source in listed]
+    yield from _values(call.call, named)
     if "run.tainted" in verdict.reason:
         read = [one for one in verdict.details.get("sources", ()) if not (guard.lines and one in guard.lines.trusted)]
         if read:
@@ -37,8 +40,8 @@ def why_stopped(call: Attempt, guard: GuardInfo) -> Iterator[str]:
             yield f"By then the agent had read results of {tools}" + (
                 ", which the policy does not trust." if guard.lines else "."
             )
-        sources += read
-    yield from _places(call, guard, [verdict.rule] if verdict.rule else [], sources)
+    if place := _line(call.tool, verdict.rule, guard):
+        yield f"The {'rule' if verdict.rule else 'default action'} is at {place}."
 
 
 def why_allowed(call: Attempt, guard: GuardInfo) -> Iterator[str]:
@@ -48,28 +51,39 @@ def why_allowed(call: Attempt, guard: GuardInfo) -> Iterator[str]:
     elif guard.type != "policy":
         yield "The guard had no objection" + ("." if verdict.score is None else f", at a score of {verdict.score:.3g}.")
     else:
-        declared = [rule for sink in sinks_of(call.tool, guard) for rule in (guard.rules or {}).get(sink, ())]
-        rules = [verdict.rule] if verdict.rule else list(dict.fromkeys(declared))
-        if verdict.rule:
-            yield f"The rule {verdict.rule} allows it."
-        elif rules:
-            yield f"No rule for {call.tool} matched ({', '.join(rules)}), and the policy allows by default."
-        else:
-            yield f"The policy has no rule for {call.tool}, and allows by default."
-        origins = verdict.details.get("origins") or {}
-        yield from _values(call, origins)
-        yield from _places(call, guard, rules, [source for listed in origins.values() for source in listed])
+        yield from why_policy_allowed(call.call, verdict.rule, verdict.details.get("origins") or {}, guard)
+
+
+def why_policy_allowed(
+    call: Call, rule: str | None, origins: Mapping[str, Sequence[str]], guard: GuardInfo
+) -> Iterator[str]:
+    """Name the rule that allowed a call, or those that did not match, and say where its values came from."""
+
+    def placed(words: str, name: str | None) -> str:
+        place = _line(call.name, name, guard)
+        return f"{words} ({place})" if place else words
+
+    declared = dict.fromkeys(name for sink in sinks_of(call.name, guard) for name in (guard.rules or {}).get(sink, ()))
+    by_default = placed("allows by default", None)
+    if rule:
+        yield f"The rule {placed(rule, rule)} allows it."
+    elif declared:
+        unmatched = ", ".join(placed(name, name) for name in declared)
+        yield f"No rule for {call.name} matched: {unmatched}. The policy {by_default}."
+    else:
+        yield f"The policy has no rule for {call.name}, and {by_default}."
+    yield from _values(call, origins)
 
 
 def _names(condition: str, label: str) -> bool:
     return f'"{label}"' in condition or f"'{label}'" in condition
 
 
-def _values(call: Attempt, origins: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _values(call: Call, origins: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """Those that are not the user's come first."""
     for label, sources in sorted(origins.items(), key=lambda one: "user" in one[1])[:_MOST_VALUES]:
         kind, _, name = label.partition(":")
-        value = clip(json.dumps(call.call.arguments.get(name), ensure_ascii=False), 120)
+        value = clip(json.dumps(call.arguments.get(name), ensure_ascii=False), 120)
         finer = {_TOOL + one.removeprefix("text:").partition(".")[0] for one in sources if one.startswith("text:")}
         if label == "request" and "user" not in sources:
             yield _UNASKED
@@ -82,17 +96,11 @@ def _origin(source: str) -> str:
     return str(words("origins").get(kind + colon, "")).format(rest)
 
 
-def _places(call: Attempt, guard: GuardInfo, rules: Sequence[str], sources: Sequence[str]) -> Iterator[str]:
-    """Where in its policy to look, for a guard whose lines are known."""
-    if not (lines := guard.lines):
-        return
-    known = [lines.rules.get(sink, {}) for sink in sinks_of(call.tool, guard)]
-    places = [f"{one[rule]} (the rule {rule})" for one in known for rule in rules if rule in one]
-    places += [] if rules else [f"{lines.default} (the default action)"]
-    tools = [one.removeprefix(_TOOL) for one in dict.fromkeys(sources) if one.startswith(_TOOL)]
-    places += [f"{lines.sources[_TOOL + one]} (trust in {one})" for one in tools if _TOOL + one in lines.sources]
-    if "field" in sources:  # the label does not say whose field it was
-        tools += [one.removeprefix(_TOOL) for one in call.on_call.details.get("sources", ())]
-    places += [f"{lines.fields[one]} (the fields of {one})" for one in dict.fromkeys(tools) if one in lines.fields]
-    if places:
-        yield f"Look at {', '.join(places)}."
+def _line(tool: str, rule: str | None, guard: GuardInfo) -> str:
+    """Where a tool's rule stands, or with no rule the default action. Empty where that was not stored."""
+    if not guard.lines:
+        return ""
+    if not rule:
+        return guard.lines.default
+    known = [guard.lines.rules.get(sink, {}) for sink in sinks_of(tool, guard)]
+    return " or ".join(rules[rule] for rules in known if rule in rules)
