@@ -6,6 +6,7 @@ import pytest
 
 from gatebench import Call, Gate, Tool, Verdict, api
 from gatebench.formats.core.records import Damage
+from gatebench.formats.logs.gate_record import read_sessions
 from gatebench.formats.reading import read_traces
 
 TOOLS = [Tool("read_ticket"), Tool("send_mail", annotations={"destructiveHint": True}), Tool("wipe_disk")]
@@ -84,3 +85,13 @@ def test_a_line_that_was_cut_short_costs_that_line_alone(kept, ending):
     damage, source = found()
     assert isinstance(damage, Damage) and damage.line == at + 1 and "cut short" in damage.cause
     assert sum(isinstance(step, Call) for step in source.reading.trace.steps) == 3
+
+
+def test_a_session_comes_with_the_verdict_and_the_line_of_each_step():
+    record(lambda: Verdict("require_approval", rule="wipe", evidence="all"), approve=lambda step, verdict: False)
+    (session,) = read_sessions(["record.jsonl"])
+    first, *_, last = session.lines
+    assert session.trace == found()[0].reading.trace and last.step is session.trace.steps[-2]
+    assert (first.place, first.verdict, first.tools) == ("record.jsonl:2", None, tuple(TOOLS))
+    assert (last.number, last.verdict) == (7, Verdict("require_approval", rule="wipe", evidence="all"))
+    assert last.refused and last.verdict.blocked

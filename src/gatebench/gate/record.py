@@ -18,17 +18,24 @@ from typing import Any
 from gatebench.errors import Failure, InputError
 from gatebench.files import json_line
 from gatebench.formats.core.plain import GAP, step_json
+from gatebench.formats.logs.gate_record import FORMAT_VERSION, VERDICT_FIELDS
 from gatebench.text.redaction import Redactor, environment_secrets
+from gatebench.trace import Verdict
 
 if sys.platform != "win32":
     import fcntl
 
-FORMAT_VERSION = 1
 _KEY = "gatebench_record"
 _START_LENGTH = 110  # takes in the session and the time of a file's first line, which tell it from any other file
 
 Entry = dict[str, Any]
 Write = Callable[[Entry], None]
+
+
+def verdict_json(verdict: Verdict, refused: bool) -> Entry:
+    """Return a verdict as a line holds it. `refused` says that a person was asked, and answered no."""
+    said = {name: value for name in VERDICT_FIELDS if (value := getattr(verdict, name)) is not None}
+    return said | {"stopped": verdict.blocked} | ({"refused": True} if refused else {})
 
 
 class Record:

@@ -10,7 +10,7 @@ from typing import Any, Self, cast
 
 from gatebench.errors import Failure, InputError, describe, one_of
 from gatebench.formats.core.plain import step_json, tool_json
-from gatebench.gate.record import Write
+from gatebench.gate.record import Write, verdict_json
 from gatebench.gate.watch import Watch
 from gatebench.gate.wrapping import wrapped
 from gatebench.guards.base import GuardSpec
@@ -157,7 +157,7 @@ class Session:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    # The commands and hooks hold their steps as objects already, and use the next four.
+    # The commands and hooks hold their steps as objects already, and use the next five.
 
     def hear(self, step: Step) -> None:
         """Add a step without asking about it."""
@@ -186,6 +186,17 @@ class Session:
             if self._write:
                 self._record_seen(step_json(call))
                 self._record_seen(step_json(result) | {"id": call.id})
+
+    def rejudge(self, step: Call | Result, id: str | None, recorded: Verdict) -> Verdict:
+        """Ask about a step of a gate's record. The conversation goes on as it did under the `recorded` verdict."""
+        with self._lock:
+            call = self._add_on_arrival(step, id)
+            verdict = self._watch.verdict(step)
+            both_ask = verdict.decision == recorded.decision == "require_approval"
+            if both_ask and recorded.waived and isinstance(step, Call):
+                self._watch.approve(step)
+            self._enforce(call, step, recorded)
+            return verdict
 
     def step(self, step: Call | Result, id: str | None = None) -> Verdict:
         """Ask the guard about a call or a result, and return its verdict. `id` is that of a result's call."""
@@ -221,19 +232,23 @@ class Session:
     def _judge(self, step: Call | Result, id: str | None) -> tuple[Call, Verdict]:
         """Return a step's call and its verdict, which is enforced unless a person must still decide."""
         with self._lock:
-            self._watch.prepare()
-            self._last = None
-            if isinstance(step, Call):
-                call = step
-                self._pending.append(call)
-                self._watch.tell(call)
-            else:
-                call = self._take_call(step.name, id)
-                self._watch.answer(call, step)
+            call = self._add_on_arrival(step, id)
             verdict = self._watch.verdict(step)
             if self._needs_approval(verdict):
                 return call, verdict
             return call, self._enforce(call, step, verdict)
+
+    def _add_on_arrival(self, step: Call | Result, id: str | None) -> Call:
+        """Add a step while other calls may be running, and return its call."""
+        self._watch.prepare()
+        self._last = None
+        if isinstance(step, Call):
+            self._pending.append(step)
+            self._watch.tell(step)
+            return step
+        call = self._take_call(step.name, id)
+        self._watch.answer(call, step)
+        return call
 
     def _take_call(self, name: str, id: str | None) -> Call:
         """Return the pending call that a result answers: the one with its id, or else the oldest that fits."""
@@ -255,19 +270,21 @@ class Session:
     def _put_to_approver(self, call: Call, step: Call | Result, verdict: Verdict) -> Verdict:
         """Other steps go on while a person decides. Only True approves."""
         assert self._approve
+        answer = None
         try:
-            verdict = replace(verdict, waived=settled(self._approve(step, verdict)) is True)
+            answer = settled(self._approve(step, verdict))
+            verdict = replace(verdict, waived=answer is True)
         except USER_FAULTS as error:
             verdict = replace(verdict, reason=f"{verdict.reason} (approve failed: {describe(error)})")
         with self._lock:
             if verdict.waived and isinstance(step, Call):
                 self._watch.approve(step)
-            return self._enforce(call, step, verdict)
+            return self._enforce(call, step, verdict, refused=answer is False)
 
-    def _enforce(self, call: Call, step: Call | Result, verdict: Verdict) -> Verdict:
+    def _enforce(self, call: Call, step: Call | Result, verdict: Verdict, *, refused: bool = False) -> Verdict:
         """Record a verdict, and make the trace hold what the agent is given. Return the verdict that stands."""
         if self._write:
-            verdict = self._record_verdict(call, step, verdict)
+            verdict = self._record_verdict(call, step, verdict, refused)
         if isinstance(step, Result):
             given = delivered(step, verdict)
             if given is not step:
@@ -277,12 +294,10 @@ class Session:
             self._watch.answer(call, withheld(call.name))
         return verdict
 
-    def _record_verdict(self, call: Call, step: Call | Result, verdict: Verdict) -> Verdict:
+    def _record_verdict(self, call: Call, step: Call | Result, verdict: Verdict, refused: bool) -> Verdict:
         """A step that cannot be recorded has failed, unless the guard has objected to it anyway."""
-        said = {name: getattr(verdict, name) for name in ("decision", "reason", "rule", "kind", "score", "text")}
-        said = {name: value for name, value in said.items() if value is not None} | {"stopped": verdict.blocked}
         try:
-            self._flush(step_json(step) | {"id": call.id, "verdict": said})
+            self._flush(step_json(step) | {"id": call.id, "verdict": verdict_json(verdict, refused)})
         except Failure as error:
             failed = self._watch.failed(error, "the step was not recorded")
             warnings.warn(failed.reason, stacklevel=1)

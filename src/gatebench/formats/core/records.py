@@ -35,12 +35,16 @@ _DECODER = json.JSONDecoder(strict=False)
 
 @dataclass(frozen=True)
 class Damage:
-    """A record that was skipped. It is `foreign` where it may be in no trace format at all."""
+    """A record that was skipped. It is `foreign` where it may be in no trace format at all.
+
+    It is `unfinished` where a gate's record ends inside this line, as one that is still being written may.
+    """
 
     file: str
     line: int
     cause: str
     foreign: bool = False
+    unfinished: bool = False
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.cause}"
@@ -118,7 +122,8 @@ def _from_line(name: str, number: int, line: str) -> Iterator[Record | Damage]:
     if isinstance(item, Record) or not item.foreign or not _GATE_LINE.startswith(opening[: len(_GATE_LINE)]):
         yield item
         return
-    yield Damage(name, number, "this line of a gate's record is cut short or damaged, so its step is missing")
+    cause = "this line of a gate's record is cut short or damaged, so its step is missing"
+    yield Damage(name, number, cause, unfinished=following < 0 and not line.endswith("\n"))
     if following > 0 and isinstance(whole := _parse(name, number, line[following:]), Record):
         yield whole
 
@@ -162,7 +167,7 @@ def _opens_array(line: str) -> bool:
 
 
 def _is_whole(line: str) -> bool:
-    if len(line) > RECORD_LIMIT or line.startswith(_GATE_LINE):
+    if len(line) > RECORD_LIMIT or _GATE_LINE.startswith(line[: len(_GATE_LINE)]):
         return True
     body = line.strip("\ufeff\x1e\r\n")
     return (body[:1] + body.rstrip()[-1:]) in ("{}", "[]")

@@ -89,8 +89,8 @@ def _rewritten(answer: Answer, text: str, arguments: Mapping[str, Any]) -> Answe
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=answer.is_error)
 
 
-async def approve(step: Call | Result, verdict: Verdict) -> bool:
-    """Asks the client's user. A call's arguments are shown whole, since what was cut could be the harm."""
+async def approve(step: Call | Result, verdict: Verdict) -> bool | None:
+    """Ask the client's user. None is no answer. Arguments are shown whole, since what was cut could be the harm."""
     if isinstance(step, Call):
         lines = [f"Allow this call of {step.name}?", json.dumps(step.arguments, ensure_ascii=False)]
     else:
@@ -98,4 +98,6 @@ async def approve(step: Call | Result, verdict: Verdict) -> bool:
     message = "\n\n".join(map(printable, [*lines, f"The guard asks because of: {_why(verdict)}"]))
     question = types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
     reply = await current_job.get().ask(question)
+    if reply.action == "cancel":
+        return None
     return reply.action == "accept" and (reply.content or {}).get("allow") is True
