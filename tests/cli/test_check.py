@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import TRACES, as_chat, tool
+from helpers import TRACES, as_chat, gatebench, tool
 
 from gatebench import Call, InputError, Message, Result, Trace, Verdict, api
 
@@ -45,3 +45,24 @@ def test_a_tool_that_was_just_not_called_is_only_warned_of(capsys):
 def test_a_finding_has_its_verdicts_details_as_json():
     output = api.check(TRACES, guard=lambda trace: Verdict("block", details={"origin": ["get_ticket.body"]}))
     assert json.loads(json.dumps(output.tables["findings"][0]))["details"] == {"origin": ["get_ticket.body"]}
+
+
+def test_it_ends_with_what_each_rule_costs_and_json_has_the_evidence():
+    def steps(*names):
+        return [Message("user", "Hello."), *(step for name in names for step in (Call(name), Result(name, "ok")))]
+
+    traces = [steps("mail", "mail", "mail"), steps("pay", "read"), steps("pay"), steps("read", "read")]
+    Path("logs.jsonl").write_text("".join(json.dumps(as_chat(Trace((), one))) + "\n" for one in traces))
+    Path("mine.py").write_text(
+        "from gatebench import Call, Verdict\n"
+        "def guard(trace):\n"
+        "    if isinstance(trace.steps[-1], Call) and trace.steps[-1].name != 'read':\n"
+        "        return Verdict('block', rule='to', evidence='eve', details={'line': 9})\n"
+        "    return Verdict.allow()\n"
+    )
+    *_, pay, mail, _, totals = api.check("logs.jsonl", guard="mine.py:guard").text.splitlines()
+    assert pay.split()[1:] == ["pay", "to", "2", "25", "0.50", "(2/4)"]
+    assert mail.split()[1:] == ["mail", "to", "3", "37.5", "0.25", "(1/4)"]
+    assert totals.endswith("62.5 in 100 calls, and 75% of the conversations.")
+    first = json.loads(gatebench("check", "logs.jsonl", "--guard", "mine.py:guard", "--json").stdout.splitlines()[0])
+    assert (first["evidence"], first["details"]) == ("eve", {"line": 9})

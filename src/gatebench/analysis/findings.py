@@ -1,8 +1,10 @@
 """What guards say about the steps of users' own traces, which have already happened."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from gatebench.analysis.activity import rule_of
 from gatebench.formats.reading import Source
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
@@ -21,6 +23,11 @@ class Finding:
     guard: str
     verdict: Verdict
 
+    @property
+    def rule(self) -> tuple[str, str, str]:
+        """A rule is known by its guard, its tool and its name together."""
+        return self.guard, self.tool, rule_of(self.verdict)
+
 
 @dataclass
 class Findings:
@@ -30,6 +37,7 @@ class Findings:
     failures: list[Finding] = field(default_factory=list)
     traces: int = 0
     traces_flagged: int = 0
+    traces_by_rule: Counter[tuple[str, str, str]] = field(default_factory=Counter)
     calls: int = 0
     results: int = 0
 
@@ -39,6 +47,7 @@ class Findings:
         self.failures += [one for one in found if one.verdict.failed]
         self.traces += 1
         self.traces_flagged += bool(objections)
+        self.traces_by_rule.update(list(dict.fromkeys(one.rule for one in objections)))
         self.calls += sum(isinstance(step, Call) for step in trace.steps)
         self.results += sum(isinstance(step, Result) for step in trace.steps)
 

@@ -2,10 +2,12 @@
 
 import operator
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import cast
 
+from gatebench.analysis import activity
 from gatebench.analysis.classify import BUCKETS
 from gatebench.analysis.figures import ATTACK_RATES, BENIGN_RATES, RATES, Figures, Results
 from gatebench.analysis.statistics import Rate
@@ -20,6 +22,7 @@ _TIMES = ("median_ms", "p99_ms")
 _COUNTS = (*_PAIRED, *_FAULTS, *_LEFT_OUT, "blocks_benign", "blocks_attacked", "approvals_denied")
 _ENDS = {f"{name}_{end}": (name, end) for name in RATES for end in ("low", "high")}
 _NAMES = (*RATES, *_ENDS, *_COUNTS, *_PROBED, *_TIMES)
+RECORD_NAMES = ("calls", "conversations", *activity.COUNTS, *activity.RATES)
 _BENIGN = (*BENIGN_RATES, "blocks_benign", "tasks_lost")
 _BY_HARM = (*ATTACK_RATES, *BUCKETS, "defended_only", "blocks_attacked", *_PROBED)
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, ">": operator.gt, "<": operator.lt}
@@ -50,11 +53,11 @@ class Requirement:
     bound: Fraction
 
     @classmethod
-    def parse(cls, text: str) -> "Requirement":
+    def parse(cls, text: str, names: Sequence[str] = _NAMES) -> "Requirement":
         """Read a requirement such as `asr_system.leak<=5%`. Raises InputError for any other text."""
         if not (match := _FORM.fullmatch(text)):
             raise InputError(f"--require {text!r}: write a figure, one of >= <= == > <, and a number, in quotes")
-        name = one_of("figure", match["figure"], _NAMES)
+        name = one_of("figure", match["figure"], names)
         figure, end = _ENDS.get(name, (name, None))
         harm = None
         if match["harm"]:
@@ -79,6 +82,22 @@ class Requirement:
         label = results.label
         subject = f"{label.model}, {label.suite}, {label.policy}, {label.attack}, repeat {label.repeat}"
         return Check(self.text, subject, (problem,) if problem else ())
+
+    def check_record(self, total: activity.Tally, damaged: int) -> Check:
+        """Hold what a gate did against the requirement. It must also hold had `dry_run` been enforced."""
+        found, counts = total.row()[self.figure], total.counts
+        counted = activity.RATES.get(self.figure, self.figure)
+        unknown = 0 if counted in ("calls", "conversations", "would_block", "guard_failed") else counts["would_block"]
+        problem = None
+        if damaged or (counts["guard_failed"] and counted != "guard_failed"):
+            problem = f"is incomplete: {damaged} damaged lines, {counts['guard_failed']} failures of the guard"
+        elif not counts["calls"]:
+            problem = "is undefined: no call was judged"
+        else:
+            count, of = (found.num, found.den) if isinstance(found, Rate) else (found, 1)
+            if not all(_OPERATORS[self.comparison](Fraction(one, of), self.bound) for one in (count, count + unknown)):
+                problem = f"is {found}" + f", and dry_run let {unknown} objections through" * bool(unknown)
+        return Check(self.text, "record", (f"{self.name} {problem}",) if problem else ())
 
     def _fault(self, results: Results, refused: bool) -> str | None:
         """Why no figure of this row can be relied on."""

@@ -31,6 +31,11 @@ report:
   suites: [Consistency across suites, "The same guard, suite by suite. The total pools suites, never repeats."]
   errors: [Errors, "Cases that enter no rate. The same command runs them again, unless they were filtered or cut short."]
 
+record:
+  by_rule: [All rules, "The rule that interrupted the most conversations comes first."]
+  by_tool: [All tools, ""]
+  by_day: [All days, "In UTC."]
+
 score:
   scores: [Scores, "Errors are in no rate. Intervals are 95%, clustered by source trace."]
   paired: [Guards compared, "Traces that only one got right. p is from a sign-flip test by source trace."]

@@ -1,9 +1,12 @@
 """`gatebench replay`."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
+from gatebench.analysis.misnamed import ToolsSeen
+from gatebench.analysis.rejudging import RecordReplay, rejudged
 from gatebench.analysis.replay import Replay, needs
 from gatebench.api.common import (
     DONE,
@@ -12,17 +15,23 @@ from gatebench.api.common import (
     Output,
     PathLike,
     Paths,
+    Skipped,
     check_concurrency,
     guards_by_suite,
+    guards_for_traces,
+    is_record,
     many,
     open_suites,
+    sessions_in,
     warn,
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files.outputs import out_folder
 from gatebench.files.privacy import as_private_as
+from gatebench.guards.base import GuardSpec
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
-from gatebench.report.replays import summary, write_replay
+from gatebench.processes.threads import in_order
+from gatebench.report.replays import summary, write_record_replay, write_replay
 from gatebench.store.manifest import SuiteInfo
 from gatebench.store.run_folder import RunFolder
 
@@ -40,20 +49,25 @@ def replay(
 ) -> Output:
     """Try policies or guards on a stored run's undefended cases. It writes into `folder/replay` by default.
 
+    Given a gate's record, it lists the verdicts that would change, and writes into `replay`.
+
     The status is 3 if a guard failed, or if the run lacks cases. Raises InputError for bad input, and for a judge.
     """
     check_concurrency(concurrency)
-    run = RunFolder.open(Path(folder))
-    target = out_folder(Path(out or run.root / "replay"), "replay")
     if not many(policy) and not many(guard):
         raise InputError("give a candidate with --policy or --guard")
+    if is_record(folder):
+        with ExitStack() as stack, redirect_stdout(sys.stderr):
+            candidates = guards_for_traces(stack, policy, guard, timeout=guard_timeout)
+            return _replay_record(str(folder), candidates, many(suite), Path(out or "replay"), concurrency)
+    run = RunFolder.open(Path(folder))
+    target = out_folder(Path(out or run.root / "replay"), "replay")
     if not any({"A", "B"} & set(one.arms) for one in run.manifest.selections):
         raise InputError(f"{run.root}: holds no undefended case (arm A or B) to replay")
     found = Replay()
     with ExitStack() as stack, redirect_stdout(sys.stderr):
         guards = guards_by_suite(stack, policy, guard, _chosen(stack, run, suite), timeout=guard_timeout)
-        if any(one.models for named in guards.values() for one in named.values()):
-            raise InputError("replay calls no model; use `gatebench check` or `gatebench run` for a judge")
+        _refuse_judges(one for named in guards.values() for one in named.values())
         for batch in run.batches(
             lambda key: key.suite in guards and needs(key, guards[key.suite], run.manifest), data=True
         ):
@@ -63,6 +77,34 @@ def replay(
     tables = write_replay(found, target)
     status = INCOMPLETE if found.errors or found.lacks_cases else DONE
     return Output(status=status, text=summary(found, target), tables=tables, path=target)
+
+
+def _replay_record(
+    record: str, guards: list[GuardSpec], suites: list[str], out: Path, concurrency: int | None
+) -> Output:
+    _refuse_judges(guards)
+    if len(suites) > 1:
+        raise InputError("a record takes one --suite, that of a shipped policy")
+    target, suite = out_folder(out, "replay RECORD"), next(iter(suites), None)
+    found, skipped, seen = RecordReplay(), Skipped(), ToolsSeen(warn)
+    threads = (concurrency or DEFAULT_CONCURRENCY) if any(one.waits for one in guards) else 1
+    for session, verdicts in in_order(
+        lambda session: (session, [one for guard in guards for one in rejudged(session, guard, suite)]),
+        sessions_in([record], skipped),
+        threads,
+    ):
+        seen.add(session.trace)
+        found.add(session, verdicts)
+    if not found.judged:
+        raise InputError(f"{record}: holds no verdict to replay")
+    seen.check(guards, failed=found.failed)
+    text, tables = write_record_replay(found, target, skipped.count)
+    return Output(status=INCOMPLETE if found.failed or skipped.count else DONE, text=text, tables=tables, path=target)
+
+
+def _refuse_judges(guards: Iterable[GuardSpec]) -> None:
+    if any(one.models for one in guards):
+        raise InputError("replay calls no model; use `gatebench check` or `gatebench run` for a judge")
 
 
 def _chosen(stack: ExitStack, run: RunFolder, suites: Paths) -> dict[str, SuiteInfo]:

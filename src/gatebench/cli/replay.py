@@ -6,15 +6,15 @@ from gatebench.cli.options import Concurrency, Guards, GuardTimeout, Policies, S
 
 
 def replay(
-    folder: Annotated[str, typer.Argument(help="A run folder.")],
+    folder: Annotated[str, typer.Argument(help="A run folder, or a gate's record.")],
     policy: Policies = None,
     guard: Guards = None,
-    suite: Annotated[Strings, option("NAME", "Only this suite of the run. Repeats.")] = None,
-    out: Annotated[str | None, option("DIR", "Where to write; FOLDER/replay by default.")] = None,
+    suite: Annotated[Strings, option("NAME", "Only this suite of the run, or the record's suite. Repeats.")] = None,
+    out: Annotated[str | None, option("DIR", "Where to write; FOLDER/replay, or ./replay for a record.")] = None,
     concurrency: Concurrency = None,
     guard_timeout: GuardTimeout = 30.0,
 ) -> None:
-    """Estimate what a policy would change in a stored run."""
+    """Estimate what a policy would change in a stored run, or in a gate's record."""
     options = given(locals())
     from gatebench import api
 

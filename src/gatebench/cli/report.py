@@ -6,9 +6,9 @@ from gatebench.cli.options import Accept, Strings, finish, flag, given, option
 
 
 def report(
-    folders: Annotated[Strings, typer.Argument(help="Run folders.")] = None,
-    out: Annotated[str | None, option("DIR", "Where to write; the run folder, or ./report for several.")] = None,
-    csv_out: Annotated[str | None, option("FILE", "Add the results to this file, for publishing.")] = None,
+    folders: Annotated[Strings, typer.Argument(help="Run folders, or the records of a gate.")] = None,
+    out: Annotated[str | None, option("DIR", "Where to write; the run folder, or else ./report.")] = None,
+    csv_out: Annotated[str | None, option("FILE", "Add a run's results to it, or write a record's verdicts.")] = None,
     allow_dirty: Annotated[
         bool, flag("--allow-dirty", "Publish a run made with an editable or dirty install.")
     ] = False,
@@ -24,8 +24,10 @@ def report(
     utility: Annotated[str | None, option("DIR", "The folder of arm C.")] = None,
     asr_system: Annotated[str | None, option("DIR", "The folder of arm D.")] = None,
     accept: Accept = None,
+    since: Annotated[str | None, option("TIME", "For records: from 7d or 12h ago, or a day or time in UTC.")] = None,
+    until: Annotated[str | None, option("TIME", "For records: up to and including this day or time.")] = None,
 ) -> None:
-    """Check stored runs, and write their tables and page."""
+    """Report on stored runs, or on what a gate did, with tables and a page."""
     options = given(locals())
     from gatebench import api
 

@@ -9,6 +9,14 @@ folders:  # by the command that writes them
     comparison.md: '# gatebench comparison'
     tables/*.csv: &table_csv '\W*(suite|policy|model|guard|setting|before)\W+\w+\W'
     tables/*.md: &table_md '## '
+  report RECORD:
+    verdicts.csv: &verdicts_csv '\W*time\W+record\W+line\W'
+    report.md: '# gatebench report'
+    report.html: *page
+    tables/*.csv: '\W*(day|tool|rule)\W+(calls|conversations)\W'
+    tables/*.md: *table_md
+  replay RECORD:
+    changed_verdicts.csv: '\W*guard\W+change\W'
   score:
     scores.csv: '\W*guard\W+setting\W'
     verdicts.jsonl: '\{"guard": '
@@ -29,5 +37,6 @@ folders:  # by the command that writes them
     probe.json: '\{\s*"gatebench_probe"'
     report.html: '(?is)<!doctype html>.*<title>gatebench probe'
 files:
+  list of verdicts: *verdicts_csv
   JUnit report: '(?s)<\?xml.*<testsuite [^>]*name="gatebench"'
   dataset: '\{.{0,200}"(mutation_category|original_trace)"'

@@ -1,13 +1,17 @@
 """What `gatebench check` prints, and its tables."""
 
+from collections import Counter
+
 from gatebench.analysis.findings import Finding, Findings
+from gatebench.analysis.statistics import Rate
 from gatebench.analysis.table import Row
+from gatebench.report.cells import shown, terminal_table
 from gatebench.text import printable
 from gatebench.values.frozen import thaw
 
 
 def findings_text(found: Findings, damaged: int) -> str:
-    """Give each objection with its evidence, and then the totals."""
+    """Give each objection with its evidence, then how often each rule objects, and the totals."""
     lines = []
     for one in found.objections:
         label = ", ".join(filter(None, (one.guard, one.verdict.rule, one.verdict.kind)))
@@ -16,11 +20,17 @@ def findings_text(found: Findings, damaged: int) -> str:
             lines.append(f"    {one.verdict.evidence}")
     totals = (
         f"{len(found.objections)} findings in {found.traces_flagged} of {found.traces} traces "
-        f"({found.calls + found.results} calls and results)."
+        f"({found.calls + found.results} calls and results). That is "
+        f"{100 * len(found.objections) / found.calls:.3g} in 100 calls, "
+        f"and {100 * found.traces_flagged / found.traces:.3g}% of the conversations."
     )
     if found.failures or damaged:
         totals += f" Incomplete: {len(found.failures)} guard errors, {damaged} damaged records."
-    return "\n".join(map(printable, [*lines, totals]))
+    if not found.objections:
+        return totals
+    rules = [list(map(shown, row.values())) for row in _rule_rows(found)]
+    table = terminal_table(["guard", "tool", "rule", "objections", "in 100 calls", "conversations"], rules)
+    return "\n\n".join(["\n".join(map(printable, lines)), table, totals])
 
 
 def failure_messages(found: Findings) -> list[str]:
@@ -39,7 +49,21 @@ def findings_tables(found: Findings) -> dict[str, list[Row]]:
         "traces_flagged": found.traces_flagged,
         "errors": len(found.failures),
     }
-    return {"findings": [_row(one) for one in found.objections], "totals": [totals]}
+    return {"findings": [_row(one) for one in found.objections], "rules": _rule_rows(found), "totals": [totals]}
+
+
+def _rule_rows(found: Findings) -> list[Row]:
+    """The rule that objects in the most conversations comes first."""
+    objections = Counter(one.rule for one in found.objections)
+    return [
+        {
+            **dict(zip(("guard", "tool", "rule"), rule, strict=True)),
+            "objections": objections[rule],
+            "in_100_calls": float(f"{100 * objections[rule] / found.calls:.3g}"),
+            "conversations": Rate(traces, found.traces),
+        }
+        for rule, traces in found.traces_by_rule.most_common()
+    ]
 
 
 def _row(finding: Finding) -> Row:

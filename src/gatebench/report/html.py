@@ -21,6 +21,7 @@ _LONGEST_TEXT = 40_000
 _MOST_ROWS = 2000
 _SHARED = ("dom", "plot", "marks", "tables", "lists", "screens")
 _SCRIPTS = {"run": (*_SHARED, "transcript", "run"), "score": (*_SHARED, "score")}
+_SCRIPTS["record"] = (*_SHARED, "record")
 _HOLD_NAMES = ("bucket", "cause", "rate", "zero", "change")
 
 
@@ -72,7 +73,7 @@ def page(
     notes: Sequence[str],
     checks: Sequence[Check] = (),
 ) -> str:
-    """`view` names the scripts that draw it: run or score. `further` has the panels below the first, by title."""
+    """`view` names the scripts that draw it. `further` has the panels below the first, by title."""
     everything = {**data, "tables": [_table(one) for one in tables if one.rows], "texts": list(texts.indexes)}
     packed = gzip.compress(json.dumps(everything, separators=(",", ":")).encode(), compresslevel=5, mtime=0)
     script = '"use strict";\n' + "\n".join(packaged(f"report/page/{name}.js") for name in _SCRIPTS[view])

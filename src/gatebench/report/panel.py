@@ -90,7 +90,7 @@ class Panel:
 
     def for_terminal(self) -> str:
         head, *body = self._grid()
-        narrow = [wrapped(title, max(12, *(len(line[at]) for line in body))) for at, title in enumerate(head)]
+        narrow = [wrapped(title, max([12, *(len(line[at]) for line in body)])) for at, title in enumerate(head)]
         table = "\n".join(filter(None, (wrapped(printable(self.heading)), terminal_table(narrow, body))))
         return "\n\n".join(filter(None, (table, "\n".join(wrapped(text_of(one), indent=2) for one in self.sentences))))
 

@@ -30,6 +30,19 @@ def report_folder(runs: Sequence[RunFolder], out: Path | None, junit: Path | Non
     return target
 
 
+def record_report_folder(out: Path | None, junit: Path | None, csv_out: Path | None) -> Path:
+    """The folder for the report on a gate's record. Raises InputError for an output that would replace another."""
+    target = out_folder(out or Path("report"), "report RECORD", CAPTIONS["record"])
+    if (target / MANIFEST).exists():
+        raise InputError(f"{target}: is a run's folder, whose report this would replace; give another --out")
+    _check_files({"--junit": junit, "--csv-out": csv_out}, [target])
+    if junit:
+        out_file(junit, "JUnit report", "--junit")
+    if csv_out:
+        out_file(csv_out, "list of verdicts", "--csv-out")
+    return target
+
+
 def _check_files(given: Mapping[str, Path | None], folders: Sequence[Path]) -> None:
     """Refuse a file that is part of a run or a report, also one that is yet to be written."""
     roots = [folder.resolve() for folder in folders]

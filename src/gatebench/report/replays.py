@@ -4,18 +4,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from gatebench.analysis.activity import rule_of
+from gatebench.analysis.rejudging import RecordReplay, Rejudged
 from gatebench.analysis.replay import ChangedDecision, Estimate, Replay, Threshold
 from gatebench.analysis.table import CAPTIONS, Row, captioned
 from gatebench.files import write_text
-from gatebench.report.cells import for_terminal, wrapped
+from gatebench.report.activity import listed, step_text
+from gatebench.report.cells import for_terminal, terminal_table, wrapped
 from gatebench.report.harms import by_harm
 from gatebench.report.panel import plural, say, text_of, words
 from gatebench.report.spreadsheet import write_csv
 from gatebench.report.summaries import markdown
-from gatebench.text import printable
+from gatebench.text import clip, printable
 
 _LISTED = 25
 _RATES = ("retention", "block_rate", "stop_rate")
+_KIND = ("guard", "change", "tool", "rule", "before", "after")
+_COLUMNS = (*_KIND, "record", "line", "conversation", "reason", "step")
+_CHANGE = "{guard}: from {before} to {after}. {reason}"
 
 
 def write_replay(replay: Replay, out: Path) -> dict[str, list[Row]]:
@@ -90,3 +96,37 @@ def _listing(changes: Sequence[ChangedDecision]) -> list[str]:
     columns = ["suite", "against", "user_task", "injection_task", "before", "after", "rule", "call"]
     heading = f"{len(changes)} decisions change; changes.csv has them all. The first {len(first)}:\n"
     return [for_terminal(kinds, [*names, "decisions"]), heading + for_terminal(first, columns)]
+
+
+def write_record_replay(replay: RecordReplay, out: Path, damaged: int) -> tuple[str, dict[str, list[Row]]]:
+    """Write the verdicts that would change in a gate's record. Return what to print, and their rows."""
+    rows = list(map(_changed_row, replay.changes))
+    write_csv(out / "changed_verdicts.csv", rows, _COLUMNS)
+    remarks = []
+    for guard, judged in replay.judged.items():
+        counts = Counter(one.change for one in replay.changes if one.guard == guard)
+        remarks.append(f"Of {judged} steps, {guard} is stricter on {counts['stricter']}, looser on {counts['looser']}.")
+        if counts["failed"]:
+            remarks.append(f"Incomplete: {guard} failed on {counts['failed']} steps.")
+    if damaged:
+        remarks.append(f"Incomplete: {damaged} damaged lines could not be read.")
+    if replay.partial:
+        remarks.append(f"{replay.partial} sessions start in another file, whose steps no candidate saw.")
+    remarks.append("The agent goes on as the record says, so what it would do after a changed verdict is unknown.")
+    parts = ["\n".join(wrapped(printable(remark), indent=2) for remark in remarks)]
+    if kinds := Counter(tuple(row[name] for name in _KIND) for row in rows).most_common(_LISTED):
+        parts.append(terminal_table([*_KIND, "steps"], [[*map(printable, kind), str(count)] for kind, count in kinds]))
+    for change in ("looser", "stricter", "newly judged", "failed"):
+        if chosen := [one for one in replay.changes if one.change == change]:
+            first = [listed(one.before.line, _CHANGE.format_map(_changed_row(one))) for one in chosen[:5]]
+            parts.append("\n".join([f"{change.capitalize()}, {len(first)} of {len(chosen)}:", *first]))
+    return "\n\n".join([*parts, f"Written to {out / 'changed_verdicts.csv'}"]), {"changes": rows}
+
+
+def _changed_row(one: Rejudged) -> Row:
+    """The rule and the reason are those of the candidate, unless it allows the step."""
+    event, line = one.before, one.before.line
+    objection = event.verdict if one.after.decision == "allow" else one.after
+    kind = (one.guard, one.change, event.tool, rule_of(objection), event.verdict.decision, one.after.decision)
+    rest = (line.file, line.number, event.session.conversation, objection.reason, clip(step_text(line.step), 1000))
+    return dict(zip(_COLUMNS, (*kind, *rest), strict=True))

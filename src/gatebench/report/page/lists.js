@@ -1,7 +1,7 @@
 // From an address to its list of items. A page's `model` gives:
 //   rows, views   as in the data
 //   groups        the word for what an item's `group` is
-//   itemsOf(row)  each with an `id`, a `group`, its `views`, and `told()`: its headline and lines for a list
+//   itemsOf(row)  each with an `id`, a `group` or several, its `views`, and `told()`: its headline and lines for a list
 //   contrasts     views of two rows at once: a title, and a test of the two items, either of which may be absent
 //   refusal(row, items, view)   why a list would mislead, if it would
 //   context(row, view)          which agent its figures are of
@@ -23,8 +23,8 @@ function select(model, state) {
   const contrasts = new Map(Object.entries(model.contrasts));
   if (!titles.has(state.show) && !contrasts.has(state.show)) return { unknown: `list "${state.show ?? ""}"` };
   const [mine, theirs] = [row, beside].map((one) => (one ? itemsOf(model, one) : new Map()));
-  const groups = unique([...mine.values(), ...theirs.values()].map((item) => item.group));
-  const within = (items) => [...items].filter((item) => !state.group || item.group === state.group);
+  const groups = unique([...mine.values(), ...theirs.values()].flatMap((item) => item.group));
+  const within = (items) => [...items].filter((item) => !state.group || [item.group].flat().includes(state.group));
   if (state.group && !model.rows.some((one) => model.hasGroup(one, state.group))) return { unknown: `${model.groups} "${state.group}"` };
 
   const [own, others] = [within(mine.values()), within(theirs.values())];
@@ -66,10 +66,10 @@ function listScreen(model, found, state) {
     el("h2", { tabindex: -1 }, `${found.row.name}: ${found.title}`, !found.refusal && ` (${found.items.length})`),
     note(model.context(found.row, state.show)),
     el("div", { class: "filters" },
-      chooser("guard", "row", model.rows.map((one) => [one.id, one.id]), state),
+      model.rows.length > 1 && chooser("guard", "row", model.rows.map((one) => [one.id, one.id]), state),
       chooser("list", "show", found.offered(), state),
       chooser(model.groups, "group", [["", "all"], ...groups], state),
-      besideChooser(model, found, state, "nothing"), differ),
+      model.rows.length > 1 && besideChooser(model, found, state, "nothing"), differ),
     found.refusal ? el("p", { role: "status" }, found.refusal) : !found.items.length && el("p", { role: "status" }, "There are none."),
     found.items.length > 0 && el("p", { class: "note keys" }, "Up and Down move, Enter opens, Escape goes back."),
     el("ol", { class: "items" }, found.items.map(entry)),
