@@ -148,6 +148,9 @@ def test_a_later_turn_keeps_what_was_read_and_said_and_its_record_checks_alike(f
     assert mock.seen["Go on."].results == [BLOCKED, "Sent.", BLOCKED]
     findings = api.check("record", policy="policy.yaml").tables["findings"]
     assert [one["rule"] for one in findings] == ["outsider", "outsider", "tainted", "outsider"]
+    (totals,) = api.report("record").tables["totals"]
+    assert (totals["calls"], totals["stopped"], totals["conversations"]) == (6, 3, 1)
+    assert api.replay("record", policy="policy.yaml").tables["changes"] == []
 
 
 @every_framework

@@ -119,6 +119,7 @@ def test_the_user_is_asked_for_approval_and_only_a_yes_lets_the_call_through(cli
     assert '{"amount": 2}' in client.user.asked[-1] and "money" in client.user.asked[-1]
     calls = [line for line in lines(client.folder / "record") if line["type"] == "call" and line["name"] == "pay"]
     assert [line["verdict"]["stopped"] for line in calls] == [True] * 6 + [False]
+    assert [at for at, line in enumerate(calls) if "refused" not in line["verdict"]] == [1, 6]  # no answer, and a yes
 
 
 def test_an_approval_fits_only_its_own_call_and_only_once(newest):
