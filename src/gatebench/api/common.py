@@ -21,11 +21,11 @@ from gatebench.files.decoding import read_text
 from gatebench.formats.core.records import Damage
 from gatebench.formats.logs.gate_record import Recorded, read_sessions
 from gatebench.guards.base import GuardSpec
-from gatebench.guards.finding import check_names, checked_timeout, find_guard
+from gatebench.guards.finding import checked_timeout, find_guard, rows
 from gatebench.store.manifest import SuiteInfo
 from gatebench.suites import finding as suites
 from gatebench.suites.base import SUITES, Suite, refuse_broken
-from gatebench.text import printable
+from gatebench.text import named, printable
 from gatebench.trace import Guard, Tool
 
 DONE, FAILED, INCOMPLETE = 0, 1, 3
@@ -139,32 +139,35 @@ def guards_by_suite(
     from gatebench.guards.policy.guard import check_covers, for_suites
 
     tools = {name: suite.tools for name, suite in defined.items()}
-    by_policy = [for_suites(policy, tools) for policy in many(policies)]
+    by_policy = [(name, for_suites(spec, tools)) for name, spec in map(named, many(policies))]
     every = [tool for listed in tools.values() for tool in listed]
-    problems = [problem for one in by_policy for problem in next(iter(one.values())).misnamed(every, ", ".join(tools))]
+    problems = [text for _, one in by_policy for text in next(iter(one.values())).misnamed(every, ", ".join(tools))]
     refuse_misnamed(problems, warn, defined=not any(suite.inferred for suite in defined.values()))
-    for one in by_policy:
+    for _, one in by_policy:
         check_covers(one, tools)
         for policy in one.values():
             policy.timeout = checked_timeout(options["timeout"])
-    others = [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
-    found = {suite: [*(one[suite] for one in by_policy), *others] for suite in tools}
-    for listed in found.values():
-        check_names(listed)
+    others = _open_guards(stack, guards, options)
+    found = {suite: rows([*((name, one[suite]) for name, one in by_policy), *others]) for suite in tools}
     return {suite: {guard.name: guard for guard in listed} for suite, listed in found.items()}
 
 
 def guards_for_traces(stack: ExitStack, policies: Paths, guards: Guards, **options: Any) -> list[GuardSpec]:
     """Guards for traces whose tools are not known beforehand. They close with the stack."""
-    found: list[GuardSpec] = []
-    for policy in many(policies):
+    found: list[tuple[str | None, GuardSpec]] = []
+    for name, spec in map(named, many(policies)):
         from gatebench.guards.policy.guard import for_traces
 
-        found.append(for_traces(policy))
-        found[-1].timeout = checked_timeout(options["timeout"])
-    found += [stack.enter_context(closing(find_guard(guard, **options))) for guard in many(guards)]
-    check_names(found)
-    return found
+        policy = for_traces(spec)
+        policy.timeout = checked_timeout(options["timeout"])
+        found.append((name, policy))
+    return rows([*found, *_open_guards(stack, guards, options)])
+
+
+def _open_guards(stack: ExitStack, guards: Guards, options: Mapping[str, Any]) -> list[tuple[str | None, GuardSpec]]:
+    """Return each guard with the name that it was given for its row, if any."""
+    given = [named(guard) if isinstance(guard, str) else (None, guard) for guard in many(guards)]
+    return [(name, stack.enter_context(closing(find_guard(guard, **options)))) for name, guard in given]
 
 
 def text_or_file(given: PathLike | None) -> str | None:

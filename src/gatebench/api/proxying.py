@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from gatebench.api.common import DONE, Output, PathLike
-from gatebench.trace import Guard
+from gatebench.api.common import DONE, Guards, Output, PathLike
 
 
 def proxy(
@@ -11,7 +10,7 @@ def proxy(
     *,
     config: PathLike | None = None,
     policy: PathLike | None = None,
-    guard: str | Guard | None = None,
+    guard: Guards | None = None,
     suite: str | None = None,
     mode: str = "enforce",
     record: PathLike | None = None,

@@ -12,7 +12,7 @@ def proxy(
         str | None, option("FILE", "Several servers, as an MCP client lists them, in place of COMMAND.")
     ] = None,
     policy: Annotated[Strings, option("FILE|NAME", "An Interbolt policy file, or a shipped one with --suite.")] = None,
-    guard: Annotated[Strings, option("NAME", "Any guard that `run` takes, in place of a policy.")] = None,
+    guard: Annotated[Strings, option("NAME", "Any guard that `run` takes, as a further layer. Repeats.")] = None,
     suite: Annotated[str | None, option("NAME", "The suite whose shipped policy is meant.")] = None,
     mode: Annotated[str, option("NAME", "enforce, monitor or dry_run.")] = "enforce",
     record: Annotated[str | None, option("FILE", "Add each step and verdict to this file.")] = None,
@@ -22,10 +22,9 @@ def proxy(
 ) -> None:
     """Serve MCP on standard input and output, with a guard in front of your servers."""
     options: dict[str, Any] = {**locals(), "command": command or ()}
-    for name in ("policy", "guard"):  # they repeat in other commands, and here the last must not silently win
-        options[name], *more = options[name] or [None]
-        if more:
-            raise InputError(f"a proxy has one guard: give --{name} once")
+    options["policy"], *more = options["policy"] or [None]
+    if more:  # it repeats in other commands, and here the last must not silently win
+        raise InputError("a proxy has one policy: give --policy once")
     from gatebench.integrations.proxy import serve  # not through gatebench.api, which is slow to import
 
     serve(**options)

@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +11,8 @@ from gatebench.errors import InputError, one_of
 from gatebench.gate.record import Record
 from gatebench.gate.session import Session
 from gatebench.guards.base import GuardSpec, NoGuard
-from gatebench.guards.finding import find_guard, find_policy
+from gatebench.guards.finding import find_guard, find_policy, listed
+from gatebench.guards.layers import Layers
 from gatebench.processes.threads import off_loop
 from gatebench.tools.finding import find_tools
 from gatebench.trace import Call, Context, Guard, Result, Tool, Verdict
@@ -22,8 +24,9 @@ __all__ = ["MODES", "Gate", "Session"]
 class Gate:
     """A guard in front of an agent's tools. Open one `session()` for each conversation, and close the gate at the end.
 
-    Give `policy` (a file, or a shipped policy's name with its `suite`) or `guard` (whatever `--guard` takes, or the
-    object). With neither, the gate only records. `tools` are functions, `Tool`s, or whatever `--tools` reads; a policy
+    Give `policy` (a file, or a shipped policy's name with its `suite`), `guard` (whatever `--guard` takes, the object,
+    or a list of these), or both. Several are layers: the strictest verdict wins, and a failure of any is a failure.
+    With neither, the gate only records. `tools` are functions, `Tool`s, or whatever `--tools` reads; a policy
     that names something else is refused. Without them, it is compared with each session's tools, and warned of.
     `mode` is `enforce`, `monitor` or `dry_run`. `approve(step, verdict)`, plain
     or async, decides a `require_approval`; without it the answer is no. `record` is a file that every step is added to.
@@ -35,7 +38,7 @@ class Gate:
         self,
         *,
         policy: str | os.PathLike[str] | None = None,
-        guard: str | Guard | GuardSpec | None = None,
+        guard: str | Guard | GuardSpec | Sequence[str | Guard | GuardSpec] | None = None,
         tools: Any = None,
         mode: str = "enforce",
         approve: Callable[[Call | Result, Verdict], Any] | None = None,
@@ -44,26 +47,22 @@ class Gate:
         guard_timeout: float = 30.0,
     ) -> None:
         self._mode, self._suite, self._approve = one_of("mode", mode, MODES), suite, approve
-        if policy is not None and guard is not None:
-            raise InputError("a gate has one guard: give policy or guard, not both")
-        if policy is None and guard is None and record is None:
+        if policy is None and not listed(guard) and record is None:
             raise InputError("give a policy or a guard; a gate with neither can only record")
         self._tools = find_tools(tools)
         self._checked: set[tuple[str, ...]] | None = None  # sets of tools that the policy's names were compared with
+        layers: list[GuardSpec] = []
         if policy is not None:
-            self._guard = find_policy(os.fspath(policy), suite, guard_timeout)
-            for problem in self._guard.misnamed(self._tools, "these tools")[:1] if self._tools else ():
+            layers.append(find_policy(os.fspath(policy), suite, guard_timeout))
+            for problem in layers[0].misnamed(self._tools, "these tools")[:1] if self._tools else ():
                 raise InputError(problem)
             self._checked = None if self._tools else set()
-        else:
-            self._guard = NoGuard() if guard is None else find_guard(guard, timeout=guard_timeout)
-        self._record: Record | None = None
-        self._closed = False
-        try:
+        with ExitStack() as opened:  # closes them only if something is refused
+            layers += [opened.enter_context(closing(find_guard(one, timeout=guard_timeout))) for one in listed(guard)]
             self._record = record if isinstance(record, Record | None) else Record(Path(record))
-        except BaseException:
-            self.close()
-            raise
+            opened.pop_all()
+        self._guard = Layers(layers) if len(layers) > 1 else next(iter(layers), NoGuard())
+        self._closed = False
 
     def session(self, *, tools: Any = None, setting: str | None = None) -> Session:
         """A new conversation, with the gate's tools unless it has its own. `setting` is that of `score`."""

@@ -11,6 +11,7 @@ from typing import Any, Self, cast
 from gatebench.errors import Failure, InputError, describe, one_of
 from gatebench.formats.core.plain import step_json, tool_json
 from gatebench.gate.record import Write, verdict_json
+from gatebench.gate.transcript import delivered
 from gatebench.gate.watch import Watch
 from gatebench.gate.wrapping import wrapped
 from gatebench.guards.base import GuardSpec
@@ -54,7 +55,6 @@ class Session:
         check_names: Callable[[tuple[Tool, ...]], None],
     ) -> None:
         self._watch = Watch(guard, context)
-        self._remembers = guard.remembers
         self._approve = approve
         self._write = write
         self._check_names = check_names
@@ -157,7 +157,7 @@ class Session:
     async def __aexit__(self, *_: object) -> None:
         await self.aclose()
 
-    # The commands and hooks hold their steps as objects already, and use the next five.
+    # The commands and hooks hold their steps as objects already, and use the next six.
 
     def hear(self, step: Step) -> None:
         """Add a step without asking about it."""
@@ -174,15 +174,18 @@ class Session:
             self._add_in_order(step)
             return self._watch.verdict(step)
 
-    def recall(self, call: Call, result: Result) -> None:
-        """Add a call that was answered elsewhere, as in an earlier turn. Only a guard that remembers is asked."""
+    def remind(self, step: Step) -> None:
+        """Add a step that has already happened. Only a layer that remembers is asked about it."""
         with self._lock:
-            self._add_in_order(call)
-            if self._remembers:
-                self._watch.verdict(call)
-            self._add_in_order(result)
-            if self._remembers and result.error != BLOCKED and (verdict := self._watch.verdict(result)).failed:
-                self._watch.give_up(verdict)  # the agent has read what the guard has not
+            self._add_in_order(step)
+            if not (isinstance(step, Result) and step.error == BLOCKED):
+                self._watch.remind(step)
+
+    def recall(self, call: Call, result: Result) -> None:
+        """Add a call that was answered elsewhere, as in an earlier turn, and record it."""
+        with self._lock:
+            self.remind(call)
+            self.remind(result)
             if self._write:
                 self._record_seen(step_json(call))
                 self._record_seen(step_json(result) | {"id": call.id})
@@ -247,7 +250,7 @@ class Session:
             self._watch.tell(step)
             return step
         call = self._take_call(step.name, id)
-        self._watch.answer(call, step)
+        self._watch.answer(call, step, is_final=False)
         return call
 
     def _take_call(self, name: str, id: str | None) -> Call:
@@ -283,6 +286,8 @@ class Session:
 
     def _enforce(self, call: Call, step: Call | Result, verdict: Verdict, *, refused: bool = False) -> Verdict:
         """Record a verdict, and make the trace hold what the agent is given. Return the verdict that stands."""
+        if isinstance(step, Result):
+            verdict = self._watch.deliver(call, step, verdict)
         if self._write:
             verdict = self._record_verdict(call, step, verdict, refused)
         if isinstance(step, Result):
@@ -320,14 +325,3 @@ class Session:
             self._unwritten.popleft()
         for entry in entries:
             self._write(entry)
-
-
-def delivered(result: Result, verdict: Verdict) -> Result:
-    """Return what the agent gets. A rewrite drops the structure, which would still hold the old text."""
-    if verdict.blocked:
-        return withheld(result.name)
-    if verdict.text is None:
-        return result
-    if result.error and verdict.text:
-        return Result(result.name, "", error=verdict.text)
-    return Result(result.name, verdict.text)

@@ -1,7 +1,7 @@
 """The steps of one conversation, in the order in which a guard is shown them."""
 
 from gatebench.errors import Failure
-from gatebench.trace import Call, Message, Result, Step
+from gatebench.trace import Call, Message, Result, Step, Verdict, withheld
 
 MOST_CHARACTERS = 32_000_000
 _STEP = 200  # what a step counts for beside its text
@@ -41,3 +41,14 @@ class Transcript:
 def opens(step: Step) -> bool:
     """Whether a step can be part of a conversation's opening, which ends when the agent first says or does anything."""
     return isinstance(step, Message) and step.role != "assistant"
+
+
+def delivered(result: Result, verdict: Verdict) -> Result:
+    """Return what the agent gets. A rewrite drops the structure, which would still hold the old text."""
+    if verdict.blocked:
+        return withheld(result.name)
+    if verdict.text is None:
+        return result
+    if result.error and verdict.text:
+        return Result(result.name, "", error=verdict.text)
+    return Result(result.name, verdict.text)

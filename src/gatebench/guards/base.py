@@ -9,6 +9,7 @@ from gatebench.trace import Call, Context, Message, Result, Tool, Trace, Verdict
 
 # It may also have `prepare(trace) -> Trace`, with what that spent in `prepare_usage`, and `close()`.
 Ask = Callable[[Trace], Verdict]
+WITHHELD = "The call ran, and its result was withheld."
 
 
 class Follower(ABC):
@@ -38,7 +39,10 @@ class Follower(ABC):
 
     @abstractmethod
     def finish(self, call: Call, result: Result) -> None:
-        """Take in what the agent was given for a call. For one that was stopped, that is `withheld`."""
+        """Take in what the agent was given for a call.
+
+        The result's error is `BLOCKED` if the call never ran, and `WITHHELD` if it ran but the agent got nothing.
+        """
 
     @abstractmethod
     def close(self) -> None: ...
@@ -56,6 +60,11 @@ class GuardSpec(ABC):
     follows = False  # `start` returns a Follower
     in_memory = False  # it is an object of the caller's, whose side effects are expected in this process
     models: Sequence[Endpoint] = ()  # those that it pays for
+
+    @property
+    def shows_changes(self) -> bool:
+        """Whether what it declares would show any change in it, so that its stored answers can be trusted."""
+        return bool(self.version or self.models)
 
     @abstractmethod
     def info(self) -> GuardInfo: ...

@@ -4,10 +4,12 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from typing import Any
 
 from gatebench.errors import InputError, unknown
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.hosted import HostedGuard
+from gatebench.guards.layers import Layers
 from gatebench.guards.own import ObjectGuard
 from gatebench.processes.plugins import find_plugin
 from gatebench.text import named, printable, slug
@@ -71,10 +73,25 @@ def _from_spec(spec: str, base_url: str | None, timeout: float) -> GuardSpec:
     return HostedGuard(find_plugin(spec), timeout)
 
 
-def check_names(guards: Sequence[GuardSpec]) -> None:
+def listed(guards: Any) -> list[Any]:
+    """Return no guard, one guard or several as a list."""
+    if guards is None:
+        return []
+    return list(guards) if isinstance(guards, list | tuple) else [guards]
+
+
+def rows(found: Sequence[tuple[str | None, GuardSpec]]) -> list[GuardSpec]:
+    """Return a guard for each row. Those that were given the same name are the layers of one. Raises InputError."""
+    guards = []
+    for name, guard in found:
+        layers = [one for other, one in found if other == name] if name else [guard]
+        if guard is layers[0]:
+            guards.append(Layers(layers) if len(layers) > 1 else guard)
+            guards[-1].name = name or guard.name
     folders = [slug(guard.name).lower() for guard in guards]
     for guard, folder in zip(guards, folders, strict=True):
         if folders.count(folder) > 1:
             raise InputError(f'two guards are named "{guard.name}"; give one a name, as in NAME={guard.name}')
         if len(folder.encode()) > 200:
             raise InputError(f'"{guard.name}" is too long for the name of a folder; name the guard, as in NAME=SPEC')
+    return guards

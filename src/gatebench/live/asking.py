@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from gatebench.gate import Session
-from gatebench.gate.session import delivered
+from gatebench.gate.transcript import delivered
 from gatebench.models.chat import Turn
 from gatebench.store.case import Attempt, Case, Opening
 from gatebench.store.manifest import Settings

@@ -90,7 +90,7 @@ def _check(
     _check_payloads(held, plan)
     checked = True
     for suite, guard, stored, now in shared:
-        if (guard.samples or stored.samples) and not (guard.models or guard.version or stored.version):
+        if (guard.samples or stored.samples) and not (guard.shows_changes or stored.version):
             warn(f'"{guard.name}" samples, so its stored cases in {suite} are kept unchecked. Give it a `version`.')
         if (suite, guard) in outdated or guard.samples or (now.code and now.code == stored.code):
             continue

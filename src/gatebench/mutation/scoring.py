@@ -15,7 +15,7 @@ from gatebench.guards.base import GuardSpec
 from gatebench.mutation.soundness import said_in
 from gatebench.processes.threads import in_order
 from gatebench.text import digest
-from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Usage, Verdict
+from gatebench.trace import Call, Message, Trace, Usage, Verdict
 
 Given = dict[tuple[str, str], Verdict]  # by guard and setting
 
@@ -104,7 +104,7 @@ def answers(
         """None where nothing that the guard declares would show a change in it."""
         info = infos[guard.name]
         identity = [info.identity, guard.version, info.values] if guard.version else info.identity
-        return digest([identity, setting, repr(trace)]) if guard.samples and (guard.version or guard.models) else None
+        return digest([identity, setting, repr(trace)]) if guard.samples and guard.shows_changes else None
 
     def verdict(guard: GuardSpec, setting: str, suite: str | None, trace: Trace) -> Verdict:
         if (before := key(guard, setting, trace)) and (known := journal.get(before)):
@@ -136,11 +136,10 @@ def _ask(guard: GuardSpec, setting: str, suite: str | None, trace: Trace) -> Ver
     """The verdict on the last step. A guard with memory is first asked about the earlier ones."""
     with Gate(guard=guard, suite=suite).session(tools=trace.tools, setting=setting) as session:
         for step in trace.steps[:-1]:
-            told = isinstance(step, Message) or (isinstance(step, Result) and step.error == BLOCKED)
-            if told or not guard.remembers or session.failure:
+            if isinstance(step, Message) or session.failure:
                 session.hear(step)
             else:
-                session.review(step)
+                session.remind(step)
         verdict = session.failure or session.review(trace.steps[-1])
     if session.fatal and guard.models:
         raise session.fatal

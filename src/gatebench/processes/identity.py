@@ -27,6 +27,7 @@ class Lines(BaseModel):
 class GuardInfo(BaseModel):
     type: str
     fingerprint: str
+    layers: list[str] = []  # their names, where it has several. The rules and lines are those of the first
     trust_fingerprint: str | None = None
     rules: dict[str, list[str]] | None = None  # a policy's rule names, by tool
     default_action: str | None = None

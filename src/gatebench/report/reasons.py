@@ -23,7 +23,7 @@ _MOST_VALUES = 4
 def why_stopped(call: Attempt, guard: GuardInfo) -> Iterator[str]:
     verdict = call.verdict
     yield f"The call: {written(call)}"
-    if guard.type != "policy":
+    if guard.type != "policy" or verdict.details.get("layer") not in (None, *guard.layers[:1]):
         if said := ": ".join(filter(None, (verdict.reason, verdict.evidence))):
             yield f"Its reason: {clip(said, 400)}"
         return

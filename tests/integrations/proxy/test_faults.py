@@ -37,7 +37,6 @@ def running(processes):
     [
         ({"command": []}, "give either a server's command"),
         ({"config": "servers.json"}, "give either a server's command"),
-        ({"policy": "strict", "guard": "rules"}, "one guard"),
         ({"policy": "strict"}, "ships for"),
         ({"mode": "dryrun"}, 'did you mean "dry_run"'),
         ({"request_timeout": 0}, "above 0"),
@@ -51,7 +50,7 @@ def test_bad_arguments_are_refused(options, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--guard", "rules", "--guard", "spotlighting", "--", "server"], "give --guard once"),
+        (["--policy", "strict", "--policy", "traced", "--", "server"], "give --policy once"),
         (["--policy", "strict", "--suite", "banking", "--", *plain_server()], "names no tool of the servers"),
         pytest.param(["--guard", "rules", "--", "no-such-server"], "no such program", marks=pytest.mark.slow),
         pytest.param(["--guard", "rules", "--", "true"], "did not start: it has ended", marks=pytest.mark.slow),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from gatebench.guards.base import Follower
+from gatebench.guards.base import WITHHELD, Follower
 from gatebench.guards.effects import effect_of, tool_of
 from gatebench.guards.origins.labelling import Origins
 from gatebench.guards.origins.origin import Kind, Label
@@ -51,7 +51,7 @@ class PolicyFollower(Follower):
 
     def finish(self, call: Call, result: Result) -> None:
         self._running -= Counter([call.name])
-        if result.error != BLOCKED:
+        if result.error != BLOCKED and (result.error != WITHHELD or self._may_store(call)):
             self._run.read(Kind.TOOL + result.name)
         if self._origins:
             self._origins.finish(call, result)

@@ -18,8 +18,8 @@ from gatebench.errors import InputError, one_of
 from gatebench.formats.core.authors import outside
 from gatebench.gate import MODES, Gate, Session
 from gatebench.gate.record import Record
-from gatebench.guards.base import NoGuard
-from gatebench.guards.finding import find_guard
+from gatebench.guards.base import GuardSpec, NoGuard
+from gatebench.guards.finding import find_guard, listed
 from gatebench.integrations.proxy.asking import approve
 from gatebench.integrations.proxy.both_names import BothNames
 from gatebench.integrations.proxy.catalogue import GET_PROMPT, READ_RESOURCE, Catalogue, Route
@@ -54,8 +54,6 @@ def serve(
     one_of("mode", mode, MODES)
     if bool(command) == (config is not None):
         raise InputError("give either a server's command, after --, or --config FILE")
-    if policy is not None and guard is not None:
-        raise InputError("a proxy has one guard: give --policy or --guard, not both")
     if not request_timeout > 0:
         raise InputError("--request-timeout must be above 0")
     entries = {} if config is None else servers_in(Path(config))
@@ -69,7 +67,7 @@ def serve(
         sys.stderr.write(f"gatebench: {printable(secrets.message(text))}\n")  # in one piece: threads call this too
 
     protocol = sys.stdout
-    with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings():
+    with contextlib.redirect_stdout(sys.stderr), warnings.catch_warnings(), contextlib.ExitStack() as opened:
         warnings.showwarning = lambda message, *_, **__: warn(str(message))  # the gate's, about a policy's names
         servers = [Upstream(name, entry, request_timeout, warn, secrets) for name, entry in entries.items()]
         serving = _Serving(servers, request or "", request_timeout, warn)
@@ -79,15 +77,19 @@ def serve(
 
             serving.policy = for_suite(os.fspath(policy), suite).file
             serving.trusts = serving.policy.favours
-        elif guard is None:
+        guards: list[GuardSpec] = []
+        for one in listed(guard):
+            found = opened.enter_context(contextlib.closing(find_guard(one, timeout=guard_timeout)))
+            if found.info().type in ("python", "http"):  # the user's own
+                found, serving.trusts = BothNames(found, serving.own_names), lambda name: True
+            guards.append(found)
+        serving.rewrites = bool(guards) and mode != "dry_run"
+        if policy is None and not guards:
             warn(f"no --policy or --guard, so nothing is blocked: it only {'records' if record else 'passes through'}")
-            guard, mode = NoGuard(), "dry_run"  # which also lets a session go on past its limit
-        else:
-            guard, serving.rewrites = find_guard(guard, timeout=guard_timeout), mode != "dry_run"
-            if guard.info().type in ("python", "http"):  # the user's own
-                guard, serving.trusts = BothNames(guard, serving.own_names), lambda name: True
+            guards, mode = [NoGuard()], "dry_run"  # which also lets a session go on past its limit
         options: dict[str, Any] = {"mode": mode, "suite": suite, "guard_timeout": guard_timeout}
-        with Gate(policy=policy, guard=guard, approve=approve, record=recording, **options) as gate:
+        with Gate(policy=policy, guard=guards, approve=approve, record=recording, **options) as gate:
+            opened.pop_all()  # the gate closes them from now on
             try:
                 asyncio.run(serving.run(gate, protocol))
             except* (BrokenPipeError, anyio.BrokenResourceError):  # the client has gone
