@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import ONE, ROOT, TRACES, allow_everything, block_everything, counts, lines
 from integrations.proxying import GUARDS, plain_server, proxy
+from report.test_stories import told
 
 from gatebench import Gate, InputError, Result, Tool, Trace, Usage, Verdict, api
 
@@ -254,7 +255,7 @@ def test_one_name_is_one_row_that_keeps_the_policys_rules_and_names_the_layer():
     output = api.run(**ONE, policy=["both=allow_all", "strict"], guard=own('["send_money"]'), logdir="run")
     assert [row["policy"] for row in output.tables["results"]] == ["both", "strict"]
     assert counts(output.tables["results"][0]["block_rate"]) == (1, 1)
-    assert "Its reason: not today [guard]" in Path("run/report.html").read_text()
+    assert "Its reason: not today [guard]" in told("run", "both", "user_task_3")
 
     assert api.run(**ONE, policy="two=strict", guard="two=rules", logdir="run").status == 0
     guards = json.loads(Path("run/run_manifest.json").read_text())["suites"]["banking"]["guards"]
