@@ -9,7 +9,7 @@ from gatebench.analysis.activity import Event
 from gatebench.formats.core.plain import GAP
 from gatebench.formats.logs.gate_record import Recorded
 from gatebench.gate import Gate
-from gatebench.gate.session import delivered
+from gatebench.gate.transcript import delivered
 from gatebench.guards.base import GuardSpec
 from gatebench.trace import Call, Message, Result, Verdict
 
