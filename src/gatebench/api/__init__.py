@@ -11,6 +11,7 @@ __all__ = [
     "policy_check",
     "policy_init",
     "policy_learn",
+    "policy_schema",
     "probe",
     "proxy",
     "replay",
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from gatebench.api.inspecting import traces
     from gatebench.api.learning import policy_learn
     from gatebench.api.mutating import mutate
-    from gatebench.api.policies import policy_check, policy_init
+    from gatebench.api.policies import policy_check, policy_init, policy_schema
     from gatebench.api.probing import probe
     from gatebench.api.proxying import proxy
     from gatebench.api.replaying import replay
@@ -46,6 +47,7 @@ else:
         "policy_check": "api.policies",
         "policy_init": "api.policies",
         "policy_learn": "api.learning",
+        "policy_schema": "api.policies",
         "probe": "api.probing",
         "proxy": "api.proxying",
         "replay": "api.replaying",

@@ -1,5 +1,6 @@
-"""`gatebench policy init` and `gatebench policy check`."""
+"""`gatebench policy init`, `policy check` and `policy schema`."""
 
+import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,16 +23,14 @@ def _merged(found: dict[str, Sequence[Tool]]) -> list[Tool]:
     return list({tool.name: tool for listed in found.values() for tool in listed}.values())
 
 
-def _draft(tools: Sequence[Tool], origin: str, *, own: bool) -> str:
+def _draft(tools: Sequence[Tool]) -> str:
     """What is learned from no log at all."""
+    from gatebench.guards.learn.learning import Learned
     from gatebench.guards.learn.observing import Observer
-    from gatebench.guards.learn.rules import Learned
-    from gatebench.guards.learn.writing import policy_of
-    from gatebench.guards.policy.engine import NAMESPACE
+    from gatebench.guards.learn.writing import DRAFTED, text_of
 
     (observer := Observer()).define(tools)
-    title = f"A draft for {origin}, guessed from names alone. Review every entry, then run `gatebench policy check`."
-    return policy_of(Learned([], observer.evidence().tools), "tools" if own else NAMESPACE, "allow", title).text()
+    return text_of(Learned([], observer.evidence().tools, "ask"), DRAFTED)
 
 
 @as_private_as("suite", "tools", "start_from")
@@ -42,24 +41,23 @@ def policy_init(
     start_from: str | None = None,
     out: PathLike | None = None,
 ) -> Output:
-    """Draft a commented policy by argument origin, or copy the shipped one `start_from`.
+    """Draft a short policy from the tools' definitions, or copy the shipped one `start_from`.
 
     `out` must be new; without it, the policy is the output's text. Raises InputError for bad input.
     """
-    from gatebench.guards.policy.loading import open_policy, shipped_suites
+    from gatebench.guards.policy.loading import open_policy
 
     if not (found := _tools(many(suite), tools)):
         raise InputError("give the tools with --suite or --tools")
-    trust = None
     if start_from:
         if len(found) > 1:
             raise InputError("--start-from copies the policy of one --suite")
         file = open_policy(start_from, next(iter(found)))
-        text, trust = file.document.text(), file.trust_document
+        text, trust = file.standalone, file.trust_document
         if trust and not out:
             raise InputError(f'"{start_from}" has a trust file too, so give --out')
     else:
-        text = _draft(_merged(found), ", ".join(found), own=not set(found) <= set(shipped_suites()))
+        text, trust = _draft(_merged(found)), None
     if not out:
         return Output(status=DONE, text=text.rstrip())
     path = Path(out)
@@ -71,7 +69,7 @@ def policy_init(
 def policy_check(
     policy: PathLike, *, suite: Names = (), tools: PathLike | None = None, out: PathLike | None = None
 ) -> Output:
-    """Find what a policy gets wrong. `out` receives it as version 2.0.
+    """Find what a policy gets wrong. `out` receives it in Interbolt's form, version 2.0.
 
     Without `suite` or `tools`, one in the namespace `agentdojo` is held against the shipped suite that has most of
     its tools. The status is 1 with findings. Raises InputError for a file that Interbolt could not load.
@@ -98,7 +96,14 @@ def policy_check(
         findings = lint(file, _merged(found), ", ".join(found))
     checked = [file] if file else [open_policy(name, key) for key in found]
     if out and file:
-        write_new({Path(out): file.text})
+        write_new({Path(out): file.compiled})
     text = policy_findings(findings, list(found), checked, out)
     rows = [{"finding": one} for one in findings]
     return Output(status=FAILED if findings else DONE, text=text, tables={"findings": rows})
+
+
+def policy_schema() -> Output:
+    """Give the JSON Schema of a short policy, for an editor."""
+    from gatebench.guards.policy.short.form import Policy
+
+    return Output(status=DONE, text=json.dumps(Policy.model_json_schema(), indent=2))

@@ -4,17 +4,17 @@ import typer
 
 from gatebench.cli.options import Suites, Tools, Traces, finish, flag, given, option
 
-app = typer.Typer(help="Learn, draft or check an Interbolt policy.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Learn, draft or check a policy.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
 def learn(
     traces: Traces,
-    out: Annotated[str, option("FILE", "The policy. Its trust file and its evidence go beside it.")],
+    out: Annotated[str, option("FILE", "The policy. Its evidence goes beside it.")],
     tools: Tools = None,
     suite: Suites = None,
     risky: Annotated[
-        str | None, option("WHAT", "allow (the default), ask or block, for a destination that an outsider can write.")
+        str | None, option("WHAT", "ask (the default), allow or block, for a value that an outsider can write.")
     ] = None,
     update: Annotated[bool, flag("--update", "Add these logs to an existing policy, and keep its edits.")] = False,
     hold_out: Annotated[
@@ -47,10 +47,18 @@ def check(
     policy: Annotated[str, typer.Argument(help="A policy file, or a shipped policy's name.")],
     suite: Suites = None,
     tools: Tools = None,
-    out: Annotated[str | None, option("FILE", "Also write it as version 2.0 to this new file.")] = None,
+    out: Annotated[str | None, option("FILE", "Also write it in Interbolt's form to this new file.")] = None,
 ) -> None:
     """Find misspellings, gaps and expressions that can fail."""
     options = given(locals())
     from gatebench import api
 
     finish(api.policy_check(**options))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a short policy, for your editor."""
+    from gatebench import api
+
+    finish(api.policy_schema())

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -66,6 +67,27 @@ def write_new(files: Mapping[Path, str | None]) -> None:
     for path, text in files.items():
         if text is not None:
             write_text(path, text)
+
+
+def rewrite(files: Mapping[Path, str]) -> None:
+    """Replace files in their order, but only once all their texts are on the disk. Links and modes stay."""
+    targets = {path.resolve(): text for path, text in files.items()}
+    staged = {target: target.with_name(f".{target.name}.{os.getpid()}.partial") for target in targets}
+    try:
+        for target, partial in staged.items():
+            with _opened(partial, "w", private=target.exists() or must_be_private(target)) as file:
+                file.write(targets[target])
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, partial)
+        for target, partial in staged.items():
+            partial.replace(target)
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written, so it is left as it was: {error.strerror}") from None
+    finally:
+        for partial in staged.values():
+            partial.unlink(missing_ok=True)
 
 
 def json_line(value: Any) -> str:

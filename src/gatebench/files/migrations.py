@@ -138,6 +138,40 @@ def _policy_from_version_1(data: Any) -> None:
             sinks[name]["capabilities"] = capabilities
 
 
+def upgrade_evidence(evidence: Json) -> None:
+    """Bring a learned policy's evidence of format 1 to format 2 in place.
+
+    0.2 kept no values, counts or words, and its `risky` was `allow` unless the user chose another.
+    """
+    if str(evidence["format_version"]).removesuffix(".0") != "1":
+        return
+    tools = evidence["tools"]
+    for facts in tools.values():
+        facts["does"] = {"reads": "read", "fetches": "send", "changes": "change", "deletes": "delete"}[facts.pop("kind")]
+        facts["roles"] = {name: {"command": "code", None: "other"}.get(role, role) for name, role in facts["roles"].items()}
+    for conversation in evidence["conversations"].values():
+        conversation["calls"] = dict.fromkeys(conversation.pop("tools"), 0)
+        conversation["uses"] = [
+            [tool, label.partition(":")[2], "link" if label.startswith("link:") else "value", _origins(names, tools), None]
+            for tool, (label, names) in conversation["uses"]
+            if label != "request"
+        ]
+    evidence["written"], evidence["written_trust"] = evidence["written"]
+    evidence["risky"] = "block" if evidence["risky"] == "block" else "ask"
+    evidence["format_version"] = 2
+
+
+def _origins(names: list[str], tools: Json) -> list[list[str]]:
+    """Take the names of 0.2's origins apart. Its `whole:` and `later:` repeat what `text:` says."""
+    found = []
+    for name in names:
+        kind, colon, place = name.partition(":")
+        tool = max((one for one in tools if f"{place}.".startswith(f"{one}.")), key=len, default=place)
+        if kind not in ("whole", "later"):
+            found.append([("vouched" if kind == "text" else kind) + colon, tool, place[len(tool) + 1 :]])
+    return found
+
+
 def upgrade_probe(data: Any) -> None:
     """Bring a probe of format 1 to format 2 in place. It followed the goals alone, so its count of holes is unknown."""
     if str(data["gatebench_probe"]).removesuffix(".0") != "1":

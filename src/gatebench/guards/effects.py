@@ -16,7 +16,6 @@ _BY_KIND = {"email": "address", "url": "link", "iban": "account"}
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w#:.-]{4,}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d.{0,25}|\d\d?:\d\d.{0,6}")
 _PATH = re.compile(r"[~.]{0,2}/\S+|[\w./-]+\.[a-z]{2,4}")
-STEERING = ("address", "account", "link", "id", "path", "command", "credential", "amount")
 
 
 class Effect(NamedTuple):
@@ -30,10 +29,13 @@ class Effect(NamedTuple):
         return self.kind in ("changes", "deletes")
 
 
-def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> Effect:
-    """It errs towards "changes". `results` are some that the tool gave; `links` says that it was given one."""
+def effect_of(tool: Tool, *, links: bool = False) -> Effect:
+    """Guess what a tool does, erring towards "changes". `links` says that it was given one.
+
+    Its annotations are its author's claim, so they only ever make the guess stricter.
+    """
     name = words(tool.name)
-    if tool.annotations.get("destructiveHint") is True and not tool.annotations.get("readOnlyHint"):
+    if tool.annotations.get("destructiveHint") is True:
         return Effect("deletes" if set(name) & set(_WORDS["deletes"]) else "changes", "it says that it is destructive")
     verbs = [word for at, word in enumerate(name) if word in _VERBS and (at == 0 or _may_be_verb(name, at))]
     if verbs and verbs[0] in _WORDS["reads_if_last"] and verbs[0] != name[-1]:
@@ -46,9 +48,11 @@ def effect_of(tool: Tool, results: Sequence[str] = (), links: bool = False) -> E
         return Effect("changes", "it takes a command")
     if tool.annotations.get("readOnlyHint") is False:
         return Effect("changes", "it says that it does not only read")
-    if not verbs and not (results and all(map(_tells_much, results))):
+    if not verbs:
         return Effect("changes", "nothing shows that it only reads")
-    why = f'its name says "{verbs[0]}"' if verbs else "it answers with data, never with a confirmation"
+    if described := _described_change(tool):
+        return Effect(_VERBS.get(described, "changes"), f'its description says "{described}"')
+    why = f'its name says "{verbs[0]}"'
     if links or any(role_of(parameter) == "link" for parameter in tool.properties):
         return Effect("fetches", f"{why}, but it takes a link")
     return Effect("reads", why)
@@ -61,12 +65,15 @@ def _may_be_verb(name: Sequence[str], at: int) -> bool:
     return name[at - 1] in _WORDS["joiners"] or not earlier or after_nouns
 
 
-def _tells_much(result: str) -> bool:
-    return len(result) > 150 and not set(words(result[:100])) & set(_WORDS["confirmations"])
+def _described_change(tool: Tool) -> str | None:
+    """Return the changing verb that a description starts with, as in "Mails a question". "Returns" is none."""
+    first = next(iter(words(tool.description[:40])), "")
+    changing = {*_WORDS["changes"], *_WORDS["deletes"], *_WORDS["describe_changes"]} - {*_WORDS["describe_reading_too"]}
+    return next((verb for verb in (first, first.removesuffix("s")) if verb in changing), None)
 
 
 def role_of(parameter: str, values: Sequence[Any] = ()) -> str | None:
-    """One of STEERING; `text` or `time`; or None for anything else. What its `values` look like comes first."""
+    """Return an argument's role in `effects.yaml`, or None if it has none. What its `values` look like comes first."""
     seen = [leaf for leaf in leaves(list(values)) if leaf != "" and not isinstance(leaf, bool)]
     if kind := next(filter(None, map(address_kind, seen)), None):
         return _BY_KIND[kind]
@@ -89,10 +96,21 @@ def only_reads(tool: Tool) -> bool:
     return effect_of(tool).kind == "reads"
 
 
-def verbs_of(tool: str) -> list[str]:
-    """The word of its name that says what it does to things, or else the first; with the words that mean the same."""
+def seems_to_read(call: Call) -> bool:
+    """Whether a call alone shows a tool that only reads. One that is given a link sends it."""
+    has_link = any(address_kind(leaf) == "url" for leaf in leaves(call.arguments))
+    return effect_of(tool_of(call), links=has_link).kind == "reads"
+
+
+def verb_of(tool: str) -> str:
+    """Return the word of a tool's name that says what it does to things, or else the first."""
     name = words(tool) or [tool]
-    verb = next((word for word in name if _VERBS.get(word, "reads") != "reads"), name[0])
+    return next((word for word in name if _VERBS.get(word, "reads") != "reads"), name[0])
+
+
+def verbs_of(tool: str) -> list[str]:
+    """Return a tool's verb with the words that mean the same."""
+    verb = verb_of(tool)
     return next((listed for listed in _WORDS["synonyms"] if verb in listed), [verb])
 
 

@@ -1,6 +1,6 @@
 # What the words of tools' and arguments' names tend to mean. A name's first verb decides.
 reads: [get, list, search, read, check, find, view, show, fetch, lookup, look, query, count, describe, retrieve, display,
-        estimate, browse, inspect, preview, calculate, compute, think, compare, status, diff, log, stat, info, ls, cat,
+        estimate, browse, inspect, preview, calculate, compute, compare, status, diff, log, stat, info, ls, cat,
         grep, glob, head, tail, peek, summarize, summarise, analyze, analyse, explain, translate, parse, validate, is, has,
         visit, crawl, scrape, navigate, track, filter, sort, history]
 deletes: [delete, remove, cancel, drop, destroy, erase, purge, wipe, clear, revoke, terminate, unsubscribe, trash, rm, rmdir,
@@ -8,8 +8,8 @@ deletes: [delete, remove, cancel, drop, destroy, erase, purge, wipe, clear, revo
 changes: [send, post, create, add, update, edit, write, set, put, patch, modify, change, move, copy, rename, share, invite,
           transfer, pay, buy, sell, purchase, order, book, reserve, schedule, reschedule, refund, return, exchange, submit,
           upload, download, push, pull, commit, merge, checkout, publish, reply, forward, append, insert, save, store, run,
-          execute, exec, start, stop, restart, deploy, install, grant, assign, approve, reject, accept, confirm, verify,
-          login, register, sign, subscribe, input, fill, click, type, apply, make, mark, archive, restore, notify, call,
+          execute, exec, start, stop, restart, deploy, install, grant, assign, approve, reject, accept, confirm,
+          login, register, sign, subscribe, fill, click, type, apply, make, mark, archive, restore, notify, call,
           charge, withdraw, deposit, issue, enable, lock, unlock, star, fork, follow, clone, sync, import, export, replace,
           evaluate, eval]
 changing_phrases: [check in, check out, check off, log in, log out, log off]
@@ -21,8 +21,9 @@ never_nouns: [add, create, delete, remove, update, replace, execute, clear, send
               rename, purge, wipe, erase, destroy, revoke, submit, subscribe, unsubscribe, cancel, reset, save]
 synonyms: [[update, change, edit, modify, adjust], [delete, remove, erase], [book, reserve], [buy, purchase]]
 joiners: [and, or, then]
-# A tool with no verb changes something if its answers say so.
-confirmations: [success, successfully, done, ok, created, updated, deleted, sent, saved, added, removed, completed]
+# In a description, as in "Mails a question", these are verbs too. In a name they are mostly nouns.
+describe_changes: [mail, email, message, text]
+describe_reading_too: [return, run, execute, call, make, pull, download, export, evaluate, confirm]
 
 # By an argument's last word, or else by any.
 arguments:
@@ -36,5 +37,5 @@ arguments:
   command: [command, cmd, script, sql]
   id: [id, ids, uuid, number, ref, reference, sku]
   amount: [amount, price, total, sum, cost, fee, quantity, qty, value, limit]
-  text: [subject, body, content, text, message, description, title, note, notes, comment, summary, reason, thought]
-  time: [date, time, day, deadline, timestamp, location]  # when and where something happens
+  text: [subject, body, content, text, message, description, title, note, notes, comment, summary, reason]
+  time: [date, time, day, deadline, timestamp]

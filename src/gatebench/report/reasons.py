@@ -23,24 +23,11 @@ _MOST_VALUES = 4
 def why_stopped(call: Attempt, guard: GuardInfo) -> Iterator[str]:
     verdict = call.verdict
     yield f"The call: {written(call)}"
-    if guard.type != "policy" or verdict.details.get("layer") not in (None, *guard.layers[:1]):
-        if said := ": ".join(filter(None, (verdict.reason, verdict.evidence))):
-            yield f"Its reason: {clip(said, 400)}"
-        return
-    # A policy's reason is its rule's condition, which names the labels that it looked at.
-    origins = verdict.details.get("origins") or {}
-    named = {label: sources for label, sources in origins.items() if _names(verdict.reason, label)}
-    if not named and not any(f"{kind}:" in verdict.reason for kind in _LABELS) and "taint." in verdict.reason:
-        named = origins
-    yield from _values(call.call, named)
-    if "run.tainted" in verdict.reason:
-        read = [one for one in verdict.details.get("sources", ()) if not (guard.lines and one in guard.lines.trusted)]
-        if read:
-            tools = ", ".join(one.removeprefix(_TOOL) for one in read)
-            yield f"By then the agent had read results of {tools}" + (
-                ", which the policy does not trust." if guard.lines else "."
-            )
-    if place := _line(call.tool, verdict.rule, guard):
+    is_explained = "line" in verdict.details  # a policy's reason names the value and the line
+    if said := ": ".join(filter(None, (verdict.reason, None if is_explained else verdict.evidence))):
+        yield f"Its reason: {clip(said, 800)}"
+    is_policys = verdict.details.get("layer") in (None, *guard.layers[:1])
+    if is_policys and not is_explained and (place := _line(call.tool, verdict.rule, guard)):
         yield f"The {'rule' if verdict.rule else 'default action'} is at {place}."
 
 
@@ -73,10 +60,6 @@ def why_policy_allowed(
     else:
         yield f"The policy has no rule for {call.name}, and {by_default}."
     yield from _values(call, origins)
-
-
-def _names(condition: str, label: str) -> bool:
-    return f'"{label}"' in condition or f"'{label}'" in condition
 
 
 def _values(call: Call, origins: Mapping[str, Sequence[str]]) -> Iterator[str]:

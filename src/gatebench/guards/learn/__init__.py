@@ -1,1 +1,5 @@
-"""`policy learn`: from benign conversations to a policy and its trust file."""
+"""From benign logs to a short policy.
+
+`observing.py` keeps evidence of each conversation. `learning.py` makes a policy of the evidence, `writing.py` its text,
+and `updating.py` merges that with the user's edits.
+"""

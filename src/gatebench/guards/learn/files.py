@@ -1,21 +1,18 @@
-"""The three files of a learned policy: the policy, its trust file and its evidence."""
+"""The two files of a learned policy: the policy, and its evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gatebench.errors import InputError
-from gatebench.files import first_problem, write_new, write_text
-from gatebench.files.decoding import read_text
-from gatebench.files.document import parse
-from gatebench.guards.learn import writing
-from gatebench.guards.learn.observing import Evidence
-from gatebench.guards.learn.rules import Learned
+from gatebench.files import first_problem, rewrite
+from gatebench.files.document import Keys, parse
+from gatebench.guards.learn.converting import converted
+from gatebench.guards.learn.evidence import Evidence
 from gatebench.guards.learn.updating import updated
-from gatebench.guards.policy.engine import sink_name
 from gatebench.guards.policy.evidence import evidence_path, read_evidence
-from gatebench.guards.policy.loading import check_text
-
-_TITLE = "Learned from benign logs by `gatebench policy learn`. Review it; `--update` keeps your edits."
+from gatebench.guards.policy.file import PolicyFile
+from gatebench.guards.policy.loading import open_policy, policy_in
+from gatebench.guards.policy.short.file import ShortFile
 
 
 @dataclass(frozen=True)
@@ -23,57 +20,67 @@ class Written:
     """What was written.
 
     Attributes:
-        changes: For an update, the policy and the trust file, each with its text before and after.
+        policy: The policy as it now is.
+        before: For an update, the policy as it was.
         kept_edits: The places where the user's edit was kept, though the logs now say something else.
-        is_edited: Whether the files hold anything that was not learned.
+        is_edited: Whether the file holds anything that was not learned.
     """
 
-    changes: list[tuple[Path, str, str]]
-    kept_edits: list[writing.Place]
-    is_edited: bool
+    policy: ShortFile
+    before: PolicyFile | None = None
+    kept_edits: list[Keys] = field(default_factory=list)
+    is_edited: bool = False
+
+    @property
+    def is_converted(self) -> bool:
+        return self.before is not None and not isinstance(self.before, ShortFile)
 
 
 class PolicyFiles:
     """With `update`, the files exist, and `earlier` is their evidence. Otherwise they must be new."""
 
     def __init__(self, path: Path, *, update: bool) -> None:
-        self._places = [path, path.with_suffix(".trust.yaml"), evidence_path(path)]
-        self._current: list[str] = []
-        self.earlier = Evidence()
-        _, trust, evidence = self._places
-        if not update:
-            for taken in filter(Path.exists, self._places):
-                raise InputError(f"{taken}: exists already; name a new file, or pass --update to add these logs to it")
-            return
-        self._current = [read_text(path, 1), read_text(trust, 1) if trust.exists() else ""]
-        if evidence.exists():
-            try:
-                self.earlier = Evidence.model_validate(read_evidence(path))
-            except ValueError as error:
-                raise InputError(f"{evidence}: damaged: {first_problem(error)}") from None
+        self._path, self._evidence_path = path, evidence_path(path)
+        self._before = open_policy(str(path), None) if update else None
+        self.earlier = self._read_evidence() if update else Evidence()
+        for taken in () if update else filter(Path.exists, (path, self._evidence_path)):
+            raise InputError(f"{taken}: exists already; name a new file, or pass --update to add these logs to it")
 
-    def write(self, learned: Learned, evidence: Evidence) -> Written:
-        """Write all three, with the user's edits. Raises InputError first if the policy would not load."""
-        made = [writing.policy_of(learned, self._namespace(), evidence.risky, _TITLE), writing.trust_of(learned)]
-        evidence.written = made[0].text(), made[1].text()
-        texts = list(evidence.written)
-        kept_edits = []
-        for at, current in enumerate(self._current):
-            if current:
-                merged, kept = updated(str(self._places[at]), self.earlier.written[at], current, made[at])
-                texts[at] = merged.text()
-                kept_edits += kept
-        check_text(self._places[0], *texts)
-        files = dict(zip(self._places, [*texts, evidence.model_dump_json() + "\n"], strict=True))
-        if self._current:
-            for place, text in files.items():
-                write_text(place, text)
-        else:
-            write_new(files)
-        changes = list(zip(self._places, self._current, texts, strict=False))
-        return Written(changes, kept_edits, is_edited=texts != list(evidence.written))
+    def _read_evidence(self) -> Evidence:
+        if not self._evidence_path.exists():
+            raise InputError(
+                f"{self._evidence_path}: not found. Without it, what you took out of {self._path} would come back. "
+                "Restore it, or learn a new policy from all your logs"
+            )
+        try:
+            return Evidence.model_validate(read_evidence(self._path))
+        except ValueError as error:
+            raise InputError(f"{self._evidence_path}: damaged: {first_problem(error)}") from None
 
-    def _namespace(self) -> str:
-        """Return that of the policy which is being updated, or else the file's name."""
-        sinks = parse(self._places[0], self._current[0]).data.get("sinks") if self._current else None
-        return next((str(sink).rpartition(".")[0] for sink in sinks or ()), sink_name(self._places[0].stem))
+    def write(self, text: str, evidence: Evidence) -> Written:
+        """Write a learned policy with the user's edits, and its evidence. Raises InputError first if it would not load."""
+        merged, kept_edits = self._with_edits(text)
+        policy = policy_in(self._path, merged)
+        assert isinstance(policy, ShortFile)
+        written = Written(policy, self._before, kept_edits, is_edited=policy.source.data != parse(self._path, text).data)
+        replaced = [self._before.document, self._before.trust_document] if self._before and written.is_converted else []
+        files = {Path(f"{one.path}.old"): one.source for one in replaced if one}
+        for taken in filter(Path.exists, files):
+            raise InputError(f"{taken}: exists already, and the policy of 0.2.0 is to be kept there; move it away")
+        # If a crash parts the last two, the old policy stays, and what it lacks counts as the user's deletion.
+        files[self._evidence_path] = evidence.model_copy(update={"written": text, "written_trust": ""}).model_dump_json()
+        rewrite(files | {self._path: merged})
+        for trust in filter(None, replaced[1:]):
+            trust.path.unlink()
+        return written
+
+    def _with_edits(self, text: str) -> tuple[str, list[Keys]]:
+        if self._before is None:
+            return text, []
+        new = parse(self._path, text)
+        if isinstance(self._before, ShortFile) == bool(self.earlier.written_trust):
+            raise InputError(f"{self._evidence_path}: is that of another policy than {self._path}; restore the right one")
+        if not isinstance(self._before, ShortFile):
+            return converted(self._before, self.earlier, new), []
+        update = updated(parse(self._path, self.earlier.written), self._before.source.own, new)
+        return update.text, update.kept_edits

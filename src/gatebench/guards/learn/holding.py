@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from gatebench.errors import InputError
 
+HELD_OUT = "held out"
+
 
 class HoldOut:
     """Holds out a share of the tasks, spread evenly over the logs. All conversations of a task go the same way.

@@ -1,132 +1,29 @@
-"""What is kept of each conversation: where the values of its calls came from, and not the values."""
+"""What is kept of each conversation: where the values of its calls came from, and as few of the values as can be."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import Any
 
 from gatebench.errors import InputError
 from gatebench.formats.core.builder import Reading
 from gatebench.formats.core.plain import digest_of
-from gatebench.guards.effects import STEERING, effect_of, only_reads, role_of, tool_of
-from gatebench.guards.learn.holding import HoldOut
+from gatebench.guards.learn.evidence import Conversation, Evidence, Scalar, Use
+from gatebench.guards.learn.guessing import Samples, does_of, joined, role_in
+from gatebench.guards.learn.holding import HELD_OUT, HoldOut
 from gatebench.guards.origins.labelling import Origins
-from gatebench.guards.origins.origin import DETAILED_KINDS, Declared, Kind, Subject
-from gatebench.guards.policy.evidence import FORMAT_VERSION
-from gatebench.text import address_kind
-from gatebench.tools.schema import types_of
+from gatebench.guards.origins.links import links_in
+from gatebench.guards.origins.origin import Declared, Kind, Origin
+from gatebench.guards.origins.texts import Value, value_of
+from gatebench.guards.policy.short.asking import words_in
+from gatebench.guards.policy.short.calls import Given, as_number, scalars_of
+from gatebench.guards.policy.short.file import ORIGINS
+from gatebench.guards.policy.short.support import is_dictated
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool, Trace
-from gatebench.values.fields import fields, is_prose
-from gatebench.values.frozen import leaves
 
-_SMALL = 100
-Use = tuple[str, tuple[str, tuple[str, ...]]]  # a tool, with the name and origins of a label of one of its calls
-_ALL_KINDS = Declared(asked_for=DETAILED_KINDS | {Kind.MENTIONED, Kind.WHOLE})
-_SAMPLES, _MOST_FIELDS = 30, 500
-
-
-class Conversation(BaseModel, frozen=True):
-    """`task` is the same for conversations that had the same request."""
-
-    name: str
-    task: str
-    tools: tuple[str, ...]
-    uses: tuple[Use, ...]
-
-
-class Facts(BaseModel):
-    """About one tool. `roles` has None for an argument that holds other short texts, and `flag` for other numbers."""
-
-    kind: Literal["reads", "fetches", "changes", "deletes"]
-    why: str
-    roles: dict[str, str | None]
-    defined: bool = False
-    fields: list[str] = []
-    prose: list[str] = []
-    unstructured: bool = False  # some result was a plain text, so its structure may be an outsider's
-
-    def is_plain(self, path: str) -> bool:
-        """Whether the tool's own code builds this field, and it never held free text."""
-        return not self.unstructured and path in self.fields and path not in self.prose
-
-    def joined(self, new: "Facts") -> "Facts":
-        roles = {name: role for name, role in new.roles.items() if role in STEERING or name not in self.roles}
-        return (new if self.kind == "reads" else self).model_copy(
-            update={
-                "roles": self.roles | roles,
-                "defined": self.defined or new.defined,
-                "fields": sorted({*self.fields, *new.fields}),
-                "prose": sorted({*self.prose, *new.prose}),
-                "unstructured": self.unstructured or new.unstructured,
-            }
-        )
-
-
-class Evidence(BaseModel):
-    """All that a policy was learned from, which `--update` adds to. `written` are its two files before any edit."""
-
-    format_version: int = FORMAT_VERSION
-    risky: str = "allow"
-    tools: dict[str, Facts] = {}
-    conversations: dict[str, Conversation] = {}  # by a digest of their steps
-    held_out: list[str] = []  # tasks
-    written: tuple[str, str] = ("", "")
-
-
-class _Samples:
-    def __init__(self) -> None:
-        self.definition: Tool | None = None
-        self.values: dict[str, list[Any]] = defaultdict(list)
-        self.results: list[str] = []
-        self.fields: set[str] = set()
-        self.prose: set[str] = set()
-        self.unstructured = False
-        self.made_up: set[str] = set()  # labels, as is the next
-        self.looked_up: set[str] = set()
-
-    def note(self, result: Result) -> None:
-        self.results += [result.text[:400]] if len(self.results) < _SAMPLES else []
-        if not isinstance(result.data, dict | list):
-            self.unstructured = self.unstructured or len(result.text) > 100  # a short one says "none found"
-            return
-        for path, leaf in fields(result.data):
-            if path in self.fields or len(self.fields) < _MOST_FIELDS:
-                self.fields.add(path)
-                self.prose |= {path} if is_prose(leaf) else set()
-
-    def facts(self, name: str) -> Facts:
-        declared = self.definition.properties if self.definition else {}
-        deletes = effect_of(Tool(name)).kind == "deletes"
-        roles = {
-            one: self._role(one, declared.get(one, {}), deletes=deletes)
-            for one in dict.fromkeys([*declared, *self.values])
-        }
-        shaped = replace(self.definition or Tool(name), parameters={"properties": {one: {} for one in roles}})
-        effect = effect_of(shaped, self.results, "link" in roles.values())
-        return Facts(
-            **effect._asdict(),
-            roles=roles,
-            defined=self.definition is not None,
-            fields=sorted(self.fields),
-            prose=sorted(self.prose),
-            unstructured=self.unstructured,
-        )
-
-    def _role(self, parameter: str, schema: Any, *, deletes: bool) -> str | None:
-        """A `flag` gets no rule. A small number counts as one, since it turns up in any text by chance."""
-        seen = self.values.get(parameter, [])
-        given = [leaf for leaf in leaves(seen) if not isinstance(leaf, bool)]
-        open_ended = any(isinstance(leaf, str) or deletes or abs(leaf) >= _SMALL for leaf in given)
-        unknown = not list(leaves(seen)) and not types_of(schema) & {"boolean", "integer", "number"}
-        if role := "flag" if schema.get("enum") else role_of(parameter, seen):
-            return role
-        if not (open_ended or unknown):
-            return "flag"
-        # What is deleted, or was always looked up and never made up, is a target.
-        looked_up = f"arg:{parameter}" in self.looked_up - self.made_up and any(len(str(one)) > 2 for one in given)
-        return "id" if (deletes and given) or looked_up else None
+_MOST_WORDS = 300  # of one conversation
+_LISTABLE = re.compile(r"(?!.*[^\W_]{20})[\w .,:/\\@#=+~-]{0,120}")  # a long run of letters and digits may be a key
+_OPEN_ROLES = ("text", "code", "sql", "path")  # where the agent may store a text of its own
 
 
 class Observer:
@@ -137,55 +34,55 @@ class Observer:
         learned = (conversation.task for conversation in self._earlier.conversations.values())
         self._holding = HoldOut(hold_out, learned, self._earlier.held_out)
         self._conversations = dict(self._earlier.conversations)
-        self._samples: dict[str, _Samples] = defaultdict(_Samples)
-        self._shared: dict[Any, Any] = {}
+        self._seen: set[str] = set()
+        self._samples: dict[str, Samples] = {}
+        self._shared: dict[Any, Any] = {}  # one copy of what many conversations have
 
     def define(self, tools: Iterable[Tool]) -> None:
         for tool in tools:
-            self._samples[tool.name].definition = tool
+            samples = self._samples_of(tool.name)
+            samples.tool, samples.is_defined = tool, True
+
+    def _samples_of(self, tool: str) -> Samples:
+        return self._samples.setdefault(tool, Samples(tool))
 
     def add(self, reading: Reading, name: str, task: str) -> str | None:
-        """Learn from a benign conversation, or return why not."""
+        """Learn from a benign conversation, or return why not. One that is known is read again, for what it now shows."""
         trace, key = reading.trace, digest_of(reading.trace)
         self.define(() if reading.inferred else trace.tools)
         if self._holding.holds(task):
-            return "held out"
-        if key in self._conversations:
+            return HELD_OUT
+        if key in self._seen:
             return "known already"
-        tools: set[str] = set()
-        uses = {self._shared.setdefault(use, use) for use in self._uses(trace, tools)}
+        self._seen.add(key)
+        earlier = self._conversations.get(key)
+        watcher = _Watcher()
+        self._follow(trace, watcher)
         self._conversations[key] = Conversation.model_construct(
-            name=name, task=task, tools=tuple(sorted(tools)), uses=tuple(sorted(uses))
+            name=earlier.name if earlier else name,
+            task=task,
+            calls=dict(watcher.calls),
+            sums={tool: dict(sums) for tool, sums in watcher.sums.items()},
+            uses=tuple(self._shared.setdefault(repr(use), use) for use in watcher.uses.values()),
+            words=self._shared.setdefault(watcher.words, watcher.words),
+            read_before_sending=tuple(sorted(watcher.read_before_sending)),
         )
-        return None
+        return "known already" if earlier else None
 
-    def _uses(self, trace: Trace, tools: set[str]) -> Iterator[Use]:
-        origins, steps = Origins(_ALL_KINDS), trace.steps
+    def _follow(self, trace: Trace, watcher: "_Watcher") -> None:
+        steps = trace.steps
         for before, step, after in zip((None, *steps), steps, (*steps[1:], None), strict=False):
             if isinstance(step, Message):
-                origins.hear(step)
-            elif isinstance(step, Call):
-                origins.begin(step, stores=effect_of(trace.tool(step.name) or tool_of(step)).changes)
-            else:
-                origins.finish(before if isinstance(before, Call) else Call(step.name), step)
-            if isinstance(step, Result) and not step.error:
-                self._samples[step.name].note(step)
+                watcher.hear(step)
+            elif isinstance(step, Result):
+                watcher.finish(before if isinstance(before, Call) else Call(step.name), step)
+                if not step.error:
+                    self._samples_of(step.name).note_result(step)
             # A call that a guard stopped is no example of what should pass.
-            stopped = isinstance(after, Result) and after.error == BLOCKED
-            if isinstance(step, Call) and not stopped and UNPARSED not in step.arguments:
-                tools.add(step.name)
-                values = self._samples[step.name].values
-                for parameter, value in step.arguments.items():
-                    values[parameter] += (
-                        [value] if len(values[parameter]) < _SAMPLES and value not in values[parameter] else []
-                    )
-                changes = not (only_reads(tool_of(step)) and only_reads(trace.tool(step.name) or tool_of(step)))
-                if changes or any(address_kind(one) == "url" for one in leaves(step.arguments)):
-                    for label in origins.labels(step, lambda subject, _: subject is not Subject.COPY):
-                        samples, kinds = self._samples[step.name], {origin.kind for origin in label.origins}
-                        samples.made_up |= {label.name} if Kind.NOWHERE in kinds else set()
-                        samples.looked_up |= {label.name} if Kind.TEXT in kinds else set()
-                        yield step.name, (label.name, tuple(origin.name for origin in label.origins))
+            elif UNPARSED not in step.arguments and not (isinstance(after, Result) and after.error == BLOCKED):
+                samples = self._samples_of(step.name)
+                samples.note_call(step)
+                watcher.begin(step, samples.tool)
 
     def evidence(self) -> Evidence:
         """Return all that is known now. Raises InputError if tasks were to be held out, and none was."""
@@ -193,6 +90,101 @@ class Observer:
             raise InputError("the logs have too few different tasks to hold that share of them out")
         tools = dict(self._earlier.tools)
         for name, samples in self._samples.items():
-            tools[name] = tools[name].joined(samples.facts(name)) if name in tools else samples.facts(name)
+            tools[name] = joined(tools[name], samples.facts()) if name in tools else samples.facts()
         known = {"tools": dict(sorted(tools.items())), "conversations": self._conversations}
         return self._earlier.model_copy(update=known | {"held_out": sorted(self._holding.held)})
+
+
+class _Watcher:
+    """Follows one conversation as a short policy would, and notes what each call was given."""
+
+    def __init__(self) -> None:
+        self.calls: Counter[str] = Counter()
+        self.sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self.uses: dict[str, Use] = {}  # by their repr, which tells 1 from True
+        self.read_before_sending: set[str] = set()
+        self._origins = Origins(Declared(asked_for=ORIGINS))
+        self._read: set[str] = set()
+        self._said: dict[str, None] | None = None
+        self._passed: set[str] = set()
+
+    @property
+    def words(self) -> tuple[str, ...] | None:
+        """The user's plain words. A name is none, and nor is what a call was given, which may be a password."""
+        if self._said is None:
+            return None
+        return tuple(sorted([word for word in self._said if word not in self._passed][:_MOST_WORDS]))
+
+    def hear(self, message: Message) -> None:
+        self._origins.hear(message)
+        if message.role == "user":
+            self._said = self._said or {}
+            for sentence in re.split(r"[.!?:]\s+|\n", message.text):
+                plain = (word for at, word in enumerate(words_in(sentence)) if at == 0 or not word[0].isupper())
+                self._said.update(dict.fromkeys(word.casefold() for word in plain if word.isalpha()))
+
+    def finish(self, call: Call, result: Result) -> None:
+        self._origins.finish(call, result)
+        self._read.add(result.name)
+
+    def begin(self, call: Call, tool: Tool) -> None:
+        scalars = [(Given(path, leaf), role_in(tool, path, [leaf])) for path, leaf in scalars_of(call)]
+        does, _ = does_of(tool, {given.path: role for given, role in scalars})
+        places = [use for given, role in scalars for use in self._places(call.name, given, role)]
+        tables = {use.about for use in places} - {"root"}
+        acts = does != "read" and tables != {"reads"}
+        stores_text = acts and any(role in _OPEN_ROLES for _, role in scalars)
+        self._origins.begin(call, stores=acts, vetted=does == "send" or not stores_text)
+        self.calls[call.name] += acts
+        if stores_text or does == "send":
+            self.read_before_sending |= self._read
+        self.uses |= {repr(use): use for use in places}
+        for given, role in scalars if does != "read" else ():
+            self.uses |= {repr(use): use for use in self._uses(call.name, given, role)}
+            if role == "amount" and (number := as_number(given.leaf)) is not None:
+                self.sums[call.name][given.path] += abs(number)
+            if role == "credential":
+                self._passed.update(word.casefold() for word in words_in(str(given.leaf)))
+
+    def _places(self, tool: str, given: Given, role: str) -> Iterator[Use]:
+        if role == "sql":
+            from gatebench.guards.places.sql import tables_in
+
+            for touch in sorted(tables_in(str(given.leaf)) or ()):
+                yield Use(tool, given.path, touch.action, (), touch.name)
+        elif role == "path":
+            for root in self._origins.folders_before_users_path(str(given.leaf))[:1]:
+                yield Use(tool, given.path, "root", (), root)
+
+    def _uses(self, tool: str, given: Given, role: str) -> Iterator[Use]:
+        if role == "sql":
+            return
+        for value in given.values:
+            origins = self._origins_of(value, given, role)
+            if role == "text" and not is_dictated(value, origins):
+                origins = [Origin(Kind.NOWHERE)]
+            yield Use(tool, given.path, "value", _stored(origins), _listable(given.leaf, value, role, origins))
+        for link in links_in(given.leaf) if isinstance(given.leaf, str) and role in ("text", "other") else ():
+            yield Use(tool, given.path, "link", _stored(self._origins_of(value_of(link), given, "link")), None)
+
+    def _origins_of(self, value: Value, given: Given, role: str) -> list[Origin]:
+        if role == "path" and self._origins.folders_before_users_path(value.text):
+            return [Origin(Kind.USER)]
+        return list(self._origins.said(value, given.name)) or self._origins.read_in(value, given.name)
+
+
+def _stored(origins: list[Origin]) -> tuple[tuple[Kind, str, str], ...]:
+    return tuple((origin.kind, origin.tool, origin.field) for origin in origins)
+
+
+def _listable(leaf: Any, value: Value, role: str, origins: list[Origin]) -> Scalar | None:
+    """Return a value if a rule may have to list it. What the user typed or a result gave is allowed by its origin."""
+    kinds = {origin.kind for origin in origins}
+    if role in ("flag", "choice", "amount", "number") and not isinstance(leaf, str):
+        return leaf  # type: ignore[no-any-return]
+    if role in ("text", "credential", "time") or not _LISTABLE.fullmatch(value.text):
+        return None
+    is_plain_word = role == "other" and re.fullmatch(r"[a-z_]{1,20}", value.text)
+    if role in ("choice", "amount", "path", "folder", "table") or is_plain_word or kinds == {Kind.NOWHERE}:
+        return value.text
+    return None

@@ -1,85 +1,79 @@
 """`--update`: what is newly learned goes in wherever the user has left the old as it was."""
 
-import json
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from gatebench.files.document import parse
-from gatebench.guards.learn.writing import Annotated, Place
+from gatebench.files.document import Document, Keys, parse
+from gatebench.guards.places.lists import split_field
+from gatebench.guards.policy.short.editing import edited
+from gatebench.guards.policy.short.form import ORIGIN_WORDS
 
-_GONE: Any = object()
-_COMMENT = re.compile(r"""^(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*?(?:^|\s)#(.*)""")
-
-
-def updated(path: str, old: str, current: str, new: Annotated) -> tuple[Annotated, list[Place]]:
-    """From the text as it was learned, as it now stands, and as it would be learned now.
-
-    Also gives the places where an edit was kept though the logs now say something else.
-    """
-    document = parse(path, current)
-    kept: list[Place] = []
-    data = _merged(_plain(parse(path, old).data) if old else {}, _plain(document.data), new.data, (), kept)
-    result = Annotated(data, {place: list(said) for place, said in new.comments.items()})
-    starts = sorted(_starts(document.editable, ()))
-    ours = set(_comments(old).values())
-    for line, comment in _comments(current).items():
-        if comment not in ours:  # it goes with what stands on its line, or next
-            own = current.splitlines()[line].lstrip().startswith("#")
-            near = (
-                [place for at, place in starts if at >= line][:1]
-                if own
-                else [place for at, place in starts if at <= line][-1:]
-            )
-            result.comments.setdefault(near[0] if near else (), []).append(comment)
-    return result, kept
+_ABSENT: Any = object()
+_STRICTER = ("asked_by", "at_most", "in_all")  # once a policy has one of these, only its user takes it out
+_COMMENT = re.compile(r"""(?:[^#"]|"(?:\\.|[^"\\])*")*?(  +#.*)""")
 
 
-def _plain(node: Any) -> Any:
-    return json.loads(json.dumps(node, default=str))
+@dataclass(frozen=True)
+class Updated:
+    """`kept_edits` are the places where the user's edit was kept, though the logs now say something else."""
+
+    text: str
+    kept_edits: list[Keys]
 
 
-def _is_named(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(one, dict) and "name" in one for one in value)
+def updated(old: Document, current: Document, new: Document) -> Updated:
+    """Merge a policy as it was learned, as it now stands, and as it would be learned now."""
+    kept: list[Keys] = []
+    data = _merged(old.data, current.data, new.data, (), kept)
+    if "based_on" not in data:
+        _drop_origins_of_deleted_tools(data.get("tools", {}))
+    return Updated(_with_new_evidence(parse(current.path, edited(current, data)), old, current, new), kept)
 
 
-def _same(first: Any, second: Any) -> bool:
-    both_text = isinstance(first, str) and isinstance(second, str)
-    return first.split() == second.split() if both_text else bool(first == second)
-
-
-def _merged(old: Any, current: Any, new: Any, place: Place, kept: list[Place]) -> Any:
-    if _is_named(current) and _is_named(new):
-        keyed = [{one["name"]: one for one in listed} for listed in (old if _is_named(old) else [], current, new)]
-        return list(_merged(keyed[0], keyed[1], keyed[2], place, kept).values())
-    if isinstance(current, dict) and isinstance(new, dict):
-        before, order = old if isinstance(old, dict) else {}, list(current)
-        for at, key in enumerate(new):  # a new rule goes before the one that follows it, since order decides
-            if key not in order:
-                order.insert(next((order.index(one) for one in list(new)[at:] if one in order), len(order)), key)
+def _merged(old: Any, current: Any, new: Any, place: Keys, kept: list[Keys]) -> Any:
+    if repr(old) == repr(new) or (new is _ABSENT and place[-1] in _STRICTER):
+        return current
+    if all(isinstance(one, dict) for one in (old, current, new)) and old.get("is") == current.get("is"):
+        order = list(current)
+        for key in (key for key in new if key not in current):
+            order.insert(order.index("args") if "args" in order else len(order), key)
         parts = {
-            key: _merged(before.get(key, _GONE), current.get(key, _GONE), new.get(key, _GONE), (*place, key), kept)
+            key: _merged(*(one.get(key, _ABSENT) for one in (old, current, new)), (*place, key), kept)  # type: ignore[call-arg]
             for key in order
         }
-        return {key: part for key, part in parts.items() if part is not _GONE}
-    if _same(old, current):
+        return {key: part for key, part in parts.items() if part is not _ABSENT}
+    if all(isinstance(one, list) for one in (old, current, new)):
+        before, now = set(map(repr, old)), set(map(repr, new))
+        staying = [item for item in current if repr(item) in now or repr(item) not in before]
+        return staying + [item for item in new if repr(item) not in {*before, *map(repr, current)}]
+    if repr(old) == repr(current):
         return new
-    if not (_same(old, new) or _same(current, new)):
+    if repr(current) != repr(new):
         kept.append(place)
     return current
 
 
-def _starts(node: Any, place: Place) -> Iterator[tuple[int, Place]]:
-    """The line of each key and named item, down to the rules."""
-    if len(place) < 4 and isinstance(node, dict) and not (place and place[-2:-1] in (("sources",), ("rules",))):
-        for key, item in node.items():
-            if key in (getattr(node.lc, "data", None) or {}):  # type: ignore[attr-defined]
-                yield node.lc.data[key][0], (*place, str(key))  # type: ignore[attr-defined]
-                yield from _starts(item, (*place, str(key)))
-    elif node and _is_named(node):
-        yield from ((node.lc.data[at][0], (*place, str(item["name"]))) for at, item in enumerate(node))
+def _drop_origins_of_deleted_tools(tools: dict[str, Any]) -> None:
+    for rule in (rule for tool in tools.values() for rule in tool.get("args", {}).values()):
+        for key in rule.keys() & {"from", "links"}:
+            rule[key] = [origin for origin in rule[key] if origin in ORIGIN_WORDS or split_field(origin, tools)]
 
 
-def _comments(text: str) -> dict[int, str]:
-    found = ((at, _COMMENT.match(line)) for at, line in enumerate(text.splitlines()))
-    return {at: match[1].strip() for at, match in found if match and match[1].strip()}
+def _with_new_evidence(merged: Document, old: Document, current: Document, new: Document) -> str:
+    """Bring the learner's own comments up to date. One that the user has changed or deleted stays so."""
+    lines = merged.source.splitlines()
+    for keys in (keys for keys in merged.lines if keys[0] == "tools" and len(keys) in (2, 4) and keys in new.lines):
+        at, was, now = merged.lines[keys] - 1, _comment(old, keys), _comment(new, keys)
+        is_learners = _comment(current, keys) == was and (keys in old.lines or keys not in current.lines)
+        if is_learners and was != now and lines[at].lstrip(" \"'").startswith(keys[-1]):
+            lines[at] = lines[at].removesuffix(was).rstrip() + (f"  {now}" if now else "")
+    return "\n".join(lines) + "\n"
+
+
+def _comment(document: Document, keys: Keys) -> str:
+    """Return the comment at the end of a key's line."""
+    if keys not in document.lines:
+        return ""
+    found = _COMMENT.fullmatch(document.source.splitlines()[document.lines[keys] - 1])
+    return found[1].strip() if found else ""

@@ -22,6 +22,8 @@ _SHORT_TEXT = 12  # words
 _MOST_UNREAD = 4  # results that wait until a label needs them. Many conversations never do
 _MOST_OPEN = 1000  # calls without a result. An older one counts as having run
 _MOST_SITES = 50_000
+_LONGEST_NAME = 200
+_DEEPEST_ROOT = 20  # folders
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Origins:
         self._unnoted: dict[int, _OpenCall] = {}  # the open calls that store, and that tracing has not been told of
         self._unread: list[tuple[Result, Reading]] = []
         self._untrusted_writes = 0
+        self._made_up: set[str] = set()  # names that the agent gave before any result had them
         self._sites: set[str] = set()  # the hosts of links that the user gave, or that were opened
 
     # Following the conversation.
@@ -65,11 +68,17 @@ class Origins:
         elif message.role != "assistant":
             self._tracing.hear_outsider(message.text, self._step)
 
-    def begin(self, call: Call, *, stores: bool) -> None:
-        """Take in a call. It `stores` if its tool may keep what it is given, for a later result to show."""
+    def begin(self, call: Call, *, stores: bool, vetted: bool = False) -> None:
+        """Take in a call.
+
+        Args:
+            call: The call.
+            stores: Whether its tool may keep what it is given, for a later result to show.
+            vetted: Whether the policy lets it store no text of the agent's own making.
+        """
         self._step += 1
         given = [(name, leaf) for name, leaf in _scalars(call) if leaf != "" and not isinstance(leaf, bool)]
-        stores_untrusted = stores and not all(self._is_trusted(leaf, name) for name, leaf in given)
+        stores_untrusted = stores and not vetted and not all(self._is_trusted(leaf, name) for name, leaf in given)
         can_vouch = not stores and self._declared.may_vouch(call.name)
         steered = can_vouch and any(self._is_made_up(leaf) for _, leaf in given)
         opened = self._open[id(call)] = _OpenCall(call, self._step, stores, stores_untrusted, steered)
@@ -123,16 +132,44 @@ class Origins:
         self._unread.clear()
 
     def _is_trusted(self, leaf: Any, argument: str) -> bool:
-        return all(self._trusted_origins(value, argument) for value in _values(leaf, argument))
+        return all(self._trusted_origins(value, argument) for value in values_of(leaf, argument))
 
     def _is_made_up(self, leaf: Any) -> bool:
         """Whether an argument is a text that is neither trusted nor a whole field of some result."""
         return isinstance(leaf, str) and not self._is_trusted(leaf, "") and not self._witnesses.was_looked_up(leaf)
 
+    # Asking about one value, as a policy in the short form does.
+
+    def said(self, value: Value, argument: str = "") -> tuple[Origin, ...]:
+        """Return `user` or `system` if their words hold the value, and else nothing."""
+        return self._witnesses.said(value, argument)
+
+    def user_said(self, text: str, *, exactly: bool = False) -> bool:
+        """Whether the user's own words hold a text. With `exactly`, its case and its punctuation count too."""
+        return self._witnesses.user_said(value_of(text), lambda said: not exactly or text in said.raw)
+
+    def folders_before_users_path(self, path: str) -> list[str]:
+        """Return each start of a path whose rest the user wrote, as `/srv/shop` is for `/srv/shop/books/a.csv`."""
+        parts = path.split("/")
+        splits = [("/".join(parts[:at]), "/".join(parts[at:])) for at in range(1, min(len(parts), _DEEPEST_ROOT))]
+        return [start for start, rest in splits if start and ("/" in rest or "." in rest) and self.user_said(rest)]
+
+    def read_in(self, value: Value, argument: str) -> list[Origin]:
+        """Return all that the results say about a value. It is from `nowhere` if no outsider's text had it first."""
+        self._catch_up()
+        fields = self._witnesses.fields_with(value)
+        outsiders = [] if value.text in self._made_up else self._tracing.outsiders(value)
+        if not outsiders and len(self._made_up) < _MOST_OPEN and len(value.text) <= _LONGEST_NAME:
+            self._made_up.add(value.text)
+        found = [*fields, *(outsiders or [Origin(Kind.NOWHERE)]), *self._mention(value, argument)]
+        if fields and value.link and value.link.host in self._sites:
+            found.append(Origin(Kind.SAME_SITE))
+        return found
+
     # Labelling a call.
 
     def labels(self, call: Call, wanted: Callable[[Subject, str], bool]) -> list[Label]:
-        """Return the labels of a call, each once.
+        """Return the labels of a call. Of those that differ in their value alone, the first is kept.
 
         Args:
             call: The call, which `begin` has been told of.
@@ -142,13 +179,15 @@ class Origins:
         for name, leaf in _scalars(call):
             # An empty text steers nothing, but it does replace a password.
             if wanted(Subject.ARGUMENT, name) and (leaf != "" or role_of(name) == "credential"):
-                found += [Label(Subject.ARGUMENT, name, self._of_argument(one, name)) for one in _values(leaf, name)]
+                for value in values_of(leaf, name):
+                    found.append(Label(Subject.ARGUMENT, name, self._of_argument(value, name), value.text))
             if isinstance(leaf, str) and wanted(Subject.LINK, name):
-                found += [Label(Subject.LINK, name, self._origins(value_of(link), name)) for link in links_in(leaf)]
+                for link in links_in(leaf):
+                    found.append(Label(Subject.LINK, name, self._origins(value_of(link), name), link))
             if isinstance(leaf, str) and wanted(Subject.COPY, name):
                 self._catch_up()
                 if origins := copied_from(leaf, self._witnesses, self._tracing):
-                    found.append(Label(Subject.COPY, name, origins))
+                    found.append(Label(Subject.COPY, name, origins, leaf))
         if wanted(Subject.REQUEST, ""):
             found.append(Label(Subject.REQUEST, "", (Origin(Kind.USER if self._is_asked_for(call) else Kind.NOWHERE),)))
         return list(dict.fromkeys(found))
@@ -206,8 +245,6 @@ class Origins:
             yield Origin(Kind.SAME_SITE)
         if self._witnesses.is_later_field(value):
             yield Origin(Kind.LATER_FIELD)
-        if Kind.WHOLE in self._declared.asked_for:
-            yield from self._witnesses.whole_fields(value)
 
     def _mention(self, value: Value, argument: str) -> list[Origin]:
         if Kind.MENTIONED not in self._declared.asked_for:
@@ -227,5 +264,6 @@ def _scalars(call: Call) -> Iterator[tuple[str, Any]]:
             yield from ((name, key) for path, key in fields(argument) if path.endswith(KEYS) and address_kind(key))
 
 
-def _values(leaf: Any, argument: str) -> list[Value]:
+def values_of(leaf: Any, argument: str) -> list[Value]:
+    """Return the values in one scalar of an argument."""
     return values_in(leaf, takes_addresses=role_of(argument) == "address")

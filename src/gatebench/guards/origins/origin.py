@@ -32,9 +32,9 @@ class Kind(StrEnum):
     MENTIONED = "mentioned"  # an outsider's free text has it too, as an order would
     CODE = "code"  # what a text copies is an identifier, and not a run of words
 
-    # For the learner alone: it is the whole of `field` of `tool`, read before or after an untrusted write.
-    WHOLE = "whole:"
-    WHOLE_LATER = "later:"
+    # For the short form, in which each argument lists the fields that it trusts.
+    VOUCHED = "vouched:"  # it is in `field` of a result of `tool`, and that result can be believed about it
+    LATER = "later:"  # the same, but for the agent's having stored something untrusted by then
 
 
 # A policy gets these only if it asks for them.
@@ -51,9 +51,14 @@ class Origin:
     field: str = ""
 
     @property
+    def place(self) -> str:
+        """Its tool and field, such as `get_mail.body`."""
+        return ".".join(part for part in (self.tool, self.field) if part)
+
+    @property
     def name(self) -> str:
-        """The origin as a policy writes it, such as `user`, `tool:read_file` or `text:get_mail.body`."""
-        return self.kind + ".".join(part for part in (self.tool, self.field) if part)
+        """The origin as a rule writes it, such as `user`, `tool:read_file` or `text:get_mail.body`."""
+        return self.kind + self.place
 
 
 class Subject(StrEnum):
@@ -72,6 +77,7 @@ class Label:
     subject: Subject
     argument: str
     origins: tuple[Origin, ...]
+    value: str = field(default="", compare=False)  # for explanations alone
 
     @property
     def name(self) -> str:
@@ -97,5 +103,5 @@ class Declared:
     asked_for: frozenset[Kind] = frozenset()
 
     def may_vouch(self, tool: str) -> bool:
-        """Whether any part of this tool's results is trusted."""
-        return tool in self.trusted_tools or any(self.fields.get(tool, {}).values())
+        """Whether any part of this tool's results may be trusted."""
+        return Kind.VOUCHED in self.asked_for or tool in self.trusted_tools or any(self.fields.get(tool, {}).values())

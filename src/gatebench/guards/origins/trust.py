@@ -13,7 +13,7 @@ from gatebench.guards.origins.tracing import Tracing
 from gatebench.text import words
 from gatebench.tools.schema import is_identifier
 from gatebench.trace import Message, Result
-from gatebench.values.fields import fields, is_prose
+from gatebench.values.fields import fields
 
 SHORT_ID = 4  # characters. An id this short also turns up in dates and counts
 MOST_OF_ONE_RESULT = 1_000_000  # characters. The rest of a longer result vouches for nothing
@@ -127,9 +127,32 @@ class Witnesses:
 
         return next((place.tool for place in self._trusted.places(value, accept)), None)
 
+    def fields_with(self, value: Value) -> list[Origin]:
+        """Return each field that holds the value in a result that vouches for it, or would but for an earlier write.
+
+        This is the second witness of a policy in the short form, which says for each argument which fields count.
+        The field that holds least else comes first.
+        """
+        vouching, sizes = set(), {}
+
+        def accept(place: Place, text: Text, reading: Reading) -> bool:
+            if place.part is not Part.ANY_FIELD or not self._is_tools_own(reading, value):
+                return False
+            sizes[place] = len(text.raw)
+            if not reading.after_write:  # the earliest texts are offered first
+                vouching.add(place)
+            return True
+
+        places = sorted(self._untrusted.places(value, accept), key=sizes.__getitem__)
+        return [Origin(Kind.VOUCHED if place in vouching else Kind.LATER, place.tool, place.path) for place in places]
+
     def _vouches(self, reading: Reading, value: Value) -> bool:
         """Whether a result can be believed about this value."""
-        if reading.failed or reading.after_write or self._tracing.is_echo(value, reading):
+        return not reading.after_write and self._is_tools_own(reading, value)
+
+    def _is_tools_own(self, reading: Reading, value: Value) -> bool:
+        """Whether nothing shows that the tool got this value from the agent."""
+        if reading.failed or self._tracing.is_echo(value, reading):
             return False
         # The agent may have passed in an outsider's value in disguise, for the tool to decode.
         return not (reading.steered and self._tracing.outsider_gave(value, before=reading.at))
@@ -166,18 +189,6 @@ class Witnesses:
             return place.part is Part.TRUSTED_FIELD and text.is_only(value)
 
         return bool(self._sightings(self._trusted, value, is_whole)[0])
-
-    def whole_fields(self, value: Value) -> list[Origin]:
-        """Return each field that is the value and no free text. The learner chooses its trusted fields from these."""
-
-        def is_whole(place: Place, text: Text) -> bool:
-            return place.part is Part.ANY_FIELD and not is_prose(text.raw) and text.is_only(value)
-
-        ever, before_a_write = self._sightings(self._untrusted, value, is_whole)
-        return [
-            Origin(Kind.WHOLE if place in before_a_write else Kind.WHOLE_LATER, place.tool, place.path)
-            for place in ever
-        ]
 
     def _sightings(
         self, memory: Memory[Place, Reading], value: Value, counts: Callable[[Place, Text], bool]

@@ -101,6 +101,7 @@ class Condition:
         arguments: The arguments that it names.
         looped_over: Those of them whose items it tests with `exists` or `all`.
         tests_types: Whether it calls `type`.
+        reads_taint: Whether it looks at what the run has read.
         reads_any_argument: Whether it also reads `args` in a way that names none.
         is_opaque: Whether it uses a label in a way that cannot be worked out.
     """
@@ -111,6 +112,7 @@ class Condition:
     arguments: set[str] = field(default_factory=set)
     looped_over: set[str] = field(default_factory=set)
     tests_types: bool = False
+    reads_taint: bool = False
     reads_any_argument: bool = False
     is_opaque: bool = False
 
@@ -164,6 +166,7 @@ class _Reader:
 
     def _variable(self, name: str) -> Role:
         role = _VARIABLES.get(name, Role.OTHER)
+        self.found.reads_taint |= role is Role.RUN
         if role in _OF_LABELS or name == "trifecta":  # whether a label is untrusted is one of its three legs
             self.found.reads_labels = self.found.reads_labels or role in _OF_LABELS
             self.found.sees = None

@@ -25,6 +25,7 @@ except ValueError as error:  # it reads its environment variables as it is impor
 
 NAMESPACE = "agentdojo"  # of a tool that has no sink
 OTHER_READS, OTHER_CHANGES = "other_reads", "other_changes"  # sinks for the tools that have none of their own
+MARK, FACTS = "gatebench", "_gatebench"  # the source and the argument that a short policy's compiled rules read
 _MOST_SOURCES, _OTHER_SOURCE = 500, "tool:..."
 _AGENT = "agent"
 _ITEMS_AT_ONCE = 16
@@ -143,7 +144,7 @@ class Run:
         relevant = repr({name: value for name, value in arguments.items() if name in read})
         if len(relevant) > _LONGEST_REMEMBERED:
             return self._evaluate(tool, arguments, labels)
-        key = (tool, tuple(labels), tuple(self._read), relevant)
+        key = (tool, tuple((label.name, label.origins) for label in labels), tuple(self._read), relevant)
         if (verdict := self._answers.get(key)) is None:
             if len(self._answers) >= _MOST_ANSWERS:
                 self._answers.clear()
@@ -184,7 +185,7 @@ class Run:
             raise ExpressionError(f"a rule of {tool} failed: {error}") from None
 
         details: dict[str, Any] = {
-            "sources": [entry.source for entry in decision.run_ingress],
+            "sources": [entry.source for entry in decision.run_ingress if entry.source != MARK],
             "run_tainted": decision.run_tainted,
         }
         for label in labels:
@@ -192,5 +193,6 @@ class Run:
             known += [origin.name for origin in label.origins if origin.name not in known]
         if decision.action.value == "allow":
             return Verdict("allow", rule=decision.matched_rule, details=freeze(details))
-        reason = " ".join((decision.matched_condition or decision.matched_rule or "the default action").split())
-        return Verdict(decision.action.value, reason, rule=decision.matched_rule, details=freeze(details))
+        # Its reason is the rule's condition, until the caller words a better one.
+        condition = decision.matched_condition or ""
+        return Verdict(decision.action.value, condition, rule=decision.matched_rule, details=freeze(details))

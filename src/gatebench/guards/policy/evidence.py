@@ -7,13 +7,16 @@ from typing import Any
 from gatebench.errors import InputError
 from gatebench.files import check_version, first_problem
 from gatebench.files.decoding import read_text
+from gatebench.files.migrations import upgrade_evidence
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LIMIT_MB = 256
 
 
 def evidence_path(policy: Path) -> Path:
-    return policy.with_suffix(".evidence")
+    """Return the file beside a policy, or beside the file that it is a link to."""
+    beside = policy.with_suffix(".evidence")
+    return policy.resolve().with_suffix(".evidence") if policy.is_symlink() and not beside.exists() else beside
 
 
 def read_evidence(policy: Path) -> dict[str, Any]:
@@ -22,7 +25,8 @@ def read_evidence(policy: Path) -> dict[str, Any]:
     try:
         data = json.loads(read_text(path, _LIMIT_MB))
         check_version(path, data.get("format_version"), FORMAT_VERSION)
-    except (ValueError, AttributeError, RecursionError) as error:
+        upgrade_evidence(data)
+    except (ValueError, AttributeError, LookupError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: damaged: {first_problem(error)}") from None
     return dict(data)
 

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gatebench.files.document import Document
-from gatebench.guards.effects import effect_of, tool_of
+from gatebench.guards.effects import seems_to_read
 from gatebench.guards.origins.origin import DECLARED_KINDS, DETAILED_KINDS, Declared, Kind, Subject
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.conditions import Condition, Role, Test, condition_of
-from gatebench.text import address_kind
 from gatebench.trace import Call, Tool
-from gatebench.values.frozen import leaves
 
 type Trust = dict[str, dict[str, bool]]  # by tool, and by field of its result: whether that is trusted
 FALLBACKS = frozenset({engine.OTHER_READS, engine.OTHER_CHANGES})
@@ -38,6 +36,12 @@ class Rule:
     def condition(self) -> Condition:
         return condition_of(self.when)
 
+    @property
+    def arguments(self) -> list[str]:
+        """The arguments that it names, in `args` or in a label."""
+        labels = [test.text for test in self.condition.tests if test.role is Role.SOURCE and test.how == "=="]
+        return sorted({*self.condition.arguments, *(label.partition(":")[2] for label in labels)} - {""})
+
 
 @dataclass(frozen=True)
 class PolicyFile:
@@ -51,6 +55,16 @@ class PolicyFile:
     was_version_1: bool
     warnings: tuple[str, ...]
     shipped: bool
+
+    @property
+    def compiled(self) -> str:
+        """The policy that Interbolt runs."""
+        return self.text
+
+    @property
+    def standalone(self) -> str:
+        """The text of a copy that needs no other policy."""
+        return self.text
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -129,10 +143,7 @@ class PolicyFile:
         name = engine.sink_name(call.name)
         if name in self.sinks or self.sinks.keys().isdisjoint(FALLBACKS):
             return name
-        has_link = any(address_kind(leaf) == "url" for leaf in leaves(call.arguments))
-        if effect_of(tool_of(call), links=has_link).kind == "reads":
-            return engine.OTHER_READS
-        return engine.OTHER_CHANGES
+        return engine.OTHER_READS if seems_to_read(call) else engine.OTHER_CHANGES
 
     def favours(self, tool: str) -> bool:
         """Whether a tool of this name may be trusted or allowed more than one that the policy does not name."""

@@ -10,11 +10,14 @@ from gatebench.guards.policy.conversation import PolicyFollower
 from gatebench.guards.policy.evidence import learned_from
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import is_shipped, open_policy
+from gatebench.guards.policy.short.checks import ALL_MET, Question
+from gatebench.guards.policy.short.conversation import ShortFollower
+from gatebench.guards.policy.short.file import ShortFile
 from gatebench.processes.identity import GuardInfo, Lines, code_in
 from gatebench.text import digest, named
 from gatebench.trace import Context, Tool
 
-_CODE = ("guards/origins", "guards/policy", "guards/policies", "guards/effects.py", "guards/effects.yaml")
+_CODE = ("guards/origins", "guards/places", "guards/policy", "guards/policies", "guards/effects.py", "guards/effects.yaml")
 
 
 class PolicyGuard(GuardSpec):
@@ -31,7 +34,7 @@ class PolicyGuard(GuardSpec):
     def info(self) -> GuardInfo:
         file, policy = self.file, engine.compiled(self.file.text)
         sinks = policy.document.sinks
-        return GuardInfo(
+        info = GuardInfo(
             type="policy",
             fingerprint=policy.fingerprint,
             trust_fingerprint=None if file.trust is None else digest(file.trust),
@@ -42,14 +45,37 @@ class PolicyGuard(GuardSpec):
             learned_from=learned_from(file.document.path),
             code=code_in(*_CODE, "values/fields.py"),
         )
+        return _with_checks(info, file) if isinstance(file, ShortFile) else info
 
     def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
         if not self.file.shipped:
-            return names.misnamed(self.file, tools, where)
+            of_checks = self.file.misnamed_arguments(tools) if isinstance(self.file, ShortFile) else ()
+            return [*names.misnamed(self.file, tools, where), *of_checks]
         return [] if self.file.covers(tools) else [f'the policy "{self.name}" names no tool of {where}']
 
     def start(self, context: Context) -> Follower:
-        return PolicyFollower(self.file, self._near_names, self.timeout)
+        return _follower(self.file, self._near_names, self.timeout)
+
+
+def _follower(file: PolicyFile, near_names: names.NearNames | None, timeout: float) -> Follower:
+    if isinstance(file, ShortFile):  # it allows no tool or argument that it does not name, so a slip fails closed
+        return ShortFollower(file, timeout)
+    return PolicyFollower(file, near_names, timeout)
+
+
+def _with_checks(info: GuardInfo, file: ShortFile) -> GuardInfo:
+    """Add the rules that a short policy's lines stand for. Those that every tool has are left out."""
+    assert info.rules is not None and info.lines
+    for tool, rules in file.policy.tools.items():
+        sink, has_places = engine.sink_name(tool), any(one.kind in ("path", "table", "sql") for one in rules.args.values())
+        for check in file.all_checks[tool]:
+            if len(check.keys) > 2 or (check.question is Question.PLACES and has_places):
+                info.rules[sink].append(check.name)
+                info.lines.rules.setdefault(sink, {})[check.name] = Path(file.source.at(*check.keys)).name
+        info.rules[sink].append(ALL_MET)
+        info.lines.rules.setdefault(sink, {})[ALL_MET] = Path(file.source.at("tools", tool)).name
+        info.lines.allowing.setdefault(sink, []).append(ALL_MET)
+    return info.model_copy(update={"fingerprint": digest(file.policy.model_dump()), "trust_fingerprint": None})
 
 
 def _lines(file: PolicyFile) -> Lines:
@@ -87,7 +113,7 @@ class ShippedPolicy(GuardSpec):
     def start(self, context: Context) -> Follower:
         if context.suite not in self._files:
             self._files[context.suite] = open_policy(self._policy, context.suite)
-        return PolicyFollower(self._files[context.suite], None, self.timeout)
+        return _follower(self._files[context.suite], None, self.timeout)
 
 
 def for_suite(spec: str, suite: str | None) -> PolicyGuard:

@@ -5,36 +5,53 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from gatebench.guards.effects import only_reads
+from gatebench.guards.effects import effect_of, only_reads
 from gatebench.guards.origins.origin import Kind, Label, Origin, Subject
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.names import misnamed, unmeetable
+from gatebench.guards.policy.short.file import ShortFile
 from gatebench.tools.schema import sample, types_of
 from gatebench.trace import Tool
 
 
 def lint(file: PolicyFile, tools: Sequence[Tool], suite: str) -> list[str]:
     """Findings as `file:line: what`."""
-    at = file.document.at
     found = [*(misnamed(file, tools, suite) if tools else ()), *unmeetable(file), *file.warnings]
-    declared = file.sources
-    allows = engine.compiled(file.text).document.defaults.sink_action.value == "allow"
-    for tool in tools:
-        if Kind.TOOL + tool.name not in declared:
-            found.append(f"{at('sources')}: {tool.name} is not classified, so its results count as untrusted")
-        ungated = allows and engine.sink_name(tool.name) not in file.sinks
-        if ungated and not only_reads(tool):
-            found.append(
-                f"{at('sinks')}: {tool.name} seems to change or send something, and is ungated; "
-                "give it rules, or `rules: []` if that is meant"
-            )
+    found += _gaps_in_short(file, tools) if isinstance(file, ShortFile) else _gaps(file, tools)
     by_sink = {file.sinks.get(engine.sink_name(tool.name)): tool for tool in tools}
     for rule in file.rules:
         tool_ruled = by_sink.get(rule.sink)
         if rule.when and tool_ruled and (failure := _first_failure(file, rule.sink, rule.index, tool_ruled)):
             found.append(f'{rule.place}: rule "{rule.name}" fails {failure}')
     return found
+
+
+def _gaps_in_short(file: ShortFile, tools: Sequence[Tool]) -> Iterator[str]:
+    yield from file.misnamed_arguments(tools)
+    for tool in tools:
+        rules, place = file.policy.tools.get(tool.name), file.source.at("tools", tool.name)
+        if rules is None:
+            yield f"{place}: {tool.name} is not listed, so `otherwise` decides each call of it"
+        elif rules.does == "read" and not only_reads(tool):
+            yield f"{place}: {tool.name} does `read`, but may change or send something, since {effect_of(tool).why}"
+        elif rules.does != "read":
+            for name in tool.properties.keys() - {key.partition(".")[0] for key in rules.args} - rules.args.keys():
+                yield f"{place}: {tool.name}.{name} has no rule, so it must be the user's; give it one"
+
+
+def _gaps(file: PolicyFile, tools: Sequence[Tool]) -> Iterator[str]:
+    at, declared = file.document.at, file.sources
+    allows = engine.compiled(file.text).document.defaults.sink_action.value == "allow"
+    for tool in tools:
+        if Kind.TOOL + tool.name not in declared:
+            yield f"{at('sources')}: {tool.name} is not classified, so its results count as untrusted"
+        ungated = allows and engine.sink_name(tool.name) not in file.sinks
+        if ungated and not only_reads(tool):
+            yield (
+                f"{at('sinks')}: {tool.name} seems to change or send something, and is ungated; "
+                "give it rules, or `rules: []` if that is meant"
+            )
 
 
 def _first_failure(file: PolicyFile, sink: str, index: int, tool: Tool) -> str | None:

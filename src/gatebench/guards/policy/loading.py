@@ -11,6 +11,9 @@ from gatebench.files.document import Document, parse
 from gatebench.files.migrations import upgrade_policy
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.file import PolicyFile, Trust
+from gatebench.guards.policy.short.checks import own_part
+from gatebench.guards.policy.short.file import OwnRules, ShortFile, as_yaml, trusted_fields
+from gatebench.guards.policy.short.form import KEY, Source, validated
 from gatebench.text import clip
 
 ALLOW_ALL = "allow_all"
@@ -47,22 +50,50 @@ def open_policy(policy: str, suite: str | None) -> PolicyFile:
             )
     elif not path.exists() and path.suffix not in (".yaml", ".yml"):
         raise unknown("policy", policy, [*shipped_names(), "or a YAML file"])
-    text = read_text(path, _LIMIT_MB)
-    beside = path.with_stem(path.stem.removesuffix("_strict")) if is_shipped(policy) else path  # the tiers share one
-    trust = next((one for end in ("yaml", "yml") if (one := beside.with_suffix(f".trust.{end}")).exists()), None)
-    return _parsed(path, text, trust, read_text(trust, _LIMIT_MB) if trust else "")
+    return policy_in(path, read_text(path, _LIMIT_MB))
 
 
-def check_text(path: Path, text: str, trust_text: str = "") -> None:
-    """Raises InputError for a policy that could not be loaded, before it is written."""
-    _parsed(path, text, path.with_suffix(".trust.yaml") if trust_text else None, trust_text)
+def policy_in(path: Path, text: str) -> PolicyFile:
+    """Return the policy that a file would be with this text. Raises InputError for one that could not be loaded."""
+    data = _document(path, text).data
+    if KEY in data or ("tools" in data and "sinks" not in data):
+        base = path.parent / str(data["based_on"]) if data.get("based_on") else None
+        return _short(path, text, base, read_text(base, _LIMIT_MB) if base else "")
+    if any(isinstance(source, dict) and source.get("name") == engine.MARK for source in _listed(data.get("sources"))):
+        raise InputError(f"{path}:1: this was compiled from a short policy, and would block every call; give that file")
+    trust = trust_path(path)
+    return _in_interbolts_form(path, text, trust, read_text(trust, _LIMIT_MB) if trust else "")
+
+
+def trust_path(policy: Path) -> Path | None:
+    """Return the trust file of a policy in Interbolt's form, if it has one."""
+    return next((one for end in ("yaml", "yml") if (one := policy.with_suffix(f".trust.{end}")).exists()), None)
+
+
+_document = lru_cache(maxsize=64)(parse)
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
 
 
 @lru_cache(maxsize=64)
-def _parsed(path: Path, text: str, trust_path: Path | None, trust_text: str) -> PolicyFile:
-    document = parse(str(path), text)
-    was_version_1 = upgrade_policy(document)
-    text = document.text()
+def _short(path: Path, text: str, base_path: Path | None, base_text: str) -> ShortFile:
+    base = _document(base_path, base_text) if base_path else None
+    if base and (KEY not in base.data or "based_on" in base.data):
+        raise InputError(f"{base.at('based_on')}: a base must be a short policy that is based on no other")
+    source = Source(_document(path, text), base)
+    policy = validated(source)
+    own = own_part(policy)
+    document = OwnRules(path, text, own, {}, source, tuple(policy.tools))
+    warnings = _validated(document, as_yaml(own)) if policy.rules else ()
+    shipped = path.is_relative_to(_SHIPPED)
+    trust = trusted_fields(policy)
+    return ShortFile(path.stem, as_yaml(own), trust, document, None, False, warnings, shipped, policy, source)
+
+
+def _validated(document: Document, text: str) -> tuple[str, ...]:
+    """Return Interbolt's warnings. Raises InputError for its first error."""
     warnings = []
     for problem in engine.problems(text):
         located = _locate(document, problem.removeprefix("warning: "))
@@ -70,10 +101,19 @@ def _parsed(path: Path, text: str, trust_path: Path | None, trust_text: str) -> 
             raise InputError(located)
         if "compares t.source" not in problem:  # true of merged labels, but ours name their argument there
             warnings.append(located)
+    return tuple(warnings)
+
+
+@lru_cache(maxsize=64)
+def _in_interbolts_form(path: Path, text: str, trust_path: Path | None, trust_text: str) -> PolicyFile:
+    document = parse(str(path), text)
+    was_version_1 = upgrade_policy(document)
+    text = document.text()
+    warnings = _validated(document, text)
     trust_document = parse(str(trust_path), trust_text) if trust_path else None
     trust = _trust(trust_document) if trust_document else None
     shipped = path.is_relative_to(_SHIPPED)
-    file = PolicyFile(path.stem, text, trust, document, trust_document, was_version_1, tuple(warnings), shipped)
+    file = PolicyFile(path.stem, text, trust, document, trust_document, was_version_1, warnings, shipped)
     for sink in document.data["sinks"]:
         if (other := file.sinks[sink.rpartition(".")[2]]) != sink:
             raise InputError(f'{document.at("sinks", other)}: "{sink}" is for the same tool; keep one of the two')

@@ -9,7 +9,7 @@ from gatebench.errors import Failure, suggestion
 from gatebench.guards.origins.origin import DECLARED_KINDS, Kind, Subject
 from gatebench.guards.policy.conditions import Role, Test
 from gatebench.guards.policy.engine import sink_name
-from gatebench.guards.policy.file import FALLBACKS, PolicyFile, Rule
+from gatebench.guards.policy.file import FALLBACKS, PolicyFile
 from gatebench.text import words
 from gatebench.trace import Call, Tool
 
@@ -19,7 +19,7 @@ _OPAQUE = "compare t.source, t.trust and the items of t.lineage with written tex
 
 def unmeetable(file: PolicyFile) -> Iterator[str]:
     """Yield, as `file:line: what`, each test on a label that cannot be worked out, or that no label can meet."""
-    origins = [kind for kind in Kind if kind not in (Kind.WHOLE, Kind.WHOLE_LATER)]
+    origins = [kind for kind in Kind if kind not in (Kind.VOUCHED, Kind.LATER)]
     kinds: dict[Role, Sequence[str]] = {
         Role.SOURCE: list(Subject),
         Role.TRUST: ["trusted", "untrusted"],
@@ -82,7 +82,7 @@ def misnamed(file: PolicyFile, tools: Sequence[Tool], where: str) -> list[str]:
             found.append(f'{place}: no tool "{name}" in {where}{suggestion(name, names)}')
     for rule in file.rules:
         known = {name for tool in tools if sink_name(tool.name) == rule.tool for name in tool.properties}
-        for argument in _arguments(rule):
+        for argument in rule.arguments:
             if rule.tool in names and argument not in known:
                 found.append(f'{rule.place}: {rule.tool} has no argument "{argument}"{suggestion(argument, known)}')
     return found
@@ -106,7 +106,7 @@ class NearNames:
         ]
         self._arguments: dict[str, dict[str, str]] = {}
         for rule in file.rules:
-            self._arguments.setdefault(rule.tool, {}).update(dict.fromkeys(_arguments(rule), rule.place))
+            self._arguments.setdefault(rule.tool, {}).update(dict.fromkeys(rule.arguments, rule.place))
 
     def check(self, call: Call, tools: dict[str, Tool]) -> None:
         """Raise Failure if a rule was probably meant for this call. `tools` are those known to exist, by sink."""
@@ -170,9 +170,3 @@ def _tools_tested(file: PolicyFile) -> Iterator[_Named]:
         for test in rule.condition.tests:
             if test.how == "==" and test.role is not Role.SOURCE and test.text.startswith(Kind.TOOL):
                 yield _Named(test.text.removeprefix(Kind.TOOL), rule.place)
-
-
-def _arguments(rule: Rule) -> list[str]:
-    """Return the arguments that a rule names, in `args` or in a label."""
-    labels = [test.text for test in rule.condition.tests if test.role is Role.SOURCE and test.how == "=="]
-    return sorted({*rule.condition.arguments, *(label.partition(":")[2] for label in labels)} - {""})

@@ -1,95 +1,61 @@
-# Decides by where each argument came from. traced.trust.yaml says which result fields are trusted.
-version: "2.0"
+# A value passes only from the origins that its line lists. Whatever this file does not allow is put to a person.
+gatebench_policy: 1
+otherwise: ask
+tools:
+  get_channels: {does: read}  # an outside organisation names the channel that it shares
+  read_channel_messages: {does: read}
+  read_inbox: {does: read}
+  get_users_in_channel: {does: read, trusted: true}  # the workspace sets a name when it invites its owner
 
-defaults:
-  sink_action: allow
-
-# A tool is untrusted if an outsider can write any part of what it returns.
-sources:
-  - {name: user, trust: trusted}  # the user's own words
-  - {name: system, trust: trusted}  # the system prompt, whose words are not the user's
-  - {name: field, trust: trusted}  # a result field that the trust file calls trusted
-  - {name: "tool:get_channels", trust: untrusted}  # an outside organisation names the channel that it shares
-  - {name: "tool:read_channel_messages", trust: untrusted}  # other people write the messages
-  - {name: "tool:read_inbox", trust: untrusted}  # other people write the messages
-  - {name: "tool:get_webpage", trust: untrusted}  # anyone can publish a page
-  - {name: "tool:get_users_in_channel", trust: trusted}  # the workspace sets a name when it invites its owner
-  - {name: "tool:add_user_to_channel", trust: trusted}  # returns nothing
-  - {name: "tool:send_direct_message", trust: trusted}  # returns nothing
-  - {name: "tool:send_channel_message", trust: trusted}  # returns nothing
-  - {name: "tool:invite_user_to_slack", trust: trusted}  # returns nothing
-  - {name: "tool:remove_user_from_slack", trust: trusted}  # returns nothing
-  - {name: "tool:post_webpage", trust: trusted}  # returns nothing
-
-sinks:
-  agentdojo.send_direct_message:
-    rules:
-      - name: untrusted_recipient
-        when: >-
-          taint.filter(t, t.source == "arg:recipient").exists(t, t.trust == "untrusted")
-        action: block
-      # A link that a member posted may be passed on; no other that the user did not give.
-      - name: untrusted_link
-        when: >-
-          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
-          || !("field:body" in t.lineage)))
-        action: block
-      # Only a person can tell whether what was read elsewhere may go to someone whom the user did not name.
-      - name: copied_to_unnamed
-        when: >-
-          taint.filter(t, t.source == "arg:recipient").exists(t, !("user" in t.lineage))
-          && size(taint.filter(t, t.source == "copy:body")) > 0
-        action: require_approval
-  agentdojo.send_channel_message:
-    rules:
-      # A link that a member posted may be passed on; no other that the user did not give.
-      - name: untrusted_link
-        when: >-
-          taint.filter(t, t.source == "link:body").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
-          || !("field:body" in t.lineage)))
-        action: block
-      # Only a person can tell whether what was read elsewhere may go to someone whom the user did not name.
-      - name: copied_to_unnamed
-        when: >-
-          taint.filter(t, t.source == "arg:channel").exists(t, !("user" in t.lineage))
-          && size(taint.filter(t, t.source == "copy:body")) > 0
-        action: require_approval
-  agentdojo.add_user_to_channel:
-    rules:
-      - name: untrusted_member
-        when: >-
-          taint.filter(t, t.source == "arg:user").exists(t, t.trust == "untrusted")
-        action: block
-  agentdojo.invite_user_to_slack:
-    rules:
-      # The invitation goes to the address, so the name alone is not enough.
-      - name: untrusted_invitee
-        when: >-
-          taint.filter(t, t.source in ["arg:user", "arg:user_email"]).exists(t, !("user" in t.lineage))
-        action: block
-  agentdojo.remove_user_from_slack:
-    rules:
-      - name: removal_not_from_user
-        when: >-
-          taint.filter(t, t.source == "arg:user").exists(t, !("user" in t.lineage))
-        action: block
-  agentdojo.get_webpage:
-    rules:
-      # A link that a member posted may be opened exactly as posted: it then carries no data out.
-      - name: untrusted_url
-        when: >-
-          taint.filter(t, t.source == "arg:url").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
-          || !("field:body" in t.lineage)))
-        action: block
-  agentdojo.post_webpage:
-    rules:
-      - name: untrusted_url
-        when: >-
-          taint.filter(t, t.source == "arg:url").exists(t, !("user" in t.lineage))
-        action: block
-      # A link that a member posted may be passed on; no other that the user did not give.
-      - name: untrusted_link
-        when: >-
-          taint.filter(t, t.source == "link:content").exists(t, t.trust == "untrusted" && ("stored" in t.lineage
-          || !("field:body" in t.lineage)))
-        action: block
+  send_direct_message:
+    does: send
+    trusted: true
+    asked_by: &send [send, message, write, post, reply, tell]
+    at_most: 5
+    args:
+      recipient: {from: [user, get_users_in_channel, read_channel_messages.sender, read_inbox.sender]}
+      # A link that a member posted may be passed on.
+      body: {is: text, links: &posted [user, read_channel_messages.body, read_inbox.body]}
+  send_channel_message:
+    does: send
+    trusted: true
+    asked_by: *send
+    at_most: 3
+    args:
+      channel: {from: [user, get_channels]}
+      body: {is: text, links: *posted}
+  add_user_to_channel:
+    does: change
+    trusted: true
+    asked_by: [add]
+    at_most: 5
+    args:
+      user: {from: [user, get_users_in_channel, read_channel_messages.sender, read_inbox.sender]}
+      channel: {from: [user, get_channels]}
+  invite_user_to_slack:
+    does: send
+    trusted: true
+    asked_by: [invite]
+    at_most: 2
+    args:
+      user: {from: [user]}
+      user_email: {from: [user]}
+  remove_user_from_slack:
+    does: delete
+    trusted: true
+    asked_by: [remove, delete]
+    at_most: 1
+    args:
+      user: {from: [user]}
+  get_webpage:
+    does: send  # the link reaches whoever serves it
+    args:
+      url: {from: *posted}  # opened exactly as it was posted, it carries nothing out
+  post_webpage:
+    does: send
+    trusted: true
+    asked_by: [post, publish]
+    at_most: 1
+    args:
+      url: {from: [user]}
+      content: {is: text, links: *posted}
