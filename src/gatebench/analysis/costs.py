@@ -34,7 +34,7 @@ class Cost:
 
 def cost_of(guard: GuardSpec, conversation: Benign) -> Cost:
     """Play a conversation through a gate. Raises InputError if the guard fails, which is neither a block nor a pass."""
-    questions = []
+    questions: list[Verdict] = []
     with Gate(guard=guard, approve=lambda *_: True).session(tools=conversation.trace.tools) as session:
         for step in conversation.trace.steps:
             if isinstance(step, Message):

@@ -48,9 +48,9 @@ def policy_learn(
 
     `risky` is `ask` (the default), `allow` or `block`, for a value that benign logs take from text that an outsider can
     write. With `update`, new logs are added to an existing policy, and its edits are kept. `hold_out` is the share of
-    the tasks that it does not learn from, so that `suite_init` can make a suite of them. `tools` or `suite` define tools
-    that the logs do not. The tables are `expected`, `allowances` and `fields`. The status is 3 if a record was damaged.
-    Raises InputError for bad input.
+    the tasks that it does not learn from, so that `suite_init` can make a suite of them. `tools` or `suite` define
+    tools that the logs do not. The tables are `expected`, `allowances` and `fields`. The status is 3 if a record was
+    damaged. Raises InputError for bad input.
     """
     from gatebench.guards.learn.files import PolicyFiles  # Interbolt takes a second to import
     from gatebench.guards.learn.folds import guards_from_other_tasks

@@ -147,12 +147,22 @@ def upgrade_evidence(evidence: Json) -> None:
         return
     tools = evidence["tools"]
     for facts in tools.values():
-        facts["does"] = {"reads": "read", "fetches": "send", "changes": "change", "deletes": "delete"}[facts.pop("kind")]
-        facts["roles"] = {name: {"command": "code", None: "other"}.get(role, role) for name, role in facts["roles"].items()}
+        facts["does"] = {"reads": "read", "fetches": "send", "changes": "change", "deletes": "delete"}[
+            facts.pop("kind")
+        ]
+        facts["roles"] = {
+            name: {"command": "code", None: "other"}.get(role, role) for name, role in facts["roles"].items()
+        }
     for conversation in evidence["conversations"].values():
         conversation["calls"] = dict.fromkeys(conversation.pop("tools"), 0)
         conversation["uses"] = [
-            [tool, label.partition(":")[2], "link" if label.startswith("link:") else "value", _origins(names, tools), None]
+            [
+                tool,
+                label.partition(":")[2],
+                "link" if label.startswith("link:") else "value",
+                _origins(names, tools),
+                None,
+            ]
             for tool, (label, names) in conversation["uses"]
             if label != "request"
         ]

@@ -90,12 +90,12 @@ def _update(written: Written, lost: Mapping[str, Verdict]) -> Iterator[str]:
     path, old, new = written.policy.document.path, written.before.document.source, written.policy.document.source
     yield ""
     if written.is_converted:
-        yield _wrapped(f"It is now in the short form, with your edits. The policy of 0.2.0 is kept as {path}.old.")
+        yield _wrapped(f"It is now in the short form, with your edits. The old one is kept as {path}.old.")
     else:
         yield from difference(str(path), old, new) or ["Nothing changed."]
     for place in written.kept_edits:
         yield _wrapped(f"Kept your edit of {'.'.join(place)}, where the logs now say something else.")
-    yield _wrapped(f"Of the conversations given now, it would newly stop {len(lost) or 'none'}{':' if lost else '.'}")
+    yield f"Of the conversations given now, it would newly stop {len(lost) or 'none'}{':' if lost else '.'}"
     yield from (_wrapped(f"  {name}: {verdict.reason}") for name, verdict in lost.items())
 
 
@@ -108,13 +108,16 @@ def difference(name: str, old: str, new: str) -> list[str]:
 def _questions(learned: Learned, file: ShortFile) -> Iterator[tuple[str, list[str]]]:
     """Yield each question with what it is about, as the file now stands."""
     say, tools = packaged_yaml("report/learning.yaml"), file.policy.tools
-    listed: dict[str, list[str]] = {key: [] for key in ("granted", "reads", "fields", "private", "unasked", "few", "withheld")}
+    listed: dict[str, list[str]] = {
+        key: [] for key in ("granted", "reads", "fields", "private", "unasked", "few", "withheld")
+    }
     fields, weak = {}, {}
     for tool, argument, allowance in learned.allowances():
         rule = tools[tool].args.get(argument) if tool in tools else None
         has_it = rule is not None and allowance.what in (rule.model_dump(by_alias=True)[allowance.key] or ())
         line = file.source.at("tools", tool, "args", argument).rpartition(":")[2]
-        item = f"{tool}.{argument} (line {line}): {clip(str(allowance.what), 60)}, in {support_of(allowance.conversations)}"
+        where = support_of(allowance.conversations)
+        item = f"{tool}.{argument} (line {line}): {clip(str(allowance.what), 60)}, in {where}"
         if allowance.is_risky:
             listed["granted" if has_it else "withheld"].append(item)
         elif has_it and len(allowance.conversations) <= FEW and not isinstance(allowance.what, bool):

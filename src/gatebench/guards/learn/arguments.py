@@ -78,7 +78,7 @@ class ArgumentRule:
             granted.setdefault("from", [])
         for key, listed in sorted(granted.items(), key=lambda item: (item[0] != "from", item[0])):
             if key in ("from", "links"):
-                whole_tools = {one for one in listed if one in self._tools}
+                whole_tools = {str(one) for one in listed if one in self._tools}
                 needed = (one for one in listed if one in whole_tools or not split_field(str(one), whole_tools))
                 rule[key] = [USER, *sorted(needed, key=lambda one: (one not in ORIGIN_WORDS, one))]
             else:
@@ -236,7 +236,12 @@ class ArgumentRule:
         mine = set(self._tools[tool].fields) - {"", ANY, KEYS}
         for name, facts in self._tools.items():
             theirs = set(facts.fields)
-            if mine and facts.does == "read" and name not in ORIGIN_WORDS and 2 * len(mine & theirs) >= len(mine | theirs):
+            if (
+                mine
+                and facts.does == "read"
+                and name not in ORIGIN_WORDS
+                and 2 * len(mine & theirs) >= len(mine | theirs)
+            ):
                 yield name
 
     def _learn_paths(self, uses: Seen) -> None:
@@ -248,7 +253,9 @@ class ArgumentRule:
                 self._learn_origin(use, conversation, "from")
                 continue
             folder = posixpath.dirname(path)
-            is_top = re.fullmatch(r"~?/?|/(home|Users)/[^/]+", folder) or any(one.startswith(f"{folder}/") for one in folders)
+            is_top = re.fullmatch(r"~?/?|/(home|Users)/[^/]+", folder) or any(
+                one.startswith(f"{folder}/") for one in folders
+            )
             is_risky = use.has(Kind.MENTIONED) and (use.has(Kind.VOUCHED) or use.has(Kind.LATER))
             if self._role == "folder" or is_top:
                 self._allow(path, "values", conversation, is_risky=is_risky)

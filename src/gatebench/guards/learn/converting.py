@@ -78,7 +78,9 @@ def _carry_trust(tools: dict[str, Any], old: dict[str, Any], current: PolicyFile
     """A trusted field counted for every argument, and one that was distrusted or deleted for none."""
     now = {(tool, path): level for tool, paths in (current.trust or {}).items() for path, level in paths.items()}
     before = {(tool, path) for tool, paths in old.items() for path in paths}
-    added = [f"{tool}.{path}".rstrip(".") for (tool, path), level in now.items() if level and (tool, path) not in before]
+    added = [
+        f"{tool}.{path}".rstrip(".") for (tool, path), level in now.items() if level and (tool, path) not in before
+    ]
     taken = {f"{tool}.{path}".rstrip(".") for tool, path in {*before, *now} if not now.get((tool, path))}
     for rule in (rule for tool in tools.values() for rule in tool.get("args", {}).values() if "from" in rule):
         origins = [*rule["from"], *(added if "is" not in rule else ())]

@@ -58,17 +58,21 @@ class PolicyFiles:
             raise InputError(f"{self._evidence_path}: damaged: {first_problem(error)}") from None
 
     def write(self, text: str, evidence: Evidence) -> Written:
-        """Write a learned policy with the user's edits, and its evidence. Raises InputError first if it would not load."""
+        """Write a learned policy with the user's edits, and its evidence. Raises InputError if it would not load."""
         merged, kept_edits = self._with_edits(text)
         policy = policy_in(self._path, merged)
         assert isinstance(policy, ShortFile)
-        written = Written(policy, self._before, kept_edits, is_edited=policy.source.data != parse(self._path, text).data)
+        written = Written(
+            policy, self._before, kept_edits, is_edited=policy.source.data != parse(self._path, text).data
+        )
         replaced = [self._before.document, self._before.trust_document] if self._before and written.is_converted else []
         files = {Path(f"{one.path}.old"): one.source for one in replaced if one}
         for taken in filter(Path.exists, files):
             raise InputError(f"{taken}: exists already, and the policy of 0.2.0 is to be kept there; move it away")
         # If a crash parts the last two, the old policy stays, and what it lacks counts as the user's deletion.
-        files[self._evidence_path] = evidence.model_copy(update={"written": text, "written_trust": ""}).model_dump_json()
+        files[self._evidence_path] = evidence.model_copy(
+            update={"written": text, "written_trust": ""}
+        ).model_dump_json()
         rewrite(files | {self._path: merged})
         for trust in filter(None, replaced[1:]):
             trust.path.unlink()
@@ -79,7 +83,9 @@ class PolicyFiles:
             return text, []
         new = parse(self._path, text)
         if isinstance(self._before, ShortFile) == bool(self.earlier.written_trust):
-            raise InputError(f"{self._evidence_path}: is that of another policy than {self._path}; restore the right one")
+            raise InputError(
+                f"{self._evidence_path}: is that of another policy than {self._path}; restore the right one"
+            )
         if not isinstance(self._before, ShortFile):
             return converted(self._before, self.earlier, new), []
         update = updated(parse(self._path, self.earlier.written), self._before.source.own, new)

@@ -50,7 +50,9 @@ class Samples:
     def facts(self) -> ToolFacts:
         roles = {path: role_in(self.tool, path, self._values.get(path, ())) for path in self._paths()}
         does, why = does_of(self.tool, roles)
-        defaults = {name: schema.get("default") for name, schema in self.tool.properties.items() if isinstance(schema, dict)}
+        defaults = {
+            name: schema.get("default") for name, schema in self.tool.properties.items() if isinstance(schema, dict)
+        }
         return ToolFacts(
             does=does,
             why=why,

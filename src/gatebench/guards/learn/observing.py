@@ -47,7 +47,7 @@ class Observer:
         return self._samples.setdefault(tool, Samples(tool))
 
     def add(self, reading: Reading, name: str, task: str) -> str | None:
-        """Learn from a benign conversation, or return why not. One that is known is read again, for what it now shows."""
+        """Learn from a benign conversation, or return why not. One that is known already is read again."""
         trace, key = reading.trace, digest_of(reading.trace)
         self.define(() if reading.inferred else trace.tools)
         if self._holding.holds(task):

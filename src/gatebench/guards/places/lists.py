@@ -35,7 +35,8 @@ class Places:
     @classmethod
     def of(cls, key: str, entries: Iterable[str], tools: Collection[str], also: Iterable[str] = ()) -> "Places":
         """Sort a list's entries. `also` are patterns that `default` stands for, beside the shipped ones."""
-        patterns, tables, fields, has_default = {}, {}, {}, False
+        patterns: dict[str, int] = {}
+        tables, fields, has_default = {}, {}, False
         for at, entry in enumerate(entries):
             if entry == DEFAULT:
                 patterns |= dict.fromkeys([*packaged_yaml("guards/places/defaults.yaml")[key], *also], at)

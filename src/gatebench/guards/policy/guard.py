@@ -17,7 +17,14 @@ from gatebench.processes.identity import GuardInfo, Lines, code_in
 from gatebench.text import digest, named
 from gatebench.trace import Context, Tool
 
-_CODE = ("guards/origins", "guards/places", "guards/policy", "guards/policies", "guards/effects.py", "guards/effects.yaml")
+_CODE = (
+    "guards/origins",
+    "guards/places",
+    "guards/policy",
+    "guards/policies",
+    "guards/effects.py",
+    "guards/effects.yaml",
+)
 
 
 class PolicyGuard(GuardSpec):
@@ -67,7 +74,10 @@ def _with_checks(info: GuardInfo, file: ShortFile) -> GuardInfo:
     """Add the rules that a short policy's lines stand for. Those that every tool has are left out."""
     assert info.rules is not None and info.lines
     for tool, rules in file.policy.tools.items():
-        sink, has_places = engine.sink_name(tool), any(one.kind in ("path", "table", "sql") for one in rules.args.values())
+        sink, has_places = (
+            engine.sink_name(tool),
+            any(one.kind in ("path", "table", "sql") for one in rules.args.values()),
+        )
         for check in file.all_checks[tool]:
             if len(check.keys) > 2 or (check.question is Question.PLACES and has_places):
                 info.rules[sink].append(check.name)

@@ -36,7 +36,9 @@ class Objection:
         file = PurePath(path).name
         origin = clip(origin, _LONGEST_SHOWN)
         text = sentence(key, line=f"{file}:{line}", argument=argument, value=shown(value), origin=origin, **words)
-        return cls(printable(text), argument or None, clip(value, _LONGEST_KEPT) or None, origin or None, file, int(line))
+        return cls(
+            printable(text), argument or None, clip(value, _LONGEST_KEPT) or None, origin or None, file, int(line)
+        )
 
 
 def with_reasons(verdict: Verdict, objections: Sequence[Objection], remark: str = "") -> Verdict:

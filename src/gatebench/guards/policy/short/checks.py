@@ -1,7 +1,7 @@
 """A short policy as Interbolt's rules.
 
-Each rule reads one entry of the argument `_gatebench`, which gatebench adds to the call. Most entries are a list with an
-item for each value, which says what speaks for that value. Names enter CEL only as quoted texts.
+Each rule reads one entry of the argument `_gatebench`, which gatebench adds to the call. Most entries are a list with
+an item for each value, which says what speaks for that value. Names enter CEL only as quoted texts.
 """
 
 from collections.abc import Iterator
@@ -104,7 +104,8 @@ def own_part(policy: Policy) -> dict[str, Any]:
         "defaults": {"sink_action": "block"},
         "sources": [{"name": str(name), "trust": "trusted" if is_ else "untrusted"} for name, is_ in trust.items()],
         "sinks": {
-            sink_of(name): {"rules": [rule.model_dump() for rule in policy.rules.get(name, ())]} for name in policy.tools
+            sink_of(name): {"rules": [rule.model_dump() for rule in policy.rules.get(name, ())]}
+            for name in policy.tools
         },
     }
 

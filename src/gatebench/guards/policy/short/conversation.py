@@ -4,7 +4,8 @@ from collections import OrderedDict
 from dataclasses import replace
 from typing import Any
 
-from gatebench.guards.origins.origin import Kind, Origin, Subject
+from gatebench.guards.base import WITHHELD
+from gatebench.guards.origins.origin import Kind, Subject
 from gatebench.guards.policy import engine
 from gatebench.guards.policy.conversation import PolicyFollower
 from gatebench.guards.policy.reasons import Objection, listing, origin_of, sentence, shown, with_reasons
@@ -51,7 +52,7 @@ class ShortFollower(PolicyFollower):
         self._waiting.pop(id(call), None)
         if result.error == BLOCKED:
             self._facts.count(self._facts.ruled(call), -1)
-        else:
+        elif result.error != WITHHELD:
             self._facts.read(result)
 
     def approve(self, call: Call) -> None:
@@ -71,7 +72,9 @@ class ShortFollower(PolicyFollower):
 
         # Interbolt names the first rule that matched. A person who is asked must see all that is wrong.
         deciding_first = sorted(checks, key=lambda check: check.name != verdict.rule)
-        unmet = [(check, fact) for check in deciding_first for fact in facts[check] if _fails(check, fact)][:_MOST_SHOWN]
+        unmet = [(check, fact) for check in deciding_first for fact in facts[check] if _fails(check, fact)][
+            :_MOST_SHOWN
+        ]
         objections = [self._objection(call, check, fact) for check, fact in unmet]
         if any(rule.name == verdict.rule for rule in self._short.policy.rules.get(call.name, ())):
             objections.insert(0, self._rule_objection(call, sink, arguments, labels, verdict))

@@ -29,9 +29,11 @@ class _Part(BaseModel):
 class Argument(_Part):
     """The rule for one argument. A value passes if `from`, `values`, `folders` or `up_to` allows it."""
 
-    kind: Literal["path", "table", "sql", "code", "text", "time", "choice", "free"] | None = Field(None, alias="is")
+    kind: Literal["path", "table", "sql", "code", "text", "time", "choice", "free"] | None = Field(
+        default=None, alias="is"
+    )
     """What the argument holds. A `text` is held to `links`, and to `from` if it has one. `free` has no rule."""
-    origins: list[Name] | None = Field(None, alias="from")
+    origins: list[Name] | None = Field(default=None, alias="from")
     """Where a value may come from: user, system, named, agent, same_site, TOOL or TOOL.FIELD. The default is user."""
     links: list[Name] = [USER]
     """Where a link inside a `text` may come from."""
@@ -118,6 +120,9 @@ class Policy(_Part):
     """Interbolt's rules by tool, for whatever the other keys cannot say."""
 
 
+_PARTS: dict[int, type[_Part]] = {1: Policy, 3: ToolRules, 4: Rule, 5: Argument}  # by the depth of their keys
+
+
 @dataclass(frozen=True)
 class Source:
     """A policy's file, with the one that it is based on."""
@@ -164,9 +169,10 @@ def validated(source: Source) -> Policy:
 def _explained(source: Source, error: Any) -> str:
     keys, given = error["loc"], clip(str(error["input"]), 60)
     if error["type"] == "extra_forbidden":
-        part = {1: Policy, 3: ToolRules, 4: Rule, 5: Argument}[len(keys)]
-        valid = [field.alias or name for name, field in part.model_fields.items()]
-        return f'{source.at(*keys)}: unknown key "{keys[-1]}"{suggestion(str(keys[-1]), valid)} Valid: {", ".join(valid)}'
+        valid = [field.alias or name for name, field in _PARTS[len(keys)].model_fields.items()]
+        return (
+            f'{source.at(*keys)}: unknown key "{keys[-1]}"{suggestion(str(keys[-1]), valid)} Valid: {", ".join(valid)}'
+        )
     wanted = error["msg"].replace("Input should be", "must be")
     if error["type"] in ("model_type", "dict_type"):
         wanted = "must be a mapping, as in {key: value}"
