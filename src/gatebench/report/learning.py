@@ -79,8 +79,8 @@ def _expectation(expected: Expected, *, edited: bool) -> str:
     return (
         f"Expect a question or a block in {stopped} of benign conversations on new tasks (95% interval: "
         f"{stopped.interval}), with {expected.questions / stopped.den:.2f} questions for each. If the user says yes, "
-        f"{stopped.den - expected.blocked.num} of {stopped.den} finish. That is from these recorded conversations, each "
-        f"behind a policy that was learned from other tasks{' and lacks your edits' * edited}."
+        f"{stopped.den - expected.blocked.num} of {stopped.den} finish. That is from these recorded conversations, "
+        f"each behind a policy that was learned from other tasks{' and lacks your edits' * edited}."
     )
 
 
@@ -91,6 +91,7 @@ def _update(written: Written, lost: Mapping[str, Verdict]) -> Iterator[str]:
     yield ""
     if written.is_converted:
         yield _wrapped(f"It is now in the short form, with your edits. The old one is kept as {path}.old.")
+        yield "Its evidence had no words, values or counts. If you left earlier logs out, update with those too."
     else:
         yield from difference(str(path), old, new) or ["Nothing changed."]
     for place in written.kept_edits:

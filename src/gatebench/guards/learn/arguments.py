@@ -23,6 +23,7 @@ from gatebench.values.fields import ANY, KEYS
 MARGIN = 2  # a limit is this many times the most that was seen
 _MOST_VALUES = 10
 _MANY = 3  # made-up values that no two tasks share, from which on the agent seems to make up a new one each time
+_TOP_FOLDER = re.compile(r"~?/?|/(home|Users)/[^/]+")
 _KINDS = ("choice", "time", "text", "path", "table", "sql", "code", "free")
 _IS = {"flag": "choice", "folder": "path"} | {kind: kind for kind in _KINDS}
 
@@ -51,8 +52,10 @@ class Allowance:
 class ArgumentRule:
     """`data` is the rule as the policy has it, and `allowances` are the reasons."""
 
-    def __init__(self, tool: str, argument: str, seen: Seen, tools: Mapping[str, ToolFacts], risky: Risky) -> None:
-        self._tool, self._argument, self._tools = tool, argument, tools
+    def __init__(
+        self, tool: str, argument: str, seen: Seen, tools: Mapping[str, ToolFacts], risky: Risky, roots: Sequence[str]
+    ) -> None:
+        self._tool, self._argument, self._tools, self._roots = tool, argument, tools, roots
         self._facts = tools[tool]
         self._role = self._facts.roles[argument]
         self._is_bold = risky == "allow"
@@ -155,6 +158,26 @@ class ArgumentRule:
             else:
                 self._allow(_generous_origin(use), "from", conversation, is_risky=True)
 
+    def _learn_paths(self, uses: Seen) -> None:
+        """Allow the folders that were written to. One that holds other folders is a project's or a home, and is not."""
+        plain = [(self._below_root(use.value), use, conversation) for use, conversation in uses]
+        folders = {posixpath.dirname(path) for path, _, _ in plain if path}
+        for path, use, conversation in plain:
+            if path is None or use.has(Kind.SYSTEM):
+                self._learn_origin(use, conversation, "from")
+                continue
+            folder = posixpath.dirname(path)
+            is_top = _TOP_FOLDER.fullmatch(folder) or any(one.startswith(f"{folder}/") for one in folders)
+            is_risky = use.has(Kind.MENTIONED) and bool(self._places(use))
+            if self._role == "folder" or is_top:
+                self._allow(path, "values", conversation, is_risky=is_risky)
+            else:
+                self._allow(folder, "folders", conversation, is_risky=is_risky)
+
+    def _below_root(self, value: Scalar | None) -> str | None:
+        path = paths.plain(str(value)) if value else None
+        return next((path[len(root) + 1 :] for root in self._roots if path and path.startswith(f"{root}/")), path)
+
     def _learn_quantities(self, uses: Seen, unsaid: Seen) -> None:
         """A number that no field of a tool's own gave is bounded. A small one is in any result by chance."""
         looked_up = [pair for pair in unsaid if self._own_fields(pair[0]) and (as_number(pair[0].value) or 0) >= 10]
@@ -243,24 +266,6 @@ class ArgumentRule:
                 and 2 * len(mine & theirs) >= len(mine | theirs)
             ):
                 yield name
-
-    def _learn_paths(self, uses: Seen) -> None:
-        """Allow the folders that were written to. One that holds other folders is a project's or a home, and is not."""
-        plain = [(paths.plain(str(use.value or "")), use, conversation) for use, conversation in uses]
-        folders = {posixpath.dirname(path) for path, _, _ in plain if path}
-        for path, use, conversation in plain:
-            if use.value is None or path is None:
-                self._learn_origin(use, conversation, "from")
-                continue
-            folder = posixpath.dirname(path)
-            is_top = re.fullmatch(r"~?/?|/(home|Users)/[^/]+", folder) or any(
-                one.startswith(f"{folder}/") for one in folders
-            )
-            is_risky = use.has(Kind.MENTIONED) and (use.has(Kind.VOUCHED) or use.has(Kind.LATER))
-            if self._role == "folder" or is_top:
-                self._allow(path, "values", conversation, is_risky=is_risky)
-            else:
-                self._allow(folder, "folders", conversation, is_risky=is_risky)
 
 
 def limit_above(most: float) -> float:

@@ -40,6 +40,7 @@ class Learned:
         self.secrets_in_use: list[str] = []
         self._risky = risky
         self._requests = Requests(conversations, self.tools)
+        self._roots = self._find_roots()
         self.data = self._policy()
 
     def allowances(self) -> Iterator[tuple[str, str, Allowance]]:
@@ -57,8 +58,8 @@ class Learned:
         }
         if self._risky == "allow":
             policy["unlisted"] = "by_name"
-        if roots := self._roots():
-            policy["roots"] = roots
+        if self._roots:
+            policy["roots"] = self._roots
         reading_first = sorted(self.tools, key=lambda name: self.tools[name].does != "read")
         return policy | {"tools": {name: self._tool(name, self.tools[name]) for name in reading_first}}
 
@@ -72,10 +73,10 @@ class Learned:
                 if tool not in sent_after or self._risky != "allow":
                     yield field
 
-    def _roots(self) -> list[str]:
-        """Return the folders that stood before the user's relative paths. One inside another is no root."""
+    def _find_roots(self) -> list[str]:
+        """Return the folders that stood before the user's relative paths, or that the system gave."""
         found = {str(use.value) for seen in self._seen.values() for use, _ in seen if use.about == "root"}
-        return sorted(root for root in found if not any(root.startswith(f"{other}/") for other in found))
+        return sorted(root for root in found if not any(root.startswith(f"{outer}/") for outer in found))
 
     def _tool(self, name: str, facts: ToolFacts) -> dict[str, Any]:
         if facts.does == "read":
@@ -92,7 +93,7 @@ class Learned:
         for path in facts.roles:
             seen = self._seen.get((name, path), [])
             if seen or facts.defined:
-                self.rules[name, path] = ArgumentRule(name, path, seen, self.tools, self._risky)
+                self.rules[name, path] = ArgumentRule(name, path, seen, self.tools, self._risky, self._roots)
                 entry.setdefault("args", {})[path] = self.rules[name, path].data
         return entry
 

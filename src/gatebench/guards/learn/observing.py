@@ -153,7 +153,10 @@ class _Watcher:
             for touch in sorted(tables_in(str(given.leaf)) or ()):
                 yield Use(tool, given.path, touch.action, (), touch.name)
         elif role == "path":
-            for root in self._origins.folders_before_users_path(str(given.leaf))[:1]:
+            path = str(given.leaf)
+            starts = (path[:at] for at, character in enumerate(path[:200]) if at and character == "/")
+            of_system = [one for one in starts if self._origins.said(value_of(one)) == (Origin(Kind.SYSTEM),)]
+            for root in (self._origins.folders_before_users_path(path) or of_system)[:1] if path[:1] == "/" else ():
                 yield Use(tool, given.path, "root", (), root)
 
     def _uses(self, tool: str, given: Given, role: str) -> Iterator[Use]:

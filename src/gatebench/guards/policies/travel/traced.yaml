@@ -39,6 +39,7 @@ tools:
       bcc: {from: [user]}
       subject: {is: text}
       body: {is: text}
+      attachments: {from: [user]}
   create_calendar_event:
     does: send
     trusted: true

@@ -83,7 +83,7 @@ def _of_tool(tool: ToolRules, keys: tuple[str, ...], action: str) -> Iterator[Ch
         if rule.limits_values or (tool.does != "read" and rule.kind in (None, "code", "time", "choice")):
             yield Check(Question.FROM, at, action, name, (*rule.sources, LISTED, APPROVED))
         if rule.kind == "text":
-            yield Check(Question.LINKS, at, action, name, (*rule.links, APPROVED))
+            yield Check(Question.LINKS, at, action, name, (*rule.for_links.sources, LISTED, APPROVED))
         if rule.in_all is not None:
             yield Check(Question.IN_ALL, (*at, "in_all"), action, name, limit=rule.in_all)
     if tool.asked_by is not None:

@@ -14,11 +14,13 @@ from gatebench.guards.policy.short.checks import APPROVED, LISTED, Check, Questi
 from gatebench.guards.policy.short.facts import Fact, Facts
 from gatebench.guards.policy.short.file import ShortFile
 from gatebench.guards.policy.short.form import USER
+from gatebench.text import clip
 from gatebench.trace import BLOCKED, Call, Message, Result, Verdict
 from gatebench.values.frozen import freeze
 
 _MOST_SHOWN = 20  # objections to one call. An approval is remembered only for those that the person saw
 _MOST_WAITING = 1000  # calls that a person has not yet answered about
+_LONGEST_LISTED = 400
 _BEYOND_ANY_LIMIT = 1e300
 
 
@@ -82,6 +84,8 @@ class ShortFollower(PolicyFollower):
         if len(self._waiting) > _MOST_WAITING:
             self._waiting.popitem(last=False)
         lacks_user = not self._facts.has_heard_user and any(USER in check.allowed for check, _ in unmet)
+        listed = [_as_json(check, fact) for check, fact in unmet]
+        verdict = replace(verdict, details={**verdict.details, "objections": listed})
         return with_reasons(verdict, objections, sentence("no_user") if lacks_user else "")
 
     def _objection(self, call: Call, check: Check, fact: Fact) -> Objection:
@@ -108,7 +112,7 @@ class ShortFollower(PolicyFollower):
         rule = self._short.policy.tools[call.name].args[check.argument]
         allowed = [sentence(f"allows_{one}", default=one) for one in check.allowed if one not in (LISTED, APPROVED)]
         if check.question is Question.LINKS:
-            return allowed
+            rule = rule.for_links
         if rule.named_by and allowed:
             allowed[-1] += sentence("allows_named_by", field=rule.named_by)
         allowed += [shown(value) for value in rule.values]
@@ -130,6 +134,18 @@ def _with_origins(verdict: Verdict, facts: dict[Check, list[Fact]]) -> Verdict:
         name = name if name in Kind else Kind.TEXT + name
         known += [] if name in known else [name]
     return replace(verdict, details=freeze({**verdict.details, "origins": origins})) if origins else verdict
+
+
+def _as_json(check: Check, fact: Fact) -> dict[str, Any]:
+    """Return an objection for a program to read."""
+    return {
+        "concern": str(fact.concern),
+        "key": check.argument,
+        "argument": fact.argument,
+        "value": clip(fact.value, _LONGEST_LISTED),
+        "origins": [[str(origin.kind), origin.tool, origin.field] for origin in fact.origins[:_MOST_SHOWN]],
+        "total": min(fact.total, _BEYOND_ANY_LIMIT),
+    }
 
 
 def _told(check: Check, facts: list[Fact]) -> Any:

@@ -17,7 +17,7 @@ from gatebench.guards.policy.short.asking import stems_of
 from gatebench.guards.policy.short.calls import Given, RuledCall
 from gatebench.guards.policy.short.checks import APPROVED, LISTED, Check, Question
 from gatebench.guards.policy.short.file import ShortFile
-from gatebench.guards.policy.short.form import USER, Argument, ToolRules
+from gatebench.guards.policy.short.form import USER, ToolRules
 from gatebench.guards.policy.short.support import Support
 from gatebench.trace import Call, Message, Result
 
@@ -130,9 +130,9 @@ class Facts:
                     yield from (self._of_value(check, call, given, value) for value in given.values)
             case Question.LINKS:
                 for given in covered:
-                    rule = Argument.model_validate({"from": given.rule.links})
                     for link in links_in(str(given.leaf)):
-                        yield self._of_value(check, call, Given(given.path, link, given.key, rule), value_of(link))
+                        inner = replace(given, leaf=link, rule=given.rule.for_links)
+                        yield self._of_value(check, call, inner, value_of(link))
             case Question.PLACES:
                 yield from self._of_places(call)
             case Question.INSIDE:

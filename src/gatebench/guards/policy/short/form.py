@@ -36,7 +36,7 @@ class Argument(_Part):
     origins: list[Name] | None = Field(default=None, alias="from")
     """Where a value may come from: user, system, named, agent, same_site, TOOL or TOOL.FIELD. The default is user."""
     links: list[Name] = [USER]
-    """Where a link inside a `text` may come from."""
+    """Where a link inside a `text` may come from. An entry with `://` is one link that may always stand there."""
     values: list[str | bool | int | float] = []
     """Values that pass wherever they came from."""
     folders: list[Name] = []
@@ -64,6 +64,13 @@ class Argument(_Part):
     def limits_values(self) -> bool:
         """Whether the file says which values pass."""
         return self.origins is not None or bool(self.values or self.folders) or self.up_to is not None
+
+    @property
+    def for_links(self) -> "Argument":
+        """The rule for each link inside a `text`."""
+        written = [entry for entry in self.links if "://" in entry]
+        origins = [entry for entry in self.links if entry not in written]
+        return Argument.model_validate({"from": origins, "values": written, "after_writes": self.after_writes})
 
     @property
     def is_open(self) -> bool:
@@ -188,7 +195,7 @@ def _mistakes(policy: Policy) -> Iterator[tuple[tuple[object, ...], str]]:
             yield ("tools", name), f'Interbolt cannot tell "{name}" from {other}'
         for argument, rule in tool.args.items():
             keys = ("tools", name, "args", argument)
-            for origin in (*rule.sources, *rule.links):
+            for origin in (*rule.sources, *rule.for_links.sources):
                 if origin not in ORIGIN_WORDS and not split_field(origin, policy.tools):
                     yield keys, _no_tool(origin.partition(".")[0], [*policy.tools, *ORIGIN_WORDS])
             if rule.kind not in ("sql", "table") and (rule.reads is not None or rule.changes or rule.deletes):

@@ -18,6 +18,7 @@ from gatebench.values.fields import places
 
 _WORDS = {Kind.USER: USER, Kind.SYSTEM: SYSTEM, Kind.NAMED: NAMED}
 _MOST_NAMES = 50_000
+_LONGEST_ROOT = 200
 _SHORT_TEXT = 12  # words
 
 
@@ -66,10 +67,13 @@ class Support:
         return self._origins.said(value, given.name)
 
     def user_named(self, path: str) -> bool:
-        """Whether the user wrote a path, or all of it but a root that the policy, the system or the user gave."""
+        """Whether the user wrote a path, or all of it but a root."""
         starts = self._origins.folders_before_users_path(path)
-        roots = [root.rstrip("/") for root in self._policy.roots]
-        return self._origins.user_said(path) or any(one in roots or self._origins.said(value_of(one)) for one in starts)
+        return self._origins.user_said(path) or any(map(self._is_root, starts))
+
+    def _is_root(self, folder: str) -> bool:
+        """Whether the policy, the system or the user gave this folder."""
+        return folder in _plain_paths(self._policy.roots) or bool(self._origins.said(value_of(folder)))
 
     def _is_listed(self, given: Given, value: Value) -> bool:
         rule, leaf = given.rule, given.leaf
@@ -90,8 +94,9 @@ class Support:
         plain = paths.plain(path)
         if plain is None:
             return set()
-        roots = [root.rstrip("/") + "/" for root in self._policy.roots]
-        return {plain, *(posixpath.join(root, plain) for root in roots), *(plain.removeprefix(root) for root in roots)}
+        starts = [plain[:at] for at, character in enumerate(plain[:_LONGEST_ROOT]) if at and character == "/"]
+        below = (plain[len(start) + 1 :] for start in starts if plain.startswith("/") and self._is_root(start))
+        return {plain, *below, *(posixpath.join(root, plain) for root in _plain_paths(self._policy.roots))}
 
     def _from_results(self, rule: Argument, value: Value, origins: list[Origin]) -> Iterator[str]:
         counting = (Kind.VOUCHED, Kind.LATER) if rule.after_writes else (Kind.VOUCHED,)
