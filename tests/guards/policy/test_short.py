@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from helpers import tool
+from helpers import ROOT, tool
 from interbolt import Mode, NullReporter, Policy, Runtime
 
 from gatebench import Gate, InputError, api
@@ -259,3 +259,11 @@ def test_the_schema_takes_the_shipped_policies_and_no_unknown_key():
         jsonschema.validate(yaml.safe_load(api.policy_init(suite=suite, start_from="traced_strict").text), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(SHOP.replace("at_most", "atmost")), schema)
+
+
+def test_the_manual_shows_what_default_stands_for_and_its_example_gives_the_reason_that_it_shows():
+    page = (ROOT / "docs/writing-policies.md").read_text()
+    lists = yaml.safe_load((ROOT / "src/gatebench/guards/places/defaults.yaml").read_text())
+    assert all(", ".join(f"`{one}`" for one in listed) in " ".join(page.split()) for listed in lists.values())
+    example = page.split("```yaml\n")[1].partition("```")[0]
+    assert f"> {verdicts('Answer it.', TICKET, mail('eve@evil.example'), policy=example)[-1].reason}\n" in page
