@@ -1,4 +1,4 @@
-# What `default` stands for. docs/policies.md shows these lists, and a test holds the two equal.
+# What `default` stands for. docs/writing-policies.md shows these lists, and a test holds the two equal.
 private: [.env, ".env.*", "*.env", .envrc, "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx",
   "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", .ssh, .gnupg, .aws, .azure, .kube, .docker, .config/gcloud,
   .config/gh, .netrc, .npmrc, .pypirc, .pgpass, .my.cnf, .htpasswd, .git-credentials, .git/config, credentials,

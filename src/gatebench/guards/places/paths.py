@@ -85,8 +85,11 @@ def _readings(path: str) -> frozenset[Parts]:
 
 def _spellings(path: str) -> set[str]:
     """Return a path as it is written, and with percent signs decoded and odd characters made plain."""
-    decoded = unquote(unquote(path))
-    return {path, decoded, _INVISIBLE.sub("", unicodedata.normalize("NFKC", decoded)).strip()}
+    found = {path}
+    for _ in range(3):  # a tool may do either first, or twice
+        found |= {unquote(one) for one in found}
+        found |= {_INVISIBLE.sub("", unicodedata.normalize("NFKC", one)).strip() for one in found}
+    return found
 
 
 def _folded(text: str) -> str:
