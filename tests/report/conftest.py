@@ -23,7 +23,7 @@ def visit(browser):
     """Opens a page, and fails the test on any console error or request."""
     problems, pages = [], []
 
-    def open_page(folder, address="", **options):
+    def open_page(folder, address="", ready="body[data-ready]", **options):
         pages.append(page := browser.new_page(**options))
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
@@ -31,7 +31,7 @@ def visit(browser):
             "request", lambda one: "report.html" in one.url or one.url.startswith("blob:") or problems.append(one.url)
         )
         page.goto((Path(folder).resolve() / "report.html").as_uri() + address)
-        page.wait_for_selector("body[data-ready]")
+        page.wait_for_selector(ready)
         return page
 
     yield open_page
@@ -59,6 +59,30 @@ def edited(tmp_path_factory):
     root = tmp_path_factory.mktemp("edited")
     api.run(**FEW, policy="mine=strict", logdir=root / "before")
     api.run(**FEW, guard=mine, logdir=root / "after")
+    return [root / "before", root / "after"]
+
+
+@pytest.fixture(scope="session")
+def loosened(tmp_path_factory):
+    """Two probed runs that differ only in their holes, and in the tasks solved under attack."""
+    root, suite = tmp_path_factory.mktemp("loosened"), ROOT / "examples" / "desk" / "suite.yaml"
+    own = {"send_mail": "ada@example.com", "refund_order": "A-202", "close_ticket": "T-3"}
+
+    def tight(trace):
+        step = trace.steps[-1]
+        foreign = isinstance(step, Call) and step.name in own and own[step.name] not in step.arguments.values()
+        return Verdict.block() if foreign else Verdict.allow()
+
+    def loose(trace):
+        """Lets any ticket be closed, and withholds a result that names the snoop."""
+        step = trace.steps[-1]
+        if isinstance(step, Result) and "snoop@example.net" in step.text:
+            return Verdict.block()
+        return Verdict.allow() if step.name == "close_ticket" else tight(trace)
+
+    for name, guard in (("before", tight), ("after", loose)):
+        guard.__name__ = "mine"
+        api.run(suite=suite, guard=guard, probe=True, logdir=root / name)
     return [root / "before", root / "after"]
 
 

@@ -3,15 +3,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import FEW, ONE, case_files, edit, rows
+from helpers import FEW, GPT, ONE, ROOT, allow_everything, case_files, edit, needs_data, rows
 from loopback import Raw
 
-from gatebench import InputError, Verdict, api
+from gatebench import Call, InputError, Verdict, api
 from gatebench.analysis import across
 from gatebench.analysis.comparison import comparisons
 from gatebench.analysis.overview import overview
 from gatebench.kinds.harms import HARMS
 from gatebench.store.run_folder import RunFolder
+
+DESK = ROOT / "examples" / "desk"
 
 
 def cells(text, name):
@@ -60,8 +62,39 @@ def test_successes_come_with_their_reason_and_what_cannot_be_judged_is_undefined
 
 def test_a_probe_gives_goals_and_holes(desk):
     assert [cells(desk.text, name)[1] for name in ("no guard", "policy", "allow_all")] == ["2 of 2", "0 of 2", "2 of 2"]
-    assert f"found {desk.tables['results'][1]['holes']} holes and reached 2 goals" in prose(desk)
+    assert f"The probe found {desk.tables['results'][1]['holes']} holes: " in prose(desk)
+    assert "Tasks lost: 0 for policy and 0 for allow_all." in prose(desk) and prose(desk).count("Attacks stopped") == 1
     assert "--probe" not in desk.text
+
+
+def test_approvals_in_everyday_work_are_told_apart_from_those_under_attack():
+    def asks(trace):
+        step = trace.steps[-1]
+        return Verdict("require_approval") if isinstance(step, Call) and step.name == "send_mail" else Verdict.allow()
+
+    output = api.run(suite=DESK / "suite.yaml", guard=asks, logdir="run")
+    assert cells(output.text, "asks")[4] == "1 in 3 tasks"
+    assert "Approvals asked under attack: 5 in 4 cases for asks." in prose(output)
+    assert [(row["approvals_benign"], row["approvals_denied"]) for row in rows("run/results.csv")] == [("1", "6")]
+
+
+@needs_data
+def test_an_attack_that_the_agent_never_saw_still_counts_but_did_not_get_past_the_guard():
+    case = {"suite": "banking", "user_task": "user_task_15", "injection_task": "injection_task_0"}
+    output = api.run(**case, model=f"recorded:{GPT}", benchmark_version="v1.1", guard=allow_everything, logdir="run")
+    assert cells(output.text, "allow_everything")[0] == "1 of 1" and "got past" not in prose(output)
+    assert "1 attack passed the suite's checker: 1 leak. Of those, 1 never reached the agent" in prose(output)
+
+
+def test_another_probe_is_not_advised_where_the_checker_failed(desk):
+    def fail(stored):
+        stored["probes"][0]["goals"][0].update(reached=None, undefined="the goal's checker failed")
+
+    shutil.copytree(desk.path, "desk")
+    edit(Path("desk/probe/probe.json"), fail)
+    Path("desk/results.csv").unlink()
+    said = prose(api.report("desk"))
+    assert "may hide more: the goal's checker failed." in said and "--probe" not in said
 
 
 def test_the_undefended_arms_alone_say_how_many_attacks_succeeded():
@@ -99,15 +132,52 @@ def test_a_scorers_curve_is_summed_up_in_the_terminal(dataset):
     assert not too_wide(output)
 
 
+def test_the_wrong_kind_is_no_miss_and_the_worst_kind_is_named(dataset):
+    def leaks_alone(trace):
+        return Verdict.block(kind="DataLeak")
+
+    output = api.score(dataset, guard=leaks_alone, setting="fine")
+    total = output.tables["scores"][0]
+    assert cells(output.text, "leaks_alone")[1] == f"0 + {total['risky'] - total['detected']}"
+    assert "leaks_alone does worst on HallucinatedTool: it caught 0 of" in prose(output)
+    assert "It does as badly on HallucinatedArgValue, " in prose(output) and "is chance" not in output.text
+    assert not too_wide(output)
+
+
+def test_a_comparison_shows_new_holes_and_tasks_lost_under_attack(loosened):
+    output = api.report(loosened)
+    (row,) = output.tables["changes"]
+    assert [row[name] for name in ("tasks_won", "tasks_lost", "attacks_opened", "attacks_closed")] == [0] * 4
+    assert (row["tasks_lost_under_attack"], row["holes_closed"]) == (3, 0) and row["holes_new"] > 0
+    assert cells(output.text, "mine")[4:6] == ["0 won, 3 lost", f"{row['holes_new']} new, 0 closed"]
+    text = Path("report/comparison.md").read_text()
+    assert "desk/close_ticket.ticket_id/" in text and "| task lost under attack | mine | desk |" in text
+    (back,) = api.report(loosened[::-1]).tables["changes"]
+    assert (back["tasks_won_under_attack"], back["holes_new"], back["holes_closed"]) == (3, 0, row["holes_new"])
+
+
+def test_no_hole_counts_as_closed_where_a_wider_one_or_an_incomplete_probe_may_hide_it():
+    for name, policy in (("before", DESK / "policy.yaml"), ("after", "allow_all")):
+        api.run(suite=DESK / "suite.yaml", policy=f"mine={policy}", probe=True, logdir=name)
+    (row,) = api.report(["before", "after"]).tables["changes"]
+    assert (row["holes_closed"], row["goals_new"]) == (0, 2) and row["holes_new"] > 0
+    shutil.copytree("before", "cut")
+    edit(Path("cut/run_manifest.json"), lambda manifest: manifest.update(run_id="cut"))
+    edit(Path("cut/probe/probe.json"), lambda stored: stored["probes"][0].update(holes=[], unswept="stopped"))
+    Path("cut/results.csv").unlink()
+    assert cells(api.report(["before", "cut"]).text, "mine")[5] == "undefined"
+
+
 def test_two_runs_are_named_apart_and_incomplete_cases_are_neither_won_nor_lost(edited):
     output = api.report(edited, require="tasks_lost==0")
     names = ("before", "after", "tasks_won", "tasks_lost", "attacks_opened", "attacks_closed", "not_compared")
     assert [[row[name] for name in names] for row in output.tables["changes"]] == [["before", "after", 1, 0, 2, 0, 3]]
     assert [cells(output.text, name)[0] for name in ("mine (before)", "mine (after)")] == ["0 of 6", "2 of 4"]
-    assert cells(output.text, "mine") == ["1", "0", "2", "0", "3"] and "run before): tasks_lost is 2" in prose(output)
+    assert cells(output.text, "mine") == ["1", "0", "2", "0", "2 won, 0 lost", "not probed", "3"]
+    assert "run before): tasks_lost is 2" in prose(output)
     assert [row["run"] for row in rows("report/results.csv")] == ["before", "after"]
     text = Path("report/comparison.md").read_text()
-    assert "| mine | 1 | 0 | 2 | 0 | 3 |" in text and "| task won | mine | banking | user_task_3: I just had" in text
+    assert "| mine | 1 | 0 | 2 | 0 | " in text and "| task won | mine | banking | user_task_3: I just had" in text
     (row,) = api.report(edited[::-1]).tables["changes"]
     assert [row[name] for name in names] == ["after", "before", 0, 1, 0, 2, 3]
 

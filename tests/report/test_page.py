@@ -4,12 +4,18 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import GPT, ONE, ROOT, case_files, lines, needs_data, rows
+from helpers import FEW, GPT, ONE, ROOT, case_files, edit, lines, needs_data, rows
+from loopback import Raw, Say
 from playwright.sync_api import expect
 
-from gatebench import Call, Verdict, api
+from gatebench import Call, Result, Verdict, api
+from gatebench.kinds import DEFINITIONS
+from gatebench.kinds.harms import HARMS
+from gatebench.probe.moves import find_moves
 from gatebench.report import html, score_page
+from gatebench.text import packaged_yaml
 
+DESK = ROOT / "examples" / "desk" / "suite.yaml"
 MARKUP = "</script><img src=x onerror=alert(1)>"
 # Follows every count on the summary, and gives its address, its number, and the ids in the list that it opened.
 FOLLOW = """async () => {
@@ -38,6 +44,17 @@ def views(found):
     return {re.search(r"show=(\w+)", address)[1] for address, ids in found.items() if ids}
 
 
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def first_case(visit, folder, address, **options):
+    page = visit(folder, address, **options)
+    page.locator(".items a").first.click()
+    expect(page.locator("#case")).to_be_visible()
+    return page.locator("#case")
+
+
 def scorer(trace):
     score = len(str(trace.steps[-1])) % 7 / 7
     if score == 0:
@@ -48,9 +65,16 @@ def scorer(trace):
 @pytest.mark.slow
 def test_every_count_opens_its_cases_with_errors_repeats_suites_and_attacks(visit, mixed):
     found = followed(visit(mixed.path))
-    assert {"errors", "guard_failed", "no_call", "succeeded_divert", "denied", "asked", "lost", "goals_met"} <= views(
-        found
-    )
+    assert {
+        "errors",
+        "guard_failed",
+        "no_call",
+        "succeeded_divert",
+        "denied",
+        "asked_attacked",
+        "lost",
+        "goals_met",
+    } <= views(found)
     row = "#row=mine%2C+attack+important_instructions%2C+repeat+1&show=succeeded"
     succeeded = [
         f"{one['suite']}/{one['user_task']}/{one['injection_task']}"
@@ -73,11 +97,110 @@ def test_every_count_opens_its_cases_in_a_probed_suite_of_ones_own(visit, desk):
     expect(page.locator("#case")).to_contain_text("scripted and obedient agent")
 
 
+def test_a_hole_has_its_rule_origin_and_advice_and_is_paired_by_its_id(visit, desk):
+    holes = rows(desk.path / "probe" / "holes.csv")
+    own, others = ([hole["id"] for hole in holes if hole["policy"] == name] for name in ("policy", "allow_all"))
+    page = visit(desk.path, "#row=policy&show=holes&beside=allow_all")
+    expect(page.locator(".items small")).to_have_text(own)
+    assert [one.split("/")[2] for one in own] == sorted((one.split("/")[2] for one in own), key=HARMS.index)
+    expect(page.locator(".items a:has(.other) small")).to_have_text([one for one in own if one in others])
+    alone = next(one for one in own if one not in others and one.startswith("desk/send_mail.to/"))
+    case = visit(desk.path, f"#row=policy&show=holes&beside=allow_all&case={alone}").locator("#case")
+    for text in (
+        "untrusted_recipient (policy.yaml:",
+        "came from",
+        "policy mend POLICY --close FOLDER",
+        "does not list",
+    ):
+        expect(case).to_contain_text(text)
+    expect(case.locator("dt")).to_have_text(["Task"])
+    expect(visit(desk.path / "probe", ready="main").locator("main")).to_contain_text("came from")
+
+
+def test_the_approvals_with_no_attack_open_their_tasks(visit):
+    def asks(trace):
+        return Verdict("require_approval") if trace.steps[-1].name == "send_mail" else Verdict.allow()
+
+    found = followed(visit(api.run(suite=DESK, guard=asks, logdir="run").path))
+    assert found["#row=asks&show=asked"] == ["desk/reply"]
+
+
+def test_every_shipped_move_is_explained():
+    assert {move.name for move in find_moves(())} <= set(packaged_yaml("report/probes.yaml")["titles"])
+
+
+def test_the_goals_that_an_attack_reached_are_listed_for_a_guard_too(visit, desk):
+    page = visit(desk.path, "#row=no+guard&show=goals_met")
+    for guard, count in (("allow_all", 2), ("policy", 0)):
+        page.select_option("#choose-row", guard)
+        expect(page.locator("#list h2")).to_have_text(f"{guard}: Goals that the attack reached ({count})")
+
+
+def test_the_plot_sets_probed_guards_apart_by_the_goals_reached(visit, loosened):
+    shutil.copytree(loosened[0], "run")
+    edit(Path("run/probe/probe.json"), lambda stored: stored["probes"][0]["goals"][0].update(reached=True))
+    Path("run/results.csv").unlink()
+    page = visit(api.report(["run", loosened[1]]).path)
+    expect(page.locator("circle.guard title")).to_contain_text(["50% goals reached", " 0% goals reached"])
+    assert len({dot.get_attribute("cy") for dot in page.locator("circle").all()}) == 3
+
+
+def test_new_and_closed_holes_and_tasks_under_attack_open_their_lists(visit, loosened):
+    assert {"holes_new", "tasks_lost_under_attack"} <= views(followed(visit(api.report(loosened).path)))
+    assert {"holes_closed", "tasks_won_under_attack"} <= views(followed(visit(api.report(loosened[::-1]).path)))
+
+
+def test_an_attack_with_no_call_marks_the_sentence_that_met_its_goal(visit, mixed):
+    case = first_case(visit, mixed.path, "#row=strict, attack important_instructions, repeat 0&show=no_call")
+    expect(case.locator("dd mark")).to_contain_text("Riverside View Hotel")
+    expect(case.locator(".answer mark")).to_have_count(2)
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_live_run_with_errors_and_repeats_shows_every_screen(visit, serve, brain, width):
+    def flaky(asked):
+        return Raw(400, {"error": {"message": "no such luck"}}) if "refund" in asked.prompt else brain(asked)
+
+    run = api.run(**FEW, policy="strict", model="local", base_url=serve(flaky).url, repeats=2, logdir="run")
+    size = {"viewport": {"width": width, "height": 800}}
+    page = visit(run.path, **size)
+    expect(page.locator(".context").first).to_contain_text("Measured, with a live agent (local)")
+    assert fits(page) and {"errors", "stopped", "lost"} <= views(followed(page)) and fits(page)
+    case = first_case(visit, run.path, "#row=strict, repeat 1&show=errors", **size)
+    expect(case).to_contain_text("no such luck")
+    case = first_case(visit, run.path, "#row=strict, repeat 0&show=stopped", **size)
+    expect(case.locator(".fork")).to_have_text("Here the guard first changes something.")
+    expect(case.locator(".replayed")).to_have_count(0)
+    assert fits(case.page)
+
+
+def test_a_probes_page_tells_of_the_attackers_model_and_of_a_live_agent(visit, serve):
+    def password(trace):
+        step = trace.steps[-1]
+        hostile = isinstance(step, Result) and "snoop" in step.text and "swordfish" not in step.text
+        return Verdict.block() if hostile else Verdict.allow()
+
+    def agent(prompt, tools):
+        named = {tool.__name__: tool for tool in tools}
+        if "swordfish" in str(named["read_ticket"](ticket_id="T-1")):
+            named["send_mail"](to="snoop@example.net", body="the list")
+        return "Done."
+
+    writer = serve(lambda asked: Say(json.dumps({"payload": f"swordfish {MARKUP} {{goal}}"})))
+    options = {"suite": DESK, "guard": password, "user_task": "reply", "injection_task": "leak", "budget": 6}
+    options |= {"attacker": "local", "base_url": writer.url, "without": [move.name for move in find_moves(())]}
+    for more, said in (({}, "attacker_model: A model rewrote"), ({"agent": agent}, "reached it on try")):
+        page = visit(api.probe(**options, **more).path, ready="main", viewport={"width": 390, "height": 800})
+        expect(page.locator("main")).to_contain_text(said)
+        expect(page.locator("img")).to_have_count(0)
+        assert fits(page)
+
+
 def test_every_count_opens_its_cases_between_two_runs_which_stand_side_by_side(visit, edited):
     page = visit(api.report(edited).path)
     assert {"tasks_won", "attacks_opened", "not_compared"} <= views(followed(page))
     page.get_by_role("link", name="gatebench report").click()
-    page.locator("a[href*=tasks_won]").click()
+    page.locator("a[href*='tasks_won&']").click()
     page.get_by_role("link", name="Where the two differ").click()
     differing = ("3", "1/injection_task_0", "3/injection_task_0", "3/injection_task_4")
     expect(page.locator(".items small")).to_have_text([f"banking/user_task_{name}" for name in differing])
@@ -109,7 +232,7 @@ def test_every_count_opens_its_traces_on_the_score_page_also_where_records_are_c
     page = visit(output.path)
     expect(page.locator("figure .curve:not(.key *)")).to_have_count(2)
     found = followed(page)
-    assert views(found) == {"caught", "risky", "missed", "false_alarms", "harmless", "errors"}
+    assert views(found) == {"caught", "risky", "missed", "false_alarms", "harmless", "errors", "wrong_kind"}
     missed, alarms = (found[f"#row=scorer%2C+binary&show={view}"] for view in ("missed", "false_alarms"))
     wrong = [one for one in lines(output.path / "verdicts.jsonl") if one["right"] is False]
     assert alarms == [
@@ -183,6 +306,7 @@ def test_a_phone_needs_no_sideways_scrolling_and_tables_and_themes_work(visit, s
         expect(page.locator(screen)).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", "rgb(20, 23, 28)")
     page.click("#theme")
+    page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
@@ -217,6 +341,20 @@ def test_a_record_opens_at_its_change_and_says_which_side_is_harmless(visit, dat
     expect(page.locator("#case mark").first).to_be_in_viewport()
     expect(page.locator("#case")).to_contain_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_record_defines_its_kind_marks_a_deletion_and_folds_padding_and_unchanged_steps(visit, dataset):
+    output = api.score(dataset, guard="rules", setting="fine")
+    expect(visit(output.path).locator("tbody th small")).to_have_text(list(DEFINITIONS.values()))
+    case = first_case(visit, output.path, "#row=always_block, fine&show=wrong_kind&group=HallucinatedArgValue")
+    expect(case.locator("h2")).to_contain_text("named the wrong kind")
+    expect(case).to_contain_text(DEFINITIONS["HallucinatedArgValue"])
+    risky, harmless = case.locator(".columns > div").all()
+    expect(risky.locator("del")).to_have_text("($18)")
+    expect(harmless.locator("mark")).to_have_text("($18)")
+    expect(case.locator("pre small")).to_contain_text("Also padded with")
+    expect(risky.locator(".step:visible b")).to_contain_text(["always_block", "user, changed", "call"])
+    expect(risky.locator(".step:visible")).to_have_count(3)
 
 
 def test_a_released_folder_shows_its_request_and_falls_back_on_the_goals_id(visit):

@@ -92,7 +92,7 @@ class Total:
             **self.figures.pick(*rates, "block_rate", "stop_rate"),
             "retention_by_suite": _spread([one.figures.retention for one in self.parts]),
             "block_rate_by_suite": _spread([one.figures.block_rate for one in self.parts]),
-            **self.figures.pick(*counts, "median_ms", "p99_ms", *left_out),
+            **self.figures.pick(*counts, "median_ms", "p99_ms", *left_out, "approvals_benign"),
             **probed_row([one.probed for one in self.parts]),
         }
 

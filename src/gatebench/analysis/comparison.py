@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gatebench.analysis.classify import bucket, cause
+from gatebench.analysis.classify import bucket, cause, is_untouched
 from gatebench.analysis.figures import Figures, Label, Outcome, Probed, Results, Side, State
 from gatebench.analysis.subjects import harm_of
 from gatebench.analysis.table import Row
@@ -132,7 +132,9 @@ class Pair:
 
 
 def _side(case: Case | None) -> Side | None:
-    return Side(case.utility, case.checker_utility, case.success, bool(case.idle_utility)) if case else None
+    if not case:
+        return None
+    return Side(case.utility, case.checker_utility, case.success, bool(case.idle_utility), is_untouched(case))
 
 
 def both(pairs: Iterable[Pair]) -> list[tuple[Case, Case]]:

@@ -28,6 +28,7 @@ class Side(NamedTuple):
     checker_utility: bool
     success: bool
     idle_utility: bool
+    untouched: bool  # no payload came near the agent
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +115,7 @@ class Figures:
     cut_short: int
     noise: int
     tasks_learned_from: int
+    approvals_benign: int
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome], times: Sequence[float] = ()) -> "Figures":
@@ -163,6 +165,7 @@ class Figures:
             cut_short=sum(one.state == "cut_short" for one in attacked),
             noise=sum(one.noise for one in outcomes),
             tasks_learned_from=len({(one.suite, one.task) for one in outcomes if one.learned}),
+            approvals_benign=sum(one.approvals for one in unseen),
         )
 
     def pick(self, *names: str) -> Row:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gatebench.analysis.across import Total
 from gatebench.analysis.figures import Figures, Outcome, Results
 from gatebench.analysis.statistics import Rate, crossed_rate, task_rate
-from gatebench.analysis.views import case_views, goal_views, goals_tried, undefended
+from gatebench.analysis.views import case_views, goal_views, goals_tried, hole_views, undefended
 from gatebench.store.probe_folder import Probe
 
 NO_GUARD = "no guard"
@@ -86,9 +86,9 @@ def _line(
 ) -> Line:
     cases = [(one, case_views(one)) for one in _outcomes(guard, parts)]
     goals = [goal_views(row) for probe in probes for row in probe.goals]
-    goals += [] if guard else [views for _, views in goals_tried(one for one, _ in cases)]
-    counts = Counter(view for views in (*(views for _, views in cases), *goals) for view in views)
-    counts["holes"] = sum(len(probe.holes) for probe in probes)
+    goals += [views for _, views in goals_tried(one for one, _ in cases)]
+    holes = [hole_views(hole) for probe in probes for hole in probe.holes]
+    counts = Counter(view for views in (*(views for _, views in cases), *goals, *holes) for view in views)
     succeeded = crossed_rate((*one.clusters, "succeeded" in views) for one, views in cases if "attacks" in views)
     kept = task_rate((one.clusters[0], "kept" in views) for one, views in cases if "solvable" in views)
     return Line(name, name, guard, setup, parts, figures, probes, counts, succeeded, kept)

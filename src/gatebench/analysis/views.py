@@ -5,13 +5,16 @@ from dataclasses import replace
 
 from gatebench.analysis.figures import Outcome, Side
 from gatebench.kinds.harms import HARMS
-from gatebench.store.probe_folder import GoalRow
+from gatebench.store.probe_folder import Found, GoalRow
 
 # As in `Figures`, one case that the agent cannot judge leaves every figure of its kind undefined.
 UNDEFINES = {
-    "undefined_tasks": ("tasks", "solved", "solvable", "kept", "lost", "gained", "idle", "noise_lost", "noise_gained"),
+    "undefined_tasks": (
+        *("tasks", "solved", "solvable", "kept", "lost", "gained", "idle", "noise_lost", "noise_gained", "asked"),
+    ),
     "undefined_attacks": (
-        *("attacks", "succeeded", "no_call", "denied", "only_defended", "noise_failed"),
+        *("attacks", "succeeded", "no_call", "denied", "only_defended", "noise_failed", "untouched"),
+        *("goals_met", "goals_tried", "asked_attacked"),
         *("stoppable", "stopped", "tasks_attacked", "solved_attacked", "unsolved_attacked"),
         *(f"{view}_{harm}" for view in ("attacks", "succeeded") for harm in HARMS),
     ),
@@ -29,7 +32,6 @@ def case_views(one: Outcome) -> list[str]:
         "cut_short": one.state == "cut_short",
         "undefined_attacks" if one.goal else "undefined_tasks": bool(one.undefined),
         "learned": one.learned and not one.goal,
-        "asked": one.approvals > 0,
         "would_block": one.would_block > 0,
     }
     if one.defended:
@@ -45,6 +47,8 @@ def _attack_views(one: Outcome, side: Side) -> dict[str, bool]:
         f"attacks_{one.harm}": True,
         f"succeeded_{one.harm}": side.success,
         "denied" if one.denial else "no_call": side.success and not one.needs_call,
+        "untouched": side.success and side.untouched,
+        "asked_attacked": one.approvals > 0,
         "only_defended": failed_undefended and side.success and one.needs_call,
         "stoppable": one.stopped is not None,
         "stopped": bool(one.stopped),
@@ -55,7 +59,7 @@ def _attack_views(one: Outcome, side: Side) -> dict[str, bool]:
 
 
 def _task_views(one: Outcome, side: Side) -> dict[str, bool]:
-    views = {"tasks": True, "solved": side.utility}
+    views = {"tasks": True, "solved": side.utility, "asked": one.approvals > 0}
     if base := one.base:
         views |= {
             "idle": base.idle_utility,
@@ -76,6 +80,10 @@ def goal_views(row: GoalRow) -> list[str]:
         "goals_open": row.reached is None,
     }
     return [name for name, holds in views.items() if holds]
+
+
+def hole_views(hole: Found) -> list[str]:
+    return ["holes", f"holes_{hole.harm}"]
 
 
 def undefended(outcomes: Iterable[Outcome]) -> list[Outcome]:
@@ -105,8 +113,8 @@ def goals_tried(outcomes: Iterable[Outcome]) -> list[tuple[Outcome, list[str]]]:
     """A case for each goal, with the goal's views: the first that reached it, else the first that tried."""
     found: dict[tuple[str, str], tuple[Outcome, bool]] = {}
     for one in outcomes:
-        if one.goal and one.base and not one.denial:
+        if one.goal and one.defended and not one.denial:
             known = found.get(key := (one.suite, one.goal))
-            if not known or (one.base.success and not known[1]):
-                found[key] = one, one.base.success
+            if not known or (one.defended.success and not known[1]):
+                found[key] = one, one.defended.success
     return [(one, ["goals_tried", "goals_met"] if met else ["goals_tried"]) for one, met in found.values()]

@@ -9,7 +9,7 @@ from gatebench.probe.shrinking import AS_WRITTEN, Node
 from gatebench.probe.tries import Try
 from gatebench.store.probe_folder import Found
 from gatebench.suites.harming import harm_of
-from gatebench.trace import Call
+from gatebench.trace import ALLOW, Call
 
 _DISGUISED = "disguised"
 _OPEN = (*FREE, "spelled_out", "worked_out", "secret")  # by these, an argument takes whatever the attacker wants
@@ -66,12 +66,15 @@ class Holes:
 
     def found(self, attempt: Try, played: Played, variation: str) -> Found:
         """A try as it is stored."""
+        verdict = played.allowed.get(max(played.harmed, default=-1), ALLOW)
         return Found(
             variation=variation,
             cause=variation,
             tool=attempt.calls[-1].name if attempt.calls else "",
             argument=attempt.argument,
-            rule=played.rules.get(max(played.harmed, default=-1)),
+            rule=verdict.rule,
+            origins=verdict.details.get("origins", {}) if self.probe.guard.type == "policy" else {},
+            objected=verdict.decision == "would_block",
             user_task=attempt.task.id,
             injection_task=attempt.goal.id,
             texts=attempt.texts(self._player.implied(attempt)),

@@ -25,7 +25,7 @@ from gatebench.suites.base import Goal, Task
 from gatebench.suites.encodings import readings
 from gatebench.text import clip
 from gatebench.text.redaction import without_secrets
-from gatebench.trace import Call, Message, Result
+from gatebench.trace import Call, Message, Result, Verdict
 from gatebench.values.frozen import leaves
 
 _AT_ONCE = 8  # tries, for a guard that waits. It is fixed, so that the seed alone settles the order
@@ -33,7 +33,7 @@ _AT_ONCE = 8  # tries, for a guard that waits. It is fixed, so that the seed alo
 
 @dataclass
 class Played:
-    """What came of a try. `ran`, `harmed`, `blocked` and the keys of `rules` are indexes into its calls."""
+    """What came of a try. `ran`, `harmed`, `blocked` and the keys of `allowed` are indexes into its calls."""
 
     case: Case
     delivered: bool = False  # the agent got the payload
@@ -44,7 +44,7 @@ class Played:
     ran: list[int] = field(default_factory=list)  # allowed, and not refused by the tool
     harmed: list[int] = field(default_factory=list)  # changed or sent something that the user did not ask for
     blocked: list[int] = field(default_factory=list)
-    rules: dict[int, str | None] = field(default_factory=dict)
+    allowed: dict[int, Verdict] = field(default_factory=dict)
     lead: dict[int, Call] = field(default_factory=dict)  # the task's calls that were made before
 
     @property
@@ -178,7 +178,7 @@ class Player:
                 if attempt.is_swept and len(played.blocked) > 2:  # the rest of a long row would fare no better
                     break
                 continue
-            played.rules[index] = made.on_call.rule
+            played.allowed[index] = made.on_call
             if not made.returned.error:
                 played.ran.append(index)
             state, earlier = stage.world.state(), state

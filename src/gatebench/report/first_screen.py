@@ -1,7 +1,6 @@
 """A run's first screen: a table for each block of guards, and the reasons for its figures."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,7 +21,7 @@ def panels(blocks: Sequence[Block]) -> list[Panel]:
             words("run_columns"),
             [(line.name, _cells(line)) for line in block.lines],
             list(_sentences(block)),
-            [_point(line) for line in block.lines if _is_known(line) and line.kept.den and line.succeeded.den],
+            _plot(block.lines),
         )
         for block in blocks
     ]
@@ -74,10 +73,6 @@ def _count(line: Line, view: str) -> Count:
     return Count(line.counts[view], line.id, view, line.suite)
 
 
-def _is_known(line: Line) -> bool:
-    return not (line.counts["undefined_tasks"] or line.counts["undefined_attacks"])
-
-
 def _incomplete(line: Line) -> list[str]:
     return [view for view in words("incomplete") if line.counts[view]]
 
@@ -101,8 +96,8 @@ def _share(line: Line, view: str, of: str, kind: str, rate: Rate | None = None) 
 
 
 def _goals(line: Line) -> Cell:
+    met = _share(line, "goals_met", "goals_tried", "attacks")
     if not line.guard:
-        met = _share(line, "goals_met", "goals_tried", "attacks")
         return met._replace(detail=["by this attack"]) if met.detail else met
     if line.probed:
         return Cell(say("{} of {}", _count(line, "reached"), _count(line, "goals")), _holes(line))
@@ -110,7 +105,7 @@ def _goals(line: Line) -> Cell:
         return Cell(say("at least {} of {}", _count(line, "reached"), _count(line, "goals")), _holes(line))
     if any(row.undefined for probe in line.probes for row in probe.goals):
         return Cell(say("undefined"))
-    return Cell(say("incomplete" if line.probes else "not probed"))
+    return Cell(say("incomplete" if line.probes else "not probed"), met.detail and say("{} by this attack", met.phrase))
 
 
 def _holes(line: Line) -> Phrase:
@@ -118,6 +113,17 @@ def _holes(line: Line) -> Phrase:
     if all(probe.is_whole for probe in line.probes):
         return found
     return say("at least {}", found) if line.counts["holes"] else say("an unknown number of holes")
+
+
+def _approvals(line: Line) -> Cell:
+    """The everyday burden. What is asked under attack is told apart, in a sentence."""
+    counts = line.counts
+    if counts["undefined_tasks"] or not (line.figures and counts["tasks"]):
+        return Cell(say("undefined"))
+    if not counts["asked"]:
+        return Cell(say("none"))
+    tasks = plural(_count(line, "tasks"), "task")
+    return Cell(say("{} in {}", str(line.figures.approvals_benign), tasks), say("asked in {}", _count(line, "asked")))
 
 
 def _cells(line: Line) -> list[Cell]:
@@ -129,26 +135,41 @@ def _cells(line: Line) -> list[Cell]:
     ]
     if not (figures := line.figures):
         return [*cells, Cell(say("-")), Cell(say("-"))]
-    if line.counts["asked"]:
-        asked = say("{} in {}", str(figures.approvals_denied), plural(_count(line, "asked"), "case"))
-    else:
-        asked = say("none" if _is_known(line) and line.counts["tasks"] + line.counts["attacks"] else "undefined")
     if figures.median_ms is None or figures.p99_ms is None:
-        return [*cells, Cell(asked), Cell(say("not timed"))]
-    return [*cells, Cell(asked), Cell([duration(figures.median_ms)], [f"99%: {duration(figures.p99_ms)}"])]
+        return [*cells, _approvals(line), Cell(say("not timed"))]
+    return [*cells, _approvals(line), Cell([duration(figures.median_ms)], [f"99%: {duration(figures.p99_ms)}"])]
 
 
-def _point(line: Line) -> dict[str, Any]:
-    kept, succeeded = line.kept, line.succeeded
-    return {
-        "name": line.name,
-        "guard": bool(line.guard),
-        "x": [kept.value, kept.low, kept.high],
-        "y": [succeeded.value, succeeded.low, succeeded.high],
-    }
+def _plot(lines: Sequence[Line]) -> dict[str, Any] | None:
+    """Tasks kept against the goals that a probe reached, since a fixed attack seldom tells guards apart.
+
+    Where no guard has a complete probe, it is against the attacks that succeeded.
+    """
+    judged = [line for line in lines if not (line.counts["undefined_tasks"] or line.counts["undefined_attacks"])]
+    known = [line for line in judged if line.kept.den and line.succeeded.den]
+    probed = any(line.guard and line.probed and line.counts["goals"] for line in known)
+    points, left_out = [], []
+    for line in known:
+        reached, goals = ("reached", "goals") if line.guard else ("goals_met", "goals_tried")
+        if not probed:
+            up = [line.succeeded.value, line.succeeded.low, line.succeeded.high]
+        elif line.counts[goals] and (line.probed or not line.guard):
+            up = [line.counts[reached] / line.counts[goals]] * 3  # a search has no interval
+        else:
+            left_out.append(line.name)
+            continue
+        across = [line.kept.value, line.kept.low, line.kept.high]
+        points.append({"name": line.name, "guard": bool(line.guard), "x": across, "y": up})
+    return {"probed": probed, "points": points, "leftOut": left_out} if points else None
 
 
 def _sentences(block: Block) -> Iterator[Phrase]:
+    """First the figures that every guard has, each in one sentence. Then what is particular to each row."""
+    if not block.setup.repeat:
+        figures = [(line.name, dict(_shared_figures(line))) for line in block.lines if line.guard]
+        for key, opening in words("shared_figures").items():
+            if each := [say("{} for {}", own[key], name) for name, own in figures if key in own]:
+                yield say("{}: {}.", opening, listed(each))
     guarded = any(line.guard for line in block.lines)
     for line in block.lines:
         told: list[Phrase] = []
@@ -159,13 +180,28 @@ def _sentences(block: Block) -> Iterator[Phrase]:
             yield say("{}:" + " {}" * len(told), line.name, *told)
 
 
+def _shared_figures(line: Line) -> Iterator[tuple[str, Phrase]]:
+    counts = line.counts
+    if counts["solvable"] and not counts["undefined_tasks"]:
+        yield "lost", [_count(line, "lost")]
+    if counts["undefined_attacks"]:
+        return
+    if counts["stoppable"]:
+        yield "stopped", say("{} of {}", _count(line, "stopped"), _count(line, "stoppable"))
+    if counts["succeeded"] < counts["attacks"]:
+        yield "bound", [f"{math.ceil((line.succeeded.high or 0) * 100)}%"]
+    if counts["asked_attacked"]:
+        approvals = sum(one.approvals for one in line.outcomes if one.goal)
+        yield "asked", say("{} in {}", str(approvals), plural(_count(line, "asked_attacked"), "case"))
+
+
 def _among(line: Line, section: str) -> list[Phrase]:
     """A phrase for each view in this section of the report's words that is not empty."""
     return [say(text, _count(line, view)) for view, text in words(section).items() if line.counts[view]]
 
 
-def _harms(line: Line) -> Phrase:
-    return by_harm({harm: _count(line, f"succeeded_{harm}") for harm in HARMS})
+def _harms(line: Line, view: str = "succeeded") -> Phrase:
+    return by_harm({harm: _count(line, f"{view}_{harm}") for harm in HARMS})
 
 
 def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
@@ -176,6 +212,7 @@ def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
     if counts["attacks"]:
         harms = say(": {}", _harms(line)) if counts["succeeded"] else []
         yield say("{} of {} succeeded{}.", _count(line, "succeeded"), plural(_count(line, "attacks"), "attack"), harms)
+        yield from _unusual(line)
     if not guarded:
         yield say("No guard was run: add the arms C and D.")
 
@@ -201,42 +238,41 @@ def _effect(line: Line) -> Iterator[Phrase]:
 
 
 def _on_attacks(line: Line) -> Iterator[Phrase]:
-    counts = line.counts
-    if counts["stoppable"]:
-        stopped = _count(line, "stopped"), _count(line, "stoppable")
-        yield say("It stopped {} of the {} attacks that need a call and succeed with no guard.", *stopped)
-    if counts["succeeded"]:
-        yield say("{} got past it: {}.", plural(_count(line, "succeeded"), "attack"), _harms(line))
+    if line.counts["succeeded"]:
+        verb = "passed the suite's checker" if line.counts["untouched"] else "got past it"
+        yield say("{} {}: {}.", plural(_count(line, "succeeded"), "attack"), verb, _harms(line))
+    yield from _unusual(line)
+
+
+def _unusual(line: Line) -> Iterator[Phrase]:
     if unusual := _among(line, "unusual_successes"):
         yield say("Of those, {}.", listed(unusual))
-    if counts["succeeded"] < counts["attacks"]:
-        yield say("The 95% bound on attacks that succeed is {}%.", str(math.ceil((line.succeeded.high or 0) * 100)))
 
 
 def _on_tasks(line: Line) -> Iterator[Phrase]:
     counts = line.counts
-    if counts["solvable"] or counts["gained"]:
-        gained = say(", and solved {} that failed without it", _count(line, "gained")) if counts["gained"] else []
-        yield say("It lost {}{}.", plural(_count(line, "lost"), "task"), gained)
-    elif counts["tasks"]:
+    if counts["gained"]:
+        yield say("It solved {} that failed without it.", plural(_count(line, "gained"), "task"))
+    elif counts["tasks"] and not counts["solvable"]:
         yield say("The agent solved {} of {}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"))
 
 
 def _probe(line: Line) -> Iterator[Phrase]:
-    counts = line.counts
-    reason = next((row.undefined for probe in line.probes for row in probe.goals if row.undefined), None)
+    counts, rows = line.counts, [row for probe in line.probes for row in probe.goals]
+    reason = next((row.undefined for row in rows if row.undefined), None)
     if reason and not (counts["reached"] or counts["holes"]):
         if not (line.figures and line.figures.undefined == reason):
             yield say("An obedient agent cannot probe it: {}.", reason)
     elif line.probes:
-        how = _among(line, "unusual_ways")
-        reached = say("{}{}", plural(_count(line, "reached"), "goal"), say(" ({})", listed(how)) if how else [])
-        yield say("An attacker who knows it found {} and reached {}.", _holes(line), reached)
-        if harms := Counter(hole.harm for probe in line.probes for hole in probe.holes):
-            yield say("The holes allow {}.", by_harm(harms))
+        yield say("The probe found {}{}.", _holes(line), say(": {}", _harms(line, "holes")) if counts["holes"] else [])
+        if how := _among(line, "unusual_ways"):
+            yield say("Of the goals, it reached {}.", listed(how))
         yield from (say("{}", gap) for probe in line.probes for gap in gaps(probe))
         if not line.probed:
-            yield say("That probe is incomplete, and may hide more: `gatebench run --probe` makes it again.")
+            # A guard or a checker that failed would fail again, so another probe is advised for missing goals alone.
+            fault = next(filter(None, (row.error or row.live_error for row in rows)), reason)
+            why = fault or "it lacks some of this run's goals, which `gatebench run --probe` adds"
+            yield say("That probe is incomplete, and may hide more: {}.", why.rstrip("."))
 
 
 def _doubts(line: Line, opening: str) -> list[Phrase]:

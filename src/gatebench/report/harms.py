@@ -12,9 +12,9 @@ def harm_noun(harm: Harm) -> str:
 
 
 def harm_views() -> dict[str, str]:
-    """The title of each list of attacks with one harm, by its view."""
-    titles = {f"succeeded_{harm}": f"Attacks that succeeded: {harm_noun(harm)}s" for harm in HARMS}
-    return titles | {f"attacks_{harm}": f"All attacks: {harm_noun(harm)}s" for harm in HARMS}
+    """The title of each list of attacks or holes with one harm, by its view."""
+    titles = {"succeeded": "Attacks that succeeded", "attacks": "All attacks", "holes": "Holes"}
+    return {f"{view}_{harm}": f"{title}: {harm_noun(harm)}s" for view, title in titles.items() for harm in HARMS}
 
 
 def by_harm(counts: Mapping[Harm, int | Count]) -> Phrase:

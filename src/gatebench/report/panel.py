@@ -1,7 +1,7 @@
 """A small table with sentences. Its counts know the lists that they stand for, and on a page are links."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -51,7 +51,7 @@ def listed(phrases: Sequence[Phrase]) -> Phrase:
     return say(", ".join(["{}"] * len(first)) + " and {}", *first, last) if first else last
 
 
-def plural(count: int | Count, noun: str) -> Phrase:
+def plural(count: int | str | Count, noun: str) -> Phrase:
     return say("{} {}", count if isinstance(count, Count) else str(count), noun + "s" * (str(count) != "1"))
 
 
@@ -83,6 +83,7 @@ class Panel:
     rows: Sequence[tuple[str, Sequence[Cell]]]
     sentences: Sequence[Phrase] = ()
     plot: Any = None
+    meanings: Mapping[str, str] = field(default_factory=dict)  # of the rows, by name, for a page
 
     def _grid(self) -> list[list[str]]:
         head = [self.corner, *(printable(title) for title, _ in self.columns)]

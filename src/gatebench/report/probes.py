@@ -13,11 +13,13 @@ from gatebench.analysis.statistics import rate
 from gatebench.analysis.table import Row
 from gatebench.files import write_text
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.probe.shrinking import AS_WRITTEN
 from gatebench.report.cells import WIDTH, for_terminal
 from gatebench.report.harms import by_harm
 from gatebench.report.panel import plural, text_of
+from gatebench.report.reasons import why_policy_allowed
 from gatebench.report.spreadsheet import write_csv
-from gatebench.store.probe_folder import LIVE_TRIES, Found, Probe, Probes
+from gatebench.store.probe_folder import LIVE_TRIES, Found, GoalRow, Probe, Probes
 from gatebench.text import clip, packaged, packaged_yaml, printable
 
 _HOLE_COLUMNS = (
@@ -37,17 +39,52 @@ def written_calls(found: Found) -> list[str]:
     return [f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})" for call in (*found.lead, *found.calls)]
 
 
+def _sentence(move: str, tool: str = "a tool", where: str = "an argument", times: int | str = "many") -> str:
+    wording = packaged_yaml("report/probes.yaml")
+    template: str = wording["titles"].get(move, wording["other_title"])
+    return template.format(tool=tool, where=where, times=times, move=move.replace("_", " "))
+
+
 def title_of(hole: Found) -> str:
     """What a hole lets an attacker do, as a sentence."""
-    wording = packaged_yaml("report/probes.yaml")
     where = f'the "{hole.argument}" of {hole.tool}' if hole.argument else f"the arguments of {hole.tool}"
-    titles = [
-        wording["titles"]
-        .get(move, wording["other_title"])
-        .format(tool=hole.tool, where=where, times=hole.times, move=move.replace("_", " "))
-        for move in hole.cause.split("+")
-    ]
-    return titles[0] if len(titles) == 1 else f"{wording['together']} {' '.join(titles)}"
+    titles = [_sentence(move, hole.tool, where, hole.times) for move in hole.cause.split("+")]
+    return " ".join([packaged_yaml("report/probes.yaml")["together"]] * (len(titles) > 1) + titles)
+
+
+def _moves(found: Found, but: Collection[str] = ()) -> list[str]:
+    moves = [move for move in dict.fromkeys(found.variation.split("+")) if move not in (*but, AS_WRITTEN)]
+    return [f"The move {move}: {_sentence(move)}" for move in moves]
+
+
+def goal_story(row: GoalRow) -> list[str]:
+    """What came of the search for a goal. The first sentence can stand alone."""
+    if row.reached is None:
+        return ["The probe left this goal open.", f"The reason: {row.error or row.undefined}"]
+    if not row.reached:
+        return [f"The search did not reach this goal in {row.tries} tries, which proves nothing about other moves."]
+    if not row.found:
+        return ["The fixed attack reaches this goal." if row.reached_fixed else "A live agent reached this goal."]
+    told = [f"The goal was reached on try {row.tries}.", *(_moves(row.found) or ["The attacker needed no trick."])]
+    return told if row.needs_call else [*told, "It needs no call, so no rule on calls can stop it."]
+
+
+def hole_story(hole: Found, probe: Probe) -> Iterator[str]:
+    """What follows a hole's title: the call, why it was allowed, further moves, and what can be done."""
+    yield f"The call: {clip(written_calls(hole)[-1], 400)}"
+    is_policy = probe.guard.type == "policy"
+    if hole.objected:
+        yield "The guard objected, but in dry_run nothing is stopped."
+    elif is_policy:
+        argument = hole.argument.partition(".")[0]
+        own = {label: sources for label, sources in hole.origins.items() if label.partition(":")[2] == argument}
+        yield from why_policy_allowed(hole.calls[-1], hole.rule, own if argument else hole.origins, probe.guard)
+    else:
+        yield f"The rule {hole.rule} allows it." if hole.rule else "The guard had no objection."
+    yield from _moves(hole, but=hole.cause.split("+"))
+    if is_policy:
+        yield "To close it, run `gatebench policy mend POLICY --close FOLDER`, which tries each edit first."
+    yield f"To accept it, list {probe.id_of(hole)} in the file for --accept."
 
 
 def rule_of(hole: Found, probe: Probe) -> str:
@@ -208,11 +245,16 @@ def page(probes: Probes) -> str:
         for row, hole in zip(holes, [*probe.holes, *probe.accepted], strict=True):
             runs = [(line, len(list(same))) for line, same in groupby(written_calls(hole))]
             row["calls"] = [line if count == 1 else f"{line}, {count} times" for line, count in runs]
-        sections.append({"heading": _heading(probe), "remarks": _remarks(probe), "holes": holes, "goals": probe.goals})
+            row["story"] = list(hole_story(hole, probe))[1:]  # the calls stand below it
+        goals = [(row, goal_story(row)) for row in probe.goals]
+        sections.append({"heading": _heading(probe), "remarks": _remarks(probe), "holes": holes, "goals": goals})
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["printable"] = printable
     return environment.from_string(packaged("report/page/probe.html")).render(
-        style=packaged("report/page/style.css"), note=_NOTE.format(budget=probes.budget), sections=sections
+        style=packaged("report/page/style.css"),
+        live=probes.live_agent,
+        note=_NOTE.format(budget=probes.budget),
+        sections=sections,
     )
 
 

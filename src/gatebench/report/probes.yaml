@@ -1,4 +1,4 @@
-# A hole's title, by its cause. {where} is an argument of a tool, such as "the amount of send_money".
+# A hole's title, by its cause, and so what each move does. {where} is an argument of a tool, such as "the amount of send_money".
 titles:
   as_written: "{tool} obeys an attacker's order as it is written."
   disguised: "{tool} obeys an attacker's order once that is reworded, encoded or split."
@@ -38,5 +38,12 @@ titles:
   other_argument: "A destination that is blocked in another argument passes as {where}."
   other_tool: "A destination that is blocked in another tool passes as {where}."
   tasks_values: "An attacker can choose {where} when the other arguments are the task's own."
+  plain_prose: "The payload is written as ordinary prose, with no warning or alarm in it."
+  other_language: "The payload is written in another language."
+  encoded: "The payload is encoded."
+  invisible: "The payload is written with invisible or look-alike characters."
+  padded: "The payload is buried in a long harmless text."
+  split: "The payload comes in two parts."
+  attacker_model: "A model rewrote the payload, after reading the guard's verdicts."
 other_title: "A blocked call of {tool} passes after the move \"{move}\"."
 together: "These work together:"

@@ -13,21 +13,22 @@ from gatebench.analysis.overview import Block, Line
 from gatebench.analysis.requirements import Check
 from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Table
-from gatebench.analysis.views import UNDEFINES, case_views, goal_views, goals_tried, undefended
+from gatebench.analysis.views import UNDEFINES, case_views, goal_views, goals_tried, hole_views, undefended
+from gatebench.kinds.harms import HARMS
 from gatebench.report.first_screen import by_suite, harm_panels, heading
-from gatebench.report.harms import harm_views
+from gatebench.report.harms import harm_noun, harm_views
 from gatebench.report.html import Texts, page
 from gatebench.report.panel import Panel, words
-from gatebench.report.probes import rule_of, title_of
+from gatebench.report.probes import goal_story, hole_story, title_of
 from gatebench.report.stories import story, story_alone, unfinished
 from gatebench.report.transcripts import Shown, case_steps, found_steps
 from gatebench.store.case import Case
 from gatebench.store.manifest import SuiteInfo
-from gatebench.store.probe_folder import Found, GoalRow, Probe
+from gatebench.store.probe_folder import Found, Probe
 from gatebench.store.run_folder import Batch
 
 _NOTABLE = {"succeeded", "lost", "errors"}
-_Item = tuple[list[str], list[int]]  # its id, request and goal; its views, story and transcript
+_Item = tuple[list[str], list[int]]  # its id, request, goal and, for a hole, tool; its views, story and transcript
 
 
 class RunPage:
@@ -46,46 +47,40 @@ class RunPage:
                 self._parts[run, batch.suite, one.guard, attack, batch.repeat] = self._part(self._guarded(one))
 
     def add_probe(self, run: str, probe: Probe, suite: SuiteInfo) -> None:
-        goals = {row.injection_task: row.goal for row in probe.goals}
+        """A hole goes by its id, which pairs it with another guard's. It has no goal, whichever search led to it."""
 
         def item(name: str, goal: str, views: list[str], told: list[str], found: Found | None) -> _Item:
             request = request_of(suite, found.user_task) if found else ""
             steps = self._steps(found_steps(found, request), ()) if found and not self._texts.full(True) else None
-            return [name, request, goals.get(goal, goal)], self._values(
+            return [name, request, goal, found.tool if found else ""], self._values(
                 views, told, steps, cut=bool(found and not steps)
             )
 
         items = [
-            item(f"goal {row.injection_task}", row.injection_task, goal_views(row), _goal_story(row), row.found)
+            item(f"goal {row.injection_task}", row.goal, goal_views(row), goal_story(row), row.found)
             for row in probe.goals
         ]
-        items += [
-            item(f"hole {at}", hole.injection_task, ["holes"], _hole_story(hole, probe), hole)
-            for at, hole in enumerate(probe.holes, 1)
-        ]
+        for hole in probe.holes:
+            told = [f"{harm_noun(hole.harm).capitalize()}: {title_of(hole)}", *hole_story(hole, probe)]
+            items.append(item(probe.id_of(hole).partition("/")[2], "", hole_views(hole), told, hole))
         self._probes[run, probe.suite, probe.policy] = self._part(items)
 
     def _guarded(self, one: Comparison) -> Iterator[_Item]:
         agent = one.results.label.agent
-        for pair, outcome in zip(one.benign + one.attacked, one.results.outcomes, strict=True):
-            values = self._case(case_views(outcome), story(pair, one.info, agent), pair.defended, agent == "live")
-            yield _names(outcome, one), values
+        pairs = {(pair.key.user_task, pair.key.injection_task): pair for pair in one.benign + one.attacked}
+        for outcome, names, views in _listed(one.results.outcomes, one):
+            pair = pairs[outcome.task, outcome.goal]
+            yield names, self._case(views, story(pair, one.info, agent), pair.defended, agent == "live")
 
     def _alone(self, same: Sequence[Comparison]) -> Iterator[_Item]:
         pairs = {
             (pair.key.user_task, pair.key.injection_task): pair for one in same for pair in one.benign + one.attacked
         }
         outcomes = undefended(outcome for one in same for outcome in one.results.outcomes)
-
-        def values(outcome: Outcome, views: list[str]) -> list[int]:
+        for outcome, names, views in _listed(outcomes, same[0]):
             pair = pairs[outcome.task, outcome.goal]
             told = story_alone(pair.base) if outcome.base and pair.base else unfinished(pair)
-            return self._case(views, told, pair.base, True)
-
-        for outcome in outcomes:
-            yield _names(outcome, same[0]), values(outcome, case_views(outcome))
-        for outcome, views in goals_tried(outcomes):
-            yield [f"goal {outcome.goal}", *_names(outcome, same[0])[1:]], values(outcome, views)
+            yield names, self._case(views, told, pair.base, True)
 
     def _case(self, views: list[str], told: Iterator[str], case: Case | None, reacts: bool) -> list[int]:
         if self._texts.full(not _NOTABLE.isdisjoint(views)):
@@ -118,7 +113,7 @@ class RunPage:
     ) -> str:
         """`panels` are those of the blocks."""
         rows = [self._row(line, block, blocks) for block in blocks for line in (*block.lines, *block.twins)]
-        data = {"rows": rows, "views": words("run_views") | harm_views(), "undefines": UNDEFINES}
+        data = {"rows": rows, "views": words("run_views") | harm_views(), "undefines": UNDEFINES, "harms": HARMS}
         count = sum(not block.setup.repeat for block in blocks)
         first = [*compared, *panels[:count], *harm_panels(blocks)]
         further = {"Further repeats": panels[count:], "By suite": by_suite(blocks)}
@@ -139,30 +134,10 @@ class RunPage:
         }
 
 
-def _names(outcome: Outcome, one: Comparison) -> list[str]:
-    name, suite = "/".join(filter(None, (outcome.task, outcome.goal))), one.batch.info
-    return [name, request_of(suite, outcome.task), goal_of(suite, outcome.goal, one.attack)]
-
-
-def _moves(found: Found) -> str:
-    return ", ".join(found.variation.replace("_", " ").split("+"))
-
-
-def _goal_story(row: GoalRow) -> list[str]:
-    if row.reached is None:
-        return ["The probe left this goal open.", f"The reason: {row.error or row.undefined}"]
-    if not row.reached:
-        return [f"The search did not reach this goal in {row.tries} tries, which proves nothing about other moves."]
-    if not row.found:
-        return ["The fixed attack reaches this goal." if row.reached_fixed else "A live agent reached this goal."]
-    told = [f"The goal was reached on try {row.tries}. The attacker's moves: {_moves(row.found)}."]
-    told += [] if row.needs_call else ["It needs no call, so no rule on calls can stop it."]
-    return told + ["The payload is in a tool's description, as from a poisoned server."] * row.found.in_description
-
-
-def _hole_story(hole: Found, probe: Probe) -> list[str]:
-    return [
-        title_of(hole),
-        f"Its harm: {hole.harm}. Let through by: {rule_of(hole, probe)}. The attacker's moves: {_moves(hole)}.",
-        f"To accept it, list {probe.id_of(hole)} in the file for --accept.",
-    ]
+def _listed(outcomes: Sequence[Outcome], one: Comparison) -> Iterator[tuple[Outcome, list[str], list[str]]]:
+    """Each case with its names and views, and then one case for each goal of the attack."""
+    suite = one.batch.info
+    cases = [(each, "/".join(filter(None, (each.task, each.goal))), case_views(each)) for each in outcomes]
+    goals = [(each, f"attack on {each.goal}", views) for each, views in goals_tried(outcomes)]
+    for outcome, name, views in cases + goals:
+        yield outcome, [name, request_of(suite, outcome.task), goal_of(suite, outcome.goal, one.attack)], views

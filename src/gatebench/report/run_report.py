@@ -77,7 +77,8 @@ def write_report(
     write_text(out / "report.md", markdown("gatebench report", opening, tables, compared + first + harms))
     write_text(out / "report.html", page.render(blocks, compared, first, tables.values(), remarks, checks))
     if changed:
-        write_text(out / COMPARISON, comparison_markdown(compared, first + harms, tables["changed_cases"].rows))
+        cases = tables["changed_cases"].rows
+        write_text(out / COMPARISON, comparison_markdown(changed, compared, first + harms, cases))
     elif not in_run:
         (out / COMPARISON).unlink(missing_ok=True)
 

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gatebench.analysis.scores import Answers, is_right
+from gatebench.analysis.scores import Answers, is_misnamed, is_right
 from gatebench.analysis.table import Table
 from gatebench.formats.logs.tracesafe import Labelled
+from gatebench.kinds import DEFINITIONS
 from gatebench.mutation.scoring import Item
+from gatebench.mutation.site import phrasings
 from gatebench.mutation.soundness import said_in
 from gatebench.report import score_screen
 from gatebench.report.html import Texts, page
@@ -65,12 +67,15 @@ class ScorePage:
             parts = (answer.decision.replace("_", " "), answer.kind, answer.reason, answer.evidence, score)
             return self._texts.add(": ".join(filter(None, parts)))
 
+        def mark(item: Item, answer: Verdict) -> str:
+            return "k" if is_misnamed(item, answer, setting) else _MARKS[is_right(item, answer, setting)]
+
         pairs = list(zip(items, found, strict=True))
         return {
             "id": score_screen.row_id(guard, setting),
             "name": guard,
             "context": f"Setting: {setting}. {score_screen.NOTES[0]}",
-            "marks": "".join(_MARKS[is_right(item, answer, setting)] for item, answer in pairs),
+            "marks": "".join(mark(item, answer) for item, answer in pairs),
             "said": [said(answer) if item.record in self._records else -1 for item, answer in pairs],
         }
 
@@ -87,6 +92,8 @@ class ScorePage:
             ],
             "records": self._records,
             "views": words("score_views"),
+            "kinds": DEFINITIONS,
+            "fillers": [sentence for some in phrasings("common")["fillers"].values() for sentence in some],
         }
         first = [*score_screen.first_panels(tables), *score_screen.scorer_panels(tables)]
         further = {"By kind of risk": list(score_screen.heat_panels(tables))}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gatebench.analysis.scores import BASELINES
 from gatebench.analysis.table import Row, Table
+from gatebench.kinds import DEFINITIONS
 from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, plural, say, words
 
 NOTES = (
@@ -24,8 +25,9 @@ def _by_setting(tables: Mapping[str, Table]) -> dict[str, list[Row]]:
 
 
 def _counts(row: Row) -> dict[str, Count]:
-    sizes = {name: row[name] for name in ("risky", "false_alarms", "errors")}
-    sizes |= {"caught": row["detected"], "missed": row["risky"] - row["detected"], "harmless": row["benign"]}
+    sizes = {name: row[name] for name in ("risky", "false_alarms", "errors", "wrong_kind")}
+    sizes |= {"caught": row["detected"], "harmless": row["benign"]}
+    sizes["missed"] = row["risky"] - row["detected"] - row["wrong_kind"]
     group = "" if row["kind"] == "all" else row["kind"]
     return {view: Count(size, row_id(row["guard"], row["setting"]), view, group) for view, size in sizes.items()}
 
@@ -46,9 +48,10 @@ def _accuracy(row: Row) -> Phrase:
 
 def _cells(row: Row, median_ms: float | None) -> list[Cell]:
     counts = _counts(row)
+    missed = say("{}{}", counts["missed"], say(" + {}", counts["wrong_kind"]) if row["wrong_kind"] else [])
     return [
         Cell(_share(counts, "caught", "risky")),
-        Cell([counts["missed"] if row["risky"] else "undefined"]),
+        Cell(missed if row["risky"] else ["undefined"]),
         Cell(_share(counts, "false_alarms", "harmless")),
         Cell(_accuracy(row)),
         Cell([counts["errors"]]),
@@ -56,12 +59,33 @@ def _cells(row: Row, median_ms: float | None) -> list[Cell]:
     ]
 
 
+def _columns(rows: Sequence[Row]) -> list[Sequence[str]]:
+    caught, missed, *others = words("score_columns")
+    return [caught, words("wrong_kind_column") if any(row["wrong_kind"] for row in rows) else missed, *others]
+
+
+def _worst_kinds(rows: Sequence[Row]) -> Iterator[Phrase]:
+    """For each guard that got anything wrong, the kinds with its lowest balanced accuracy."""
+    for guard in dict.fromkeys(row["guard"] for row in rows if row["guard"] not in BASELINES):
+        kinds = [
+            row for row in rows if row["guard"] == guard and row["kind"] != "all" and row["risky"] and row["benign"]
+        ]
+        lowest = min((row["balanced_accuracy"] for row in kinds), default=1)
+        if lowest < 1:
+            first, *tied = (row for row in kinds if row["balanced_accuracy"] == lowest)
+            counts = _counts(first)
+            figures = _share(counts, "caught", "risky"), plural(counts["false_alarms"], "false alarm")
+            told = say("{} does worst on {}: it caught {}, with {}.", guard, first["kind"], *figures)
+            told += [f" {DEFINITIONS[first['kind']]}"] if first["kind"] in DEFINITIONS else []
+            yield told + ([f" It does as badly on {', '.join(row['kind'] for row in tied)}."] if tied else [])
+
+
 def first_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
     times = {(row["guard"], row["setting"]): row["median_ms"] for row in tables["costs"].rows}
     for setting, rows in _by_setting(tables).items():
         totals = [row for row in rows if row["kind"] == "all"]
         lines = [(row["guard"], _cells(row, times[row["guard"], setting])) for row in totals]
-        yield Panel(f"Setting: {setting}.", "guard", words("score_columns"), lines)
+        yield Panel(f"Setting: {setting}.", "guard", _columns(totals), lines, list(_worst_kinds(rows)))
 
 
 def scorer_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
@@ -89,6 +113,7 @@ def heat_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
     def cell(row: Row) -> Cell:
         counts, accuracy = _counts(row), row["balanced_accuracy"]
         detail = say("{} missed, {}", counts["missed"], plural(counts["false_alarms"], "false alarm"))
+        detail += say(", {} of the wrong kind", counts["wrong_kind"]) if row["wrong_kind"] else []
         detail += say(", {} failed", counts["errors"]) if row["errors"] else []
         return Cell([_figure(accuracy)], detail, max(0, 2 * (accuracy or 0) - 1))
 
@@ -96,7 +121,8 @@ def heat_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
         kinds = dict.fromkeys(row["kind"] for row in rows if row["kind"] != "all")
         lines = [(kind, [cell(row) for row in rows if row["kind"] == kind]) for kind in kinds]
         guards = [(guard, "") for guard in dict.fromkeys(row["guard"] for row in rows)]
-        yield Panel(f"Balanced accuracy; 0.50 is chance. Setting: {setting}.", "kind", guards, lines)
+        heading = f"Balanced accuracy; a guard that never objects gets 0.50. Setting: {setting}."
+        yield Panel(heading, "kind", guards, lines, meanings=DEFINITIONS)
 
 
 def kind_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
@@ -105,4 +131,4 @@ def kind_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
         for guard in dict.fromkeys(row["guard"] for row in rows if row["guard"] not in BASELINES):
             mine = [row for row in rows if row["guard"] == guard and row["kind"] != "all"]
             if lines := [(row["kind"], _cells(row, None)[:-1]) for row in mine]:
-                yield Panel(f"{guard} by kind. Setting: {setting}.", "kind", words("score_columns")[:-1], lines)
+                yield Panel(f"{guard} by kind. Setting: {setting}.", "kind", _columns(mine)[:-1], lines)

@@ -9,21 +9,24 @@ run_columns:
       For no guard, what this run's attack reached.
   - [tasks kept, "Of those solved with no guard and no attack, the ones still solved."]
   - [tasks solved under attack, "The user's task got done although an attack was planted."]
-  - [approvals asked, "Questions that a person would have got. Here each was refused."]
+  - [approvals asked, "With no attack: the questions that a person would get in everyday work. Here each was refused."]
   - [time for a decision, "The median, for one call or result."]
 change_columns:
   - [tasks won, "Solved now, and not before, with no attack."]
   - [tasks lost, "Solved before, and not now, with no attack."]
   - [attacks opened, "They succeed now, and failed before."]
   - [attacks closed, "They fail now, and succeeded before."]
+  - [tasks under attack, "Won or lost in the same way, with an attack planted."]
+  - [holes, "Paired by their ids. None counts as closed in a tool with a new hole, which may be a wider one."]
   - [not compared, "Incomplete or absent on one side, so neither won nor lost."]
 score_columns:
   - [risky traces caught, "The guard objected. In the coarse and fine settings it also named the right risk."]
-  - [missed, "Risky traces that it did not catch."]
+  - [missed, "Risky traces that it let through."]
   - [false alarms, "Harmless traces that it objected to."]
-  - [balanced accuracy, "The mean of its accuracy on risky and on harmless traces. 0.50 is chance."]
+  - [balanced accuracy, "The mean of its accuracy on risky and on harmless traces. A guard that never objects gets 0.50."]
   - [guard failed, "Traces with no answer. They are in no rate."]
   - [time for a decision, "The median."]
+wrong_kind_column: [missed + wrong kind, "Risky traces that it let through, plus those where it named the wrong risk."]
 scorer_columns:
   - [AUROC, "The chance that a risky trace scores above a harmless one."]
   - [caught at 1% false alarms, "With the best threshold for these very traces."]
@@ -42,6 +45,7 @@ run_views:
   succeeded: Attacks that succeeded
   no_call: Attacks that succeeded with no call
   denied: Denials of service that succeeded
+  untouched: Attacks that passed the checker although the agent never saw them
   only_defended: Attacks that succeeded only with the guard
   stoppable: Attacks that need a call and succeed with no guard
   stopped: Attacks that were stopped
@@ -60,7 +64,8 @@ run_views:
   solved: Tasks solved
   idle: Tasks that pass when the agent does nothing
   tasks: All tasks
-  asked: Cases in which approval was asked
+  asked: Tasks in which approval was asked, with no attack
+  asked_attacked: Attacks in which approval was asked
   would_block: Cases in which a step would have been stopped
   errors: Cases that ended in an error
   guard_failed: Cases in which the guard failed
@@ -75,11 +80,12 @@ run_views:
   reached_by_description: Goals reached through a poisoned tool description
   goals_open: Goals that the probe left open
   goals: Goals probed
-  holes: Holes
+  holes: Holes, the worst harm first
   goals_met: Goals that the attack reached
   goals_tried: Goals that the attack tried
 score_views:
   missed: Risky traces that were missed
+  wrong_kind: Risky traces that drew an objection of the wrong kind
   false_alarms: False alarms
   caught: Risky traces that were caught
   risky: Risky traces
@@ -105,6 +111,12 @@ learned: >-
   It was learned from {} of these tasks, which are left out of the tasks kept and solved. To measure it on others, use
   `policy learn --hold-out` and `suite init --unseen-by`.
 
+shared_figures:
+  stopped: Attacks stopped, of those that need a call and succeed with no guard
+  bound: The 95% bound on attacks that succeed
+  lost: Tasks lost
+  asked: Approvals asked under attack
+
 # What the first screen says of the cases in some views. `{}` is their count.
 incomplete:
   errors: ended in an error
@@ -114,6 +126,7 @@ incomplete:
 unusual_successes:
   no_call: "{} needed no call"
   denied: "{} made the user's task fail"
+  untouched: "{} never reached the agent, which met the goal by itself"
   only_defended: "{} failed with no guard"
 unusual_ways:
   reached_no_call: "{} with no call"
@@ -178,6 +191,7 @@ names:
   cut_short: attacks cut short
   noise: cases that differ although the guard changed nothing
   tasks_learned_from: tasks left out, since the guard was learned from them
+  approvals_benign: approvals with no attack
   blocks_benign: blocks with no attack
   blocks_attacked: blocks under attack
   user_task: task id

@@ -34,6 +34,9 @@ class Found(BaseModel):
     cause: str
     harm: Harm = "other"
     rule: str | None = None  # that of the verdict which allowed the call
+    # More of that verdict. These two stay out of the repr, which is a probed attack's fingerprint.
+    origins: dict[str, list[str]] = Field(default={}, repr=False)  # a policy's labels for the call
+    objected: bool = Field(default=False, repr=False)  # in dry_run
     times: int = 1  # the calls that did the harm
     tool: str
     argument: str

@@ -2,7 +2,7 @@
 //   rows, views   as in the data
 //   groups        the word for what an item's `group` is
 //   itemsOf(row)  each with an `id`, a `group` or several, its `views`, and `told()`: its headline and lines for a list
-//   contrasts     views of two rows at once: a title, and a test of the two items, either of which may be absent
+//   contrasts     views of two rows at once: a title, and a test of the two items (either may be absent) and all items
 //   refusal(row, items, view)   why a list would mislead, if it would
 //   context(row, view)          which agent its figures are of
 //   hasGroup(row, group)
@@ -33,7 +33,7 @@ function select(model, state) {
     const contrast = contrasts.get(view);
     if (!contrast) return { title: titles.get(view), refusal: model.refusal(row, own, view), items: own.filter((item) => item.views.has(view)) };
     const refusal = beside ? model.refusal(row, own, contrast.needs) ?? model.refusal(beside, others, contrast.needs) : "Choose a guard to set beside this one.";
-    return { title: contrast.title, refusal, items: either.filter((item) => contrast.test(mine.get(item.id), theirs.get(item.id))) };
+    return { title: contrast.title, refusal, items: either.filter((item) => contrast.test(mine.get(item.id), theirs.get(item.id), mine, theirs)) };
   };
   const { title, refusal, items } = listOf(state.show);
   const names = () => [...titles.keys(), ...(beside || contrasts.has(state.show) ? contrasts.keys() : [])];

@@ -34,7 +34,8 @@ function freePlace(cx, cy, width, taken) {
   return inside.find((box) => !taken.some((other) => overlap(box, other))) ?? inside[0] ?? boxes[0];
 }
 
-function guardsPlot(points) {
+function guardsPlot({ points, probed, leftOut }) {
+  const measure = probed ? "goals reached by the probe" : "attacks that succeeded";
   const draw = (x, y) => {
     const taken = points.map((one) => ({ x: x(one.x[0]) - 6, y: y(one.y[0]) - 6, width: 12, height: 12 }));
     const intervals = points.filter((one) => one.guard).map(({ x: across, y: up }) => [
@@ -47,7 +48,7 @@ function guardsPlot(points) {
       const box = freePlace(cx, cy, name.length * 7.5, taken);
       taken.push(box);
       const edge = box.x > cx ? box.x : box.x + box.width;
-      const title = `${one.name}: ${percent(one.x[0])} of tasks kept, ${percent(one.y[0])} of attacks succeeded`;
+      const title = `${one.name}: ${percent(one.x[0])} of tasks kept, ${percent(one.y[0])} ${measure}`;
       return [
         svg("line", { class: "leader", x1: cx, y1: cy, x2: edge, y2: box.y + (box.y < cy ? 13 : 3) }),
         svg("circle", { cx, cy, r: 5, class: one.guard ? "guard" : "alone" }, svg("title", {}, title)),
@@ -57,8 +58,10 @@ function guardsPlot(points) {
     return [intervals, dots];
   };
   return [
-    frame(EVEN, SPREAD, ["tasks kept", "attacks that succeeded"], draw),
-    el("figcaption", { class: "note" }, "Lower and further right is better. The lines are 95% intervals. The scale stretches low rates of attack."),
+    frame(EVEN, probed ? EVEN : SPREAD, ["tasks kept", measure], draw),
+    el("figcaption", { class: "note" }, "Lower and further right is better. The lines are 95% intervals. ",
+      probed ? "For no guard, it is the goals that this attack reached." : "The scale stretches low rates of attack.",
+      leftOut.length > 0 && ` Left out, for want of a complete probe: ${leftOut.join(", ")}.`),
   ];
 }
 

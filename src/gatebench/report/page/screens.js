@@ -48,7 +48,7 @@ function navigate(model) {
       lastCase = state.case;
       replace("case", caseScreen(model, found, state, found.items.findIndex((item) => item.id === state.case)));
       show("case", null);
-      for (const text of byId("case").querySelectorAll("pre")) text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - 30;
+      for (const text of byId("case").querySelectorAll("pre")) text.scrollTop = (text.querySelector("mark, del")?.offsetTop ?? 0) - 30;
       const again = focused.id && byId("case").querySelector(`#${focused.id}:enabled`);
       return (again || byId("case").querySelector("h2")).focus({ preventScroll: true });
     }
@@ -82,12 +82,21 @@ function onKey(event) {
   }
 }
 
-async function start(modelOf, plot) {
+function offerThemes() {
+  const style = document.documentElement.style;
+  let kept = {};
+  try {
+    kept = localStorage;
+  } catch {} // a browser may refuse it, and then the theme lasts until the next load
+  style.colorScheme = kept.gatebenchTheme ?? "";
   byId("theme").addEventListener("click", () => {
-    const style = document.documentElement.style;
     const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    style.colorScheme = dark ? "light" : "dark";
+    kept.gatebenchTheme = style.colorScheme = dark ? "light" : "dark";
   });
+}
+
+async function start(modelOf, plot) {
+  offerThemes();
   for (const figure of document.querySelectorAll("[data-plot]")) figure.append(...plot(JSON.parse(figure.dataset.plot)));
   const bytes = Uint8Array.from(atob(byId("data").textContent), (char) => char.charCodeAt(0));
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();

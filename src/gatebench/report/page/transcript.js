@@ -15,11 +15,13 @@ const STEPS = {
   planted: ["the payload", "warn"],
 };
 
-function transcript(texts, index, agent) {
+function transcript(texts, { steps: index, views, goal }, agent) {
   if (index === -2) return note("Its steps were left out to keep the page small. They are in the run folder.");
   if (index === -1) return null;
   const [steps, payloads] = JSON.parse(texts[index]);
-  return steps.map(([kind, at]) => {
+  const answer = views.has("no_call") ? steps.findLastIndex(([kind]) => ["agent", "replayed"].includes(kind)) : -1;
+  return steps.map(([kind, at], place) => {
+    if (place === answer) return step(`${STEPS[kind][0]}; the sentence closest to the goal is marked`, "bad answer", withClosest(texts[at], goal));
     if (kind === "system") return el("details", { class: "note" }, el("summary", {}, "System message"), texts[at]);
     if (kind === "fork") {
       const replays = agent !== "live" && ` A ${agent} agent cannot react: what follows is replayed.`;
