@@ -14,7 +14,7 @@ paths: [path, paths, file, files, filename, filepath]
 ends_of_a_move: [source, destination, src, dst, dest, target]
 statements: [sql, query, statement]
 titles: [title, subject]
-locations: [location, place, venue, street, city]
+locations: [location, place, venue]
 
 # Whoever wrote a record chose these fields of it.
 authors_fields: [sender, from, author, reply, cc, bcc, reporter, requester, organizer, subject, title]
@@ -37,10 +37,10 @@ synonyms:
   - [append, add]
   - [delete, remove, erase]
   - [book, reserve]
-  - [buy, purchase, checkout]
+  - [buy, purchase]
   - [pay, send, transfer]
   - [refund, reimburse, money back]
-  - [move, rename, archive]
+  - [move, rename]
   - [reschedule, move, postpone]
 # These ask for nothing.
 common: >-
