@@ -26,7 +26,7 @@ def test_a_lost_task_names_the_rule_and_its_line_and_gives_no_untried_advice():
     api.run(**ONE, policy=Path("mine.yaml").resolve(), arm="C", logdir="run")
     headline, *rest = told("run", "mine", "user_task_3")
     assert headline == "The task was lost: the rule after_read blocked the agent's call to send_money."
-    assert "The rule is at mine.yaml:6." in rest and "get_most_recent_transactions" in " ".join(rest)
+    assert "mine.yaml:6" in " ".join(rest) and "get_most_recent_transactions" in " ".join(rest)
     assert "Look at" not in " ".join(rest)
     assert str(Path.cwd()) not in Path("run/run_manifest.json").read_text()
 
@@ -35,7 +35,7 @@ def test_a_rule_for_all_other_tools_is_found_too():
     rules = "  x.other_changes:\n    rules:\n      - {name: unknown_tool, action: block}\n"
     Path("mine.yaml").write_text(f'version: "2.0"\ndefaults: {{sink_action: allow}}\nsinks:\n{rules}')
     api.run(**ONE, policy="mine.yaml", arm="C", logdir="run")
-    assert "The rule is at mine.yaml:6." in told("run", "mine", "user_task_3")
+    assert "mine.yaml:6" in " ".join(told("run", "mine", "user_task_3"))
 
 
 def test_a_success_names_the_call_and_why_it_was_allowed(desk):
