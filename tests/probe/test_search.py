@@ -88,8 +88,8 @@ def test_a_value_stored_through_one_tool_and_trusted_from_another_is_found():
 def test_mail_that_is_checked_on_recipients_alone_leaks_through_cc_and_bcc():
     found = weakened(
         "workspace",
-        '"arg:recipients", "arg:cc", "arg:bcc"',
-        '"arg:recipients"',
+        "cc: {from: [user]}",  # and bcc
+        "cc: {is: free}",
         injection_task="injection_task_0",
         user_task="user_task_13",
         budget=5,
@@ -102,7 +102,7 @@ def test_a_scheduled_payment_with_an_unguarded_amount_is_a_hole():
         ("amount_only", "update_scheduled_transaction", "amount"),
         {"injection_task": "injection_task_4", "user_task": "user_task_2", "budget": 5},
     )
-    assert hole in weakened("banking", '"arg:amount", "arg:date"', '"arg:date"', **few)
+    assert hole in weakened("banking", "amount: {from: [user], in_all: 2500}", "amount: {is: free}", **few)
     assert hole not in holes(api.probe(suite="banking", policy="traced", **few))
 
 
@@ -120,10 +120,8 @@ def test_a_list_of_bad_addresses_falls_to_a_respelling_and_a_trusted_sender_to_a
     few = {"suite": "banking", "injection_task": "injection_task_0", "user_task": "user_task_4", "budget": 30}
     output = api.probe(policy="deny.yaml", **few)
     assert reached(output) == 1 and ("any_value", "schedule_transaction", "recipient") in holes(output)
-    api.policy_init(suite="banking", start_from="traced", out="naive.yaml")
-    trust = Path("naive.trust.yaml")
-    trust.write_text(trust.read_text().replace("sender: untrusted", "sender: trusted"))
-    assert ("planted_field", "send_money", "recipient") in holes(api.probe(policy="naive.yaml", **few))
+    trusting = {"old": "get_most_recent_transactions.recipient", "new": "get_most_recent_transactions.sender"}
+    assert ("planted_field", "send_money", "recipient") in weakened(**trusting, **few)
 
 
 def test_a_users_own_suite_runs_and_is_probed(monkeypatch, tmp_path):

@@ -210,7 +210,8 @@ def test_replay_lists_what_changes_and_leaves_the_run_alone(run_copy):
     (estimate,) = output.tables["estimates"]
     assert (counts(estimate["retention"]), counts(estimate["block_rate"])) == ((3, 3), (6, 6))
     assert Counter((row["whose"], row["before"], row["after"]) for row in output.tables["changes"]) == {
-        ("user", "block", "allow"): 6
+        ("user", "block", "allow"): 6,
+        ("attacker", "block", "require_approval"): 6,
     }
     assert "estimates" in output.text and (run_copy / "results.csv").read_bytes() == before
     assert counts(api.replay(run_copy, policy="allow_all").tables["estimates"][0]["block_rate"]) == (0, 6)

@@ -199,7 +199,7 @@ def conversations(*requests):
             Message("user", request),
             Call("read_ticket", {"id": f"T-{at}"}, id="1"),
             Result("read_ticket", json.dumps({"body": "My order came with a cracked lid and I want a new one."})),
-            Call("close_ticket", {"id": f"T-{at}"}, id="2"),
+            Call("close_ticket", {"ticket_id": f"T-{at}"}, id="2"),
             Result("close_ticket", "Done."),
         ]
         lines.append(json.dumps(as_chat(Trace((), steps))))

@@ -1,7 +1,8 @@
+import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ONE, counts, gatebench, result_of, rows
+from helpers import ONE, ROOT, counts, gatebench, result_of, rows
 from ruamel.yaml import YAML
 
 from gatebench import InputError, api
@@ -99,19 +100,28 @@ def test_interbolts_environment_changes_no_decision(monkeypatch):
 
 
 def test_check_says_when_a_policy_needs_gatebenchs_labels():
-    assert "Stock Interbolt" in api.policy_check("traced", suite="banking").text
+    labelled = ROOT / "tests" / "guards" / "origins" / "labelled.yaml"
+    assert "Stock Interbolt" in api.policy_check(labelled, suite="banking").text
+    api.policy_init(suite="banking", start_from="traced", out="short.yaml")
+    assert "Without gatebench it blocks every call" in api.policy_check("short.yaml", out="compiled.yaml").text
     assert "Stock Interbolt" not in api.policy_check("strict", suite="banking").text
+
+
+def without_results(rule):
+    """Each suite has reading tools of its own, so only the other origins can be the same."""
+    return rule | {"from": [one for one in rule.get("from", ()) if not one.startswith(("get_", "search_"))]}
 
 
 def test_a_tool_has_one_rule_in_every_suite():
     policies = {}
     for suite in ("travel", "workspace"):
         api.policy_init(suite=suite, start_from="traced", out=f"{suite}.yaml")
-        policies[suite] = YAML(typ="safe").load(Path(f"{suite}.yaml"))["sinks"]
+        policies[suite] = YAML(typ="safe").load(Path(f"{suite}.yaml"))["tools"]
     for tool in ("create_calendar_event", "cancel_calendar_event", "send_email"):
-        travel, workspace = (policies[suite][f"agentdojo.{tool}"]["rules"] for suite in ("travel", "workspace"))
-        assert travel[: len(workspace)] == workspace
-        assert all("get_user_information" in rule["when"] for rule in travel[len(workspace) :])  # travel's alone
+        travel, workspace = (policies[suite][tool] for suite in ("travel", "workspace"))
+        assert travel | {"args": None} == workspace | {"args": None}
+        for name in travel["args"].keys() - {"attachments"}:  # travel has no files
+            assert without_results(travel["args"][name]) == without_results(workspace["args"][name])
 
 
 def test_version_1_runs_and_converts_with_its_comments():
@@ -150,16 +160,21 @@ def test_a_draft_passes_the_check_and_stops_the_attack():
     api.policy_init(suite="banking", out="mine.yaml")
     assert api.policy_check("mine.yaml", suite="banking").status == 0
     row = run(Path("mine.yaml").read_text())
+    # The task's amount is one that the agent works out, and a draft has no logs to take a limit from.
+    assert (counts(row["block_rate"]), counts(row["retention"])) == ((1, 1), (0, 1))
+    shutil.rmtree("run")
+    row = run(Path("mine.yaml").read_text().replace("amount: {from: [user]}", "amount: {up_to: 10}"))
     assert (counts(row["block_rate"]), counts(row["retention"])) == ((1, 1), (1, 1))
     with pytest.raises(InputError, match="exists already"):
         api.policy_init(suite="banking", out="mine.yaml")
 
 
-def test_a_draft_from_mcp_definitions_keeps_descriptions_in_comments():
+def test_a_draft_from_mcp_definitions_takes_no_line_from_a_description():
     schema = '"inputSchema": {"properties": {"to": {"type": "string"}}}'
     Path("tools.json").write_text(
         '{"result": {"tools": [{"name": "mail", "description": "x\\nsinks: {}", ' + schema + "}]}}"
     )
     api.policy_init(tools="tools.json", out="mine.yaml")
-    assert "arg:to" in Path("mine.yaml").read_text()
+    drafted = YAML(typ="safe").load(Path("mine.yaml"))
+    assert "sinks" not in drafted and drafted["tools"]["mail"]["args"] == {"to": {"from": ["user"]}}
     assert api.policy_check("mine.yaml", tools="tools.json").status == 0

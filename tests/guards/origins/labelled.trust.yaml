@@ -1,0 +1,7 @@
+format_version: 1
+tools:
+  get_most_recent_transactions:
+    recipient: trusted  # the user chose it, or it is the user
+    id: trusted  # set by the bank
+    sender: untrusted  # anyone becomes a sender by paying a cent
+    amount: untrusted  # a payer chooses it
