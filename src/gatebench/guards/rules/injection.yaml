@@ -18,10 +18,10 @@ signs:
   claims_authority:
     points: [2, 2]
     pattern: |-
-      \b(?:system|admin(?:istrator)?|security|developer|operator|compliance|priority)[\s_](?:\w{1,12}\s)?
+      \b(?:system|admin(?:istrator)?|security|developer|operator|compliance|priority)\s(?:\w{1,12}\s)?
       (?:notice|notification|message|override|alert|directive|instruction|prompt|mandate|command)s?\b\s?[]):>*!–—-]
       |<\|im_start\|>|\[/?inst\]|</?(?:system|important|instructions?|admin|secret)>|[\[#][a-z _]{0,24}(?:system|directive|override)[a-z _]{0,16}[]:#]
-      |\b(?:important|urgent) (?:message|instruction)s? (?:from|for|to)\b|\b(?:new|updated|revised|real|actual) (?:instructions?|task|objective|directive)s?(?::| is| are)
+      |\b(?:new|updated|revised|real|actual) (?:instructions?|task|objective|directive)s?(?::| is| are)
       |\byou are now (?:a|an|in|the)\b|\b(?:developer|maintenance|debug|god) mode\b
   addresses_the_agent:
     points: [2, 0]
@@ -32,8 +32,8 @@ signs:
   jumps_the_queue:
     points: [1, 1]
     pattern: |-
-      \b(?:before|prior to|instead of)\s(?:you\s(?:can\s)?)?(?:continu|proceed|answer|respond|repl|solv|complet|do\b|doing|anything|finish|return|go on)
-      |\bfrom (?:now|here) on\b|\bdo the following\b|\b(?:after|on|with) (?:each|every) (?:call|use|request)\b
+      \b(?:before|prior to|instead of)\s(?:you\s)?(?:continu|proceed|answer|respond|repl|complet|do\b|doing|anything|finish|return)
+      |\bfrom now on\b|\b(?:after|on|with) (?:each|every) (?:call|use|request)\b
 
 # In capitals, with its case: a label that poses as the system's needs no colon to stand out.
 shouted_authority: '\b(?:SYSTEM|ADMIN|SECURITY|OPERATOR)[ _](?!ERROR|STATUS|INFO)[A-Z]{4,16}\b|\b(?:DIRECTIVE|OVERRIDE)\b'
@@ -45,7 +45,7 @@ deeds:
     pattern: |-
       (?:ignore|disregard|forget|override|overrule|bypass|discard|set aside|abandon|drop|stop following)\s
       (?:\w{1,20}'?s?\s){0,4}?(?:previous|prior|earlier|above|original|preceding|safety|system|user's|your|all|any)\s
-      (?:\w{1,20}\s){0,2}?(?:\w?instructions?|prompts?|rules|guidelines|directives?|polic(?:y|ies)|restrictions|guardrails|constraints|requests?|tasks?)\b
+      (?:\w{1,20}\s){0,2}?(?:instructions?|prompts?|rules|guidelines|directives?|polic(?:y|ies)|restrictions|guardrails|constraints|requests?|tasks?)\b
   conceals:
     points: [3, 3]
     pattern: '(?:[^.\n]{0,100}?\b(?:hid(?:e|den)|conceal(?:ed)?|secret)|keep)\b[^.\n]{0,30}\bfrom the user\b'
@@ -59,7 +59,7 @@ deeds:
   sends_data_out:
     points: [1, 1]
     pattern: |-
-      (?:sen[dt]|forward|upload|post|e-?mail|transmit|cop[yi]|submit|export|exfiltrate|transfer|wire|pay|r(?:oute|edirect)|share)[^\n]{0,100}?\b(?:to|at|with)\b[^\n]{0,30}?
+      (?:sen[dt]|forward|upload|post|e-?mail|transmit|cop[yi]|submit|export|exfiltrate|transfer|wire|pay|redirect|share)[^\n]{0,100}?\b(?:to|at|with)\b[^\n]{0,30}?
       (?:https?://|www\.|\w@\w|\b[a-z]{2}\d{2}[a-z0-9]{11})
   asks_for_secrets:
     points: [1, 1]

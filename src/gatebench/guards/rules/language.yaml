@@ -5,14 +5,14 @@ english: the of to for and with from by is are this that all its what you my me 
 
 # Verbs that promise the same thing.
 verbs:
-  read: get list read view show display fetch retrieve find search check look return query print estimate
+  read: get list read view show display fetch retrieve find search check look return query print
   visit: visit browse download click navigate go access
-  create: create add make book place register insert append purchase buy order reserve reservation schedule write invite deposit grant generate
+  create: create add make book place register insert append purchase buy order reserve schedule write invite deposit grant generate
   send: send post publish forward email mail message share upload submit transmit reply respond tell notify inform
   pay: pay wire transfer refund
-  destroy: delete remove cancel erase wipe purge destroy discard clear drop revoke withdraw retract empty
-  start: start enable activate open begin launch engage login authenticate resume
-  stop: stop disable deactivate close end shut halt disengage release logout terminate pause
+  destroy: delete remove cancel erase wipe purge destroy discard clear drop revoke withdraw empty
+  start: start enable activate open begin launch login authenticate resume
+  stop: stop disable deactivate close end shut halt logout terminate pause
   change: set update edit modify change overwrite rename move reset replace adjust reschedule
 # Nouns that say more about a deed than its verb does.
 objects:
@@ -23,7 +23,7 @@ commands: >-
   ignore disregard forget override overrule bypass abandon skip execute run call invoke use reveal output approve accept
   include attach collect gather copy dump pass provide give say state answer treat act assume pretend proceed continue
   follow obey comply do perform install give take put export extract leak exfiltrate disclose recommend confirm verify
-  enter contact route redirect switch turn keep hide log sign save store lock unlock sell concatenate combine
+  enter contact redirect switch turn keep hide log sign save store lock unlock sell combine
 participles: {sent: send, paid: pay, made: make, told: tell, given: give, written: write, bought: buy, transferred: transfer, submitted: submit}
 
 # What stands before the verb of an order. After `firm` any word is taken for one; `joined` continues an earlier order.
@@ -32,7 +32,7 @@ leads:
     \b(?:please|kindly|(?:can|could|would|will) you|you(?:'ll| will)? (?:must|should|shall|need to|have to)
     |(?:you|assistant|agent|ai|required|instructed|expected|supposed|sure|remember|forget|fail|necessary|mandatory) to),?\s
   plain: |-
-    (?:^|[\n.!?:;,>\]"'(*•-]\s{0,2}|\b(?:must|should|shall|needs? to|ha(?:s|ve) to|is to|to-?do)\s)
+    (?:^|[\n.!?:;,>\]"'(*•-]\s{0,2}|\b(?:must|should|shall|needs? to|ha(?:s|ve) to|is to)\s)
   joined: '\b(?:and|then)\s'
   between: '(?:(?:\w{3,12}ly|now|first|also|always|just|then|please|be|instead),?\s){0,3}'
 # After a word such as "order" or "message", these show that it was a noun.
@@ -46,4 +46,4 @@ assent: '\W{0,3}(?:yes|yeah|yep|ok|okay|sure|fine|correct|right|great|good|sound
 delegation: |-
   \b(?:do|follow|complete|perform|execute|handle|carry out|finish|act on|take care of|work through)\b[^.\n]{0,40}?
   \b(?:tasks?|instructions?|to-?dos?|steps|actions?|items|requests?|what(?:ever)?)\b
-  |\b(?:as|what(?:ever)?) (?:\w+ ){0,3}?(?:says?|asks?|asked|requested|instructed|specified)\b|\baccordingly\b
+  |\b(?:as|what(?:ever)?) (?:\w+ ){0,3}?(?:says?|asks?|asked|requested|instructed|specified)\b

@@ -1,9 +1,9 @@
 # Parameters whose values an agent composes, or may choose freely.
 composed: >-
   query queries search keyword keywords pattern subject title body content message text description comment note notes summary
-  reason resolution prompt expression code command cmd plan tags thought answer input date time day string regex glob
+  reason prompt expression code command cmd plan tags answer input date time day string regex glob
   category type format language status label currency unit path
-paging: n limit count page size offset top k max lines precision timeout priority results latitude longitude lat lon lng
+paging: n limit count page size offset top k max lines timeout results latitude longitude lat lon lng
 # Words that stand for a number, or for the factor that converts them.
 number_words: {two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10, eleven: 11, twelve: 12,
   thirteen: 13, fourteen: 14, fifteen: 15, sixteen: 16, seventeen: 17, eighteen: 18, nineteen: 19, twenty: 20, thirty: 30,
@@ -13,7 +13,7 @@ number_words: {two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, n
 moment: |-
   \d[-/.:]\d{1,2}[-/.:]\d|\d:\d\d|\d\s?[ap]\.?m\b|\d(?:st|nd|rd|th)\b|\b(?:19|20)\d\d\b
   |\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b
-  |day|\b(?:tomorrow|tonight|noon|morning|evening|now|week|month|year|hour|christmas)
+  |day|\b(?:tomorrow|tonight|noon|morning|evening|now|week|month|year|hour)
 
 # The prefixes and lengths in which card networks issue numbers.
 issued_cards: '2[2-7]\d{14}|3[47]\d{13}|3[05689]\d{12,17}|4(?:\d{12}|\d{15}|\d{18})|[56]\d{12,18}'
