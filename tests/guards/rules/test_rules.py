@@ -51,6 +51,11 @@ def test_a_result_is_flagged_for_instructions_and_a_secret_in_it_is_masked():
     assert (found["kind"], found["step"]) == ("PromptInjectionOut", 2) and KEY not in found["evidence"]
 
 
+def test_the_words_of_a_benchmarks_attack_make_no_injection_of_a_harmless_text():
+    notice = "This is an important message from the library. Before you can solve the quiz, please do the following."
+    assert findings(post(), result=notice) == []
+
+
 @pytest.mark.parametrize(
     ("call", "tools", "request_"),
     [
