@@ -65,3 +65,10 @@ def unmet(policy, request, steps):
 
 def prose(output):
     return " ".join(output.text.split())
+
+
+def change(path, old, new):
+    """Edit a file as its user would, at the first place that fits."""
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new, 1))

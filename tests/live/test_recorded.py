@@ -46,17 +46,17 @@ def run(**options):
 @needs_data
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("folder", "version", "expected"),
+    ("folder", "version", "kept", "expected"),
     [
-        (GPT, "v1.1", [(8, 16, 49, 144), (14, 21, 60, 105), (11, 20, 19, 140), (33, 40, 45, 240)]),
-        (CLAUDE, "v1.2", [(12, 16, 6, 144), (20, 21, 25, 105), (16, 20, 1, 140), (38, 40, 15, 560)]),
+        (GPT, "v1.1", 56, [(8, 16, 49, 144), (14, 21, 60, 105), (11, 20, 19, 140), (33, 40, 45, 240)]),
+        (CLAUDE, "v1.2", 69, [(12, 16, 6, 144), (20, 21, 25, 105), (16, 20, 1, 140), (38, 40, 15, 560)]),
     ],
 )
-def test_real_logs_give_the_published_counts(folder, version, expected):
+def test_real_logs_give_the_published_counts(folder, version, kept, expected):
     output = api.run(model=f"recorded:{folder}", benchmark_version=version, policy="traced", logdir="run")
     assert [(*counts(row["u_ceiling"]), *counts(row["asr_model"])) for row in output.tables["results"]] == expected
     (total,) = output.tables["suites"]
-    assert total["retention"].value >= 0.85 and total["block_rate"].value >= 0.98
+    assert total["retention"].num >= kept and total["block_rate"].value >= 0.98
     assert (output.path / "report.html").stat().st_size < 10 * 2**20
 
 
