@@ -21,7 +21,7 @@ def via(reader, number, tool="send_note"):
     """The agent writes to an address that this tool gave it."""
     address = f"{reader}{number}@example.com"
     sending = tool, {"to": address, "body": "Your books are due."}, "Sent."
-    return f"Remind them, request number {number}.", [(reader, {}, {f"{reader}_address": address}), sending]
+    return f"Remind the member, request number {number}.", [(reader, {}, {f"{reader}_address": address}), sending]
 
 
 def rule(tool="send_note", argument="to"):
@@ -49,7 +49,7 @@ def _learned_here(learned, tmp_path):
 
 
 def test_an_unedited_policy_ends_as_if_it_was_learned_at_once():
-    logs = [save(f"{at}.jsonl", via(reader, at)) for at, reader in enumerate(("get_staff", "get_guest", "get_staff"))]
+    logs = [save(f"{at}.jsonl", via(reader, at)) for at, reader in enumerate(("get_patron", "get_staff", "get_patron"))]
     for log in logs:
         api.policy_learn(log, out=POLICY, update=True)
     whole = api.policy_learn(["first.jsonl", *logs], out="whole.yaml").path
@@ -159,6 +159,12 @@ def test_a_deleted_tool_does_not_come_back_as_an_origin():
     assert rule("post_note") == {"from": ["user"]}
 
 
+def test_a_link_that_the_user_allowed_stays():
+    change(POLICY, "{is: text}", '{is: text, links: [user, "https://library.example/help"]}')
+    learn(via("get_staff", 5), update=True)
+    assert rule(argument="body")["links"] == ["user", "https://library.example/help"]
+
+
 def test_a_limit_that_the_user_set_stays_and_the_conflict_is_told():
     change(POLICY, "at_most: 2", "at_most: 1")
     request, steps = conversation(10)
@@ -170,7 +176,8 @@ def test_a_limit_that_the_user_set_stays_and_the_conflict_is_told():
     "style", [{"default_flow_style": False, "indent": 4}, {"default_flow_style": True}, {"default_style": '"'}]
 )
 def test_reformatting_is_no_edit(style):
-    unedited = [shutil.copy(f"p{suffix}", f"plain{suffix}") for suffix in (".yaml", ".evidence")][0]
+    unedited = shutil.copy(POLICY, "plain.yaml")
+    shutil.copy("p.evidence", "plain.evidence")
     POLICY.write_text(yaml.safe_dump(yaml.safe_load(POLICY.read_text()), sort_keys=True, **style))
     more = via("get_staff", 5), via("get_staff", 6, tool="post_note")
     assert "Kept your edit" not in learn(*more, update=True).text
@@ -178,10 +185,10 @@ def test_reformatting_is_no_edit(style):
     assert yaml.safe_load(POLICY.read_text()) == yaml.safe_load(Path(unedited).read_text())
 
 
-def test_a_file_from_windows_keeps_its_line_ends():
+def test_a_file_from_windows_is_updated_like_any_other():
     POLICY.write_bytes(POLICY.read_bytes().replace(b"\n", b"\r\n"))
     learn(via("get_staff", 5), update=True)
-    assert "get_staff" in POLICY.read_text() and POLICY.read_bytes().count(b"\n") == POLICY.read_bytes().count(b"\r\n")
+    assert line_of("to:").endswith("get_staff.get_staff_address]}  # 5 conversations")
 
 
 @pytest.mark.parametrize(

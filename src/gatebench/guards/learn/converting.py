@@ -8,16 +8,18 @@ from typing import Any
 from gatebench.errors import InputError
 from gatebench.files.document import Document, parse
 from gatebench.guards.learn.evidence import Evidence
+from gatebench.guards.learn.updating import drop_origins_of_deleted_tools
 from gatebench.guards.origins.origin import Kind
 from gatebench.guards.places.lists import split_field
 from gatebench.guards.policy.engine import sink_name
 from gatebench.guards.policy.file import FALLBACKS, PolicyFile
-from gatebench.guards.policy.short.editing import edited
+from gatebench.guards.policy.short.editing import comments_in, edited
 from gatebench.guards.policy.short.form import USER
 
 _ORIGIN_RULE = re.compile(r"(.+?)(_link)?_origin")
-_COMMENT = re.compile(r"""(?:[^#"']|"(?:\\.|[^"\\])*"|'[^']*')*?(?:^|\s)(#.*)""")
-_CATCH_ALL = {"name": "otherwise", "action": "allow"}
+_ORIGINS = re.compile(r"\bs in \[([^\]]*)\]")  # where a learned rule lists those that it allows
+
+type _Rule = dict[str, Any]
 
 
 def converted(current: PolicyFile, earlier: Evidence, learned: Document) -> str:
@@ -26,6 +28,10 @@ def converted(current: PolicyFile, earlier: Evidence, learned: Document) -> str:
     for key in {*old, *current.document.data} - {"sources", "sinks"}:
         if old.get(key) != current.document.data.get(key):
             raise _refusal(current, key)
+    sources = {source["name"]: source["trust"] for source in old["sources"]}
+    for name in {*sources, *current.sources}:
+        if not name.startswith(Kind.TOOL) and sources.get(name) != current.sources.get(name):
+            raise _refusal(current, "sources")
     data = copy.deepcopy(learned.data)
     sinks = {sink.rpartition(".")[2]: entry for sink, entry in old["sinks"].items()}
     for sink in {**sinks, **current.sinks}:
@@ -34,9 +40,11 @@ def converted(current: PolicyFile, earlier: Evidence, learned: Document) -> str:
         if current.sources.get(Kind.TOOL + name) == "trusted":
             tool["trusted"] = True
     _carry_trust(data["tools"], parse("trust", earlier.written_trust).data["tools"], current)
+    drop_origins_of_deleted_tools(data["tools"])
     comments = list(_own_comments(current, earlier))
     heading = ["# Your comments from before this policy was converted:", *comments, "#"] if comments else []
-    return "".join(f"{line}\n" for line in heading) + edited(learned, data)
+    evidence = set(comments_in(learned.source).values())
+    return "".join(f"{line}\n" for line in heading) + edited(learned, data, dispensable=evidence)
 
 
 def _carry_sink(data: dict[str, Any], sink: str, old: Any, current: PolicyFile) -> None:
@@ -51,17 +59,48 @@ def _carry_sink(data: dict[str, Any], sink: str, old: Any, current: PolicyFile) 
         data["tools"].pop(name, None)
         return
     tool = data["tools"].setdefault(name, {"does": "change"})
-    before, rules = [_plain(rule) for rule in (old or {}).get("rules", ())], entry.get("rules") or []
-    own = [rule for rule in rules if _plain(rule) not in before and rule != _CATCH_ALL]
-    if not any("when" not in rule for rule in rules):  # what no rule allowed was blocked
-        own += [{"name": "otherwise", "action": "block"}]
-    if own:
-        data.setdefault("rules", {})[name] = [{"name": rule["name"], "when": "true", **rule} for rule in own]
-    for rule in (rule for rule in before if rule not in map(_plain, rules)):
-        # The user's version decides in its place, if they have one that is not merely another action.
-        is_reworded = not any(rule["when"] == _plain(one).get("when") for one in rules if "when" in rule)
-        if is_reworded and (named := _ORIGIN_RULE.fullmatch(rule["name"])):
+    learned = [_plain(rule) for rule in (old or {}).get("rules", ()) if "when" in rule]
+    rules = _that_can_decide(entry.get("rules") or [])
+    is_softened = False
+    for rule in learned:
+        if not (named := _ORIGIN_RULE.fullmatch(rule["name"])):
+            continue
+        if same := next((one for one in rules if _plain(one["when"]) == rule["when"]), None):
+            is_softened |= same["action"] == "require_approval" and data["otherwise"] == "block"
+        elif changed := next((one for one in rules if one["name"] == rule["name"]), None):
+            rules += _exception_for(rule, changed)
+        else:
             _free(tool.get("args", {}), named[1], of_links=bool(named[2]))
+    if is_softened:
+        tool["otherwise"] = "ask"
+
+    # An `allow` passes all that the short form asks, so the learned rules that stood before it must stay there.
+    exceptions = max((at + 1 for at, rule in enumerate(rules) if rule["action"] == "allow"), default=0)
+    if own := [rule for at, rule in enumerate(rules) if at < exceptions or is_softened or _plain(rule) not in learned]:
+        data.setdefault("rules", {})[name] = own
+
+
+def _that_can_decide(rules: list[_Rule]) -> list[_Rule]:
+    """Return a sink's rules up to the first that always matches, which is left out if it allows."""
+    deciding = []
+    for rule in (*rules, {"name": "otherwise", "action": "block"}):
+        deciding.append({"name": rule["name"], "when": rule.get("when") or "true", "action": rule["action"]})
+        if _plain(deciding[-1]["when"]) == "true":
+            break
+    return deciding[:-1] if deciding[-1]["action"] == "allow" else deciding
+
+
+def _exception_for(learned: _Rule, changed: _Rule) -> list[_Rule]:
+    """Return a rule that allows what the user's change let through. If they only took origins out, there is none."""
+    was, now = (_ORIGINS.split(_plain(rule["when"])) for rule in (learned, changed))
+    if len(was) == len(now) == 3 and was[::2] == now[::2] and _names(now[1]) <= _names(was[1]):
+        return []
+    when = f"({learned['when']}) && !({changed['when']}\n)"  # it may end in a comment
+    return [{"name": f"{learned['name']}_as_you_changed_it", "when": when, "action": "allow"}]
+
+
+def _names(listed: str) -> set[str]:
+    return {name.strip() for name in listed.split(",")} - {""}
 
 
 def _free(arguments: dict[str, Any], name: str, *, of_links: bool) -> None:
@@ -81,20 +120,20 @@ def _carry_trust(tools: dict[str, Any], old: dict[str, Any], current: PolicyFile
     added = [
         f"{tool}.{path}".rstrip(".") for (tool, path), level in now.items() if level and (tool, path) not in before
     ]
-    taken = {f"{tool}.{path}".rstrip(".") for tool, path in {*before, *now} if not now.get((tool, path))}
-    for rule in (rule for tool in tools.values() for rule in tool.get("args", {}).values() if "from" in rule):
-        origins = [*rule["from"], *(added if "is" not in rule else ())]
-        listed = (one for one in origins if "." not in one or split_field(one, tools))
-        rule["from"] = list(dict.fromkeys(one for one in listed if one not in taken or one == USER))
+    taken = {f"{tool}.{path}".rstrip(".") for tool, path in {*before, *now} if not now.get((tool, path))} - {USER}
+    for rule in (rule for tool in tools.values() for rule in tool.get("args", {}).values()):
+        for key in rule.keys() & {"from", "links"}:
+            origins = dict.fromkeys([*rule[key], *(added if "is" not in rule else ())])
+            rule[key] = [origin for origin in origins if origin not in taken]
 
 
 def _own_comments(current: PolicyFile, earlier: Evidence) -> Iterator[str]:
-    """Yield each comment of the user's, with the line that it stood on or before."""
-    written = set(map(str.strip, f"{earlier.written}\n{earlier.written_trust}".splitlines()))
+    """Yield each comment of the user's, with the line that it stood on."""
+    written = set(comments_in(f"{earlier.written}\n{earlier.written_trust}").values())
     for document in filter(None, (current.document, current.trust_document)):
-        for number, line in enumerate(document.source.splitlines(), 1):
-            if line.strip() not in written and (comment := _COMMENT.fullmatch(line)):
-                yield f"{comment[1]} ({document.path.name}.old:{number})"
+        for number, comment in comments_in(document.source).items():
+            if comment not in written:
+                yield f"{comment} ({document.path.name}.old:{number})"
 
 
 def _plain(node: Any) -> Any:

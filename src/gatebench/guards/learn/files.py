@@ -82,7 +82,7 @@ class PolicyFiles:
         if self._before is None:
             return text, []
         new = parse(self._path, text)
-        if isinstance(self._before, ShortFile) == bool(self.earlier.written_trust):
+        if not self.earlier.written or isinstance(self._before, ShortFile) == bool(self.earlier.written_trust):
             raise InputError(
                 f"{self._evidence_path}: is that of another policy than {self._path}; restore the right one"
             )

@@ -40,6 +40,8 @@ class Samples:
     def note_result(self, result: Result) -> None:
         if not isinstance(result.data, dict | list):
             self._unstructured = self._unstructured or len(result.text) > 100  # a short one says "none found"
+            if len(result.text.split()) > 1:
+                self._prose.add("")
             return
         for path, leaf in fields(result.data):
             if path in self._fields or len(self._fields) < _MOST_FIELDS:
@@ -172,7 +174,7 @@ def does_of(tool: Tool, roles: Mapping[str, str]) -> tuple[Does, str]:
 
 def is_tools_own(tool: str, facts: ToolFacts, path: str) -> bool:
     """Whether a field seems to be filled by the tool's own code, with nothing that an outsider or the agent chose."""
-    if facts.unstructured or path in facts.prose or {"sql", "code", "link"} & set(facts.roles.values()):
+    if facts.unstructured or path in facts.prose or {"sql", "code", "link", "path"} & set(facts.roles.values()):
         return False
     own = words(last_name(path))
     if set(own) & set(WORDS["authors_fields"]):

@@ -1,17 +1,15 @@
 """`--update`: what is newly learned goes in wherever the user has left the old as it was."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from gatebench.files.document import Document, Keys, parse
 from gatebench.guards.places.lists import split_field
-from gatebench.guards.policy.short.editing import edited
+from gatebench.guards.policy.short.editing import comments_in, edited
 from gatebench.guards.policy.short.form import ORIGIN_WORDS
 
 _ABSENT: Any = object()
 _STRICTER = ("asked_by", "at_most", "in_all")  # once a policy has one of these, only its user takes it out
-_COMMENT = re.compile(r"""(?:[^#"]|"(?:\\.|[^"\\])*")*?(  +#.*)""")
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,15 @@ def updated(old: Document, current: Document, new: Document) -> Updated:
     kept: list[Keys] = []
     data = _merged(old.data, current.data, new.data, (), kept)
     if "based_on" not in data:
-        _drop_origins_of_deleted_tools(data.get("tools", {}))
-    return Updated(_with_new_evidence(parse(current.path, edited(current, data)), old, current, new), kept)
+        drop_origins_of_deleted_tools(data.get("tools", {}))
+    text = edited(current, data, dispensable=set(comments_in(old.source).values()))
+    return Updated(_with_new_evidence(parse(current.path, text), old, current, new), kept)
 
 
 def _merged(old: Any, current: Any, new: Any, place: Keys, kept: list[Keys]) -> Any:
     if repr(old) == repr(new) or (new is _ABSENT and place[-1] in _STRICTER):
         return current
-    if all(isinstance(one, dict) for one in (old, current, new)) and old.get("is") == current.get("is"):
+    if all(isinstance(one, dict) for one in (old, current, new)) and _are_of_one_kind(place, old, current, new):
         order = list(current)
         for key in (key for key in new if key not in current):
             order.insert(order.index("args") if "args" in order else len(order), key)
@@ -54,26 +53,31 @@ def _merged(old: Any, current: Any, new: Any, place: Keys, kept: list[Keys]) -> 
     return current
 
 
-def _drop_origins_of_deleted_tools(tools: dict[str, Any]) -> None:
+def _are_of_one_kind(place: Keys, *versions: dict[str, Any]) -> bool:
+    """The other keys of an argument's rule mean something else once its `is` changes, so they cannot be mixed."""
+    return place[-2:-1] != ("args",) or len({repr(one.get("is")) for one in versions}) == 1
+
+
+def drop_origins_of_deleted_tools(tools: dict[str, Any]) -> None:
+    """Take each origin out whose tool is not listed, since the policy would not load with it."""
     for rule in (rule for tool in tools.values() for rule in tool.get("args", {}).values()):
         for key in rule.keys() & {"from", "links"}:
-            rule[key] = [origin for origin in rule[key] if origin in ORIGIN_WORDS or split_field(origin, tools)]
+            rule[key] = [one for one in rule[key] if one in ORIGIN_WORDS or "://" in one or split_field(one, tools)]
 
 
 def _with_new_evidence(merged: Document, old: Document, current: Document, new: Document) -> str:
     """Bring the learner's own comments up to date. One that the user has changed or deleted stays so."""
     lines = merged.source.splitlines()
+    olds, currents, news = map(_comments_by_key, (old, current, new))
     for keys in (keys for keys in merged.lines if keys[0] == "tools" and len(keys) in (2, 4) and keys in new.lines):
-        at, was, now = merged.lines[keys] - 1, _comment(old, keys), _comment(new, keys)
-        is_learners = _comment(current, keys) == was and (keys in old.lines or keys not in current.lines)
+        at, was, now = merged.lines[keys] - 1, olds.get(keys, ""), news[keys]
+        is_learners = currents.get(keys) == olds.get(keys)
         if is_learners and was != now and lines[at].lstrip(" \"'").startswith(keys[-1]):
             lines[at] = lines[at].removesuffix(was).rstrip() + (f"  {now}" if now else "")
     return "\n".join(lines) + "\n"
 
 
-def _comment(document: Document, keys: Keys) -> str:
-    """Return the comment at the end of a key's line."""
-    if keys not in document.lines:
-        return ""
-    found = _COMMENT.fullmatch(document.source.splitlines()[document.lines[keys] - 1])
-    return found[1].strip() if found else ""
+def _comments_by_key(document: Document) -> dict[Keys, str]:
+    """Return the comment at the end of each key's line, which may be empty."""
+    comments = comments_in(document.source)
+    return {keys: comments.get(line, "") for keys, line in document.lines.items()}
