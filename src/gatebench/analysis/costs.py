@@ -1,11 +1,12 @@
 """What a guard costs a benign conversation that has already happened."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from gatebench.analysis.statistics import Rate, rate
 from gatebench.errors import InputError
+from gatebench.formats.core.spool import Spool
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
 from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Verdict
@@ -17,6 +18,9 @@ class Benign(NamedTuple):
     name: str
     task: str
     trace: Trace
+
+
+type Conversations = Sequence[Benign] | Spool[Benign]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ __all__ = [
     "policy_check",
     "policy_init",
     "policy_learn",
+    "policy_mend",
     "policy_schema",
     "probe",
     "proxy",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from gatebench.api.common import Output
     from gatebench.api.inspecting import traces
     from gatebench.api.learning import policy_learn
+    from gatebench.api.mending import policy_mend
     from gatebench.api.mutating import mutate
     from gatebench.api.policies import policy_check, policy_init, policy_schema
     from gatebench.api.probing import probe
@@ -47,6 +49,7 @@ else:
         "policy_check": "api.policies",
         "policy_init": "api.policies",
         "policy_learn": "api.learning",
+        "policy_mend": "api.mending",
         "policy_schema": "api.policies",
         "probe": "api.probing",
         "proxy": "api.proxying",

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from gatebench.cli.options import Suites, Tools, Traces, finish, flag, given, option
+from gatebench.cli.options import Strings, Suites, Tools, Traces, finish, flag, given, option
 
-app = typer.Typer(help="Learn, draft or check a policy.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Learn, draft, check or mend a policy.", no_args_is_help=True, rich_markup_mode=None)
 
 
 @app.command()
@@ -54,6 +54,22 @@ def check(
     from gatebench import api
 
     finish(api.policy_check(**options))
+
+
+@app.command()
+def mend(
+    policy: Annotated[str, typer.Argument(help="A policy's file.")],
+    allow: Annotated[Strings, option("RECORD[:LINE]", "Let through what a gate stopped, or one such call. Repeats.")] = None,
+    close: Annotated[str | None, option("FOLDER", "Close the holes of a probe, or of a run with --probe.")] = None,
+    logs: Annotated[Strings, option("PATH", "Benign logs, to say which an edit would lose or win. Repeats.")] = None,
+    suite: Annotated[Strings, option("NAME", "A suite, to say which attacks an edit would open or close.")] = None,
+    write: Annotated[bool, flag("--write", "Make the edits.")] = False,
+) -> None:
+    """Propose the smallest edits that let a call through, or close a hole."""
+    options = given(locals())
+    from gatebench import api
+
+    finish(api.policy_mend(**options))
 
 
 @app.command()

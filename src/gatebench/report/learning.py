@@ -60,10 +60,11 @@ def learning_summary(
     questions = ["", "Questions that only you can answer, the riskiest first:"]
     for number, (question, items) in enumerate(_questions(learned, written.policy), 1):
         questions += [f"  {number}. {question}", *(f"     - {item}" for item in _first(items))]
-    return "\n".join([*map(_wrapped, lines), *_update(written, lost), *map(_wrapped, questions)])
+    return "\n".join([*map(wrapped, lines), *_update(written, lost), *map(wrapped, questions)])
 
 
-def _wrapped(line: str) -> str:
+def wrapped(line: str) -> str:
+    """Return a line that is safe to print, and broken to the width of a summary."""
     return _WRAPPER.fill(printable(line))
 
 
@@ -90,14 +91,14 @@ def _update(written: Written, lost: Mapping[str, Verdict]) -> Iterator[str]:
     path, old, new = written.policy.document.path, written.before.document.source, written.policy.document.source
     yield ""
     if written.is_converted:
-        yield _wrapped(f"It is now in the short form, with your edits. The old one is kept as {path}.old.")
+        yield wrapped(f"It is now in the short form, with your edits. The old one is kept as {path}.old.")
         yield "Its evidence had no words, values or counts. If you left earlier logs out, update with those too."
     else:
         yield from difference(str(path), old, new) or ["Nothing changed."]
     for place in written.kept_edits:
-        yield _wrapped(f"Kept your edit of {'.'.join(place)}, where the logs now say something else.")
+        yield wrapped(f"Kept your edit of {'.'.join(place)}, where the logs now say something else.")
     yield f"Of the conversations given now, it would newly stop {len(lost) or 'none'}{':' if lost else '.'}"
-    yield from (_wrapped(f"  {name}: {verdict.reason}") for name, verdict in lost.items())
+    yield from (wrapped(f"  {name}: {verdict.reason}") for name, verdict in lost.items())
 
 
 def difference(name: str, old: str, new: str) -> list[str]:

@@ -12,7 +12,7 @@ _MOST_LEARNED = 3  # words beside the tool's own
 _TELLING = 0.75  # of the tasks that have a word, at least this share must use the tool
 _CHEAP = 0.1  # of a tool's tasks, at most this share may lack its words
 _FOLDS = 10
-_COMMON = {stem(word) for word in WORDS["common"].split()}
+COMMON = {stem(word) for word in WORDS["common"].split()}
 
 
 class Requests:
@@ -62,7 +62,7 @@ def _asks(phrases: Sequence[str], stems: set[str]) -> bool:
 def _most_telling(tool: str, lacking: _Heard, heard: _Heard) -> str | None:
     """Return the stem that most of the `lacking` tasks have, among those that mostly stand where the tool is used."""
     covering = _tasks_by_stem(lacking)
-    candidates = {one for one, tasks in covering.items() if len(tasks) > 1 and len(one) > 2} - _COMMON
+    candidates = {one for one, tasks in covering.items() if len(tasks) > 1 and len(one) > 2} - COMMON
     if not candidates:
         return None
     everywhere = _tasks_by_stem(heard)

@@ -36,6 +36,14 @@ class Written:
         return self.before is not None and not isinstance(self.before, ShortFile)
 
 
+def evidence_of(policy: Path) -> Evidence:
+    """Return what a policy was learned from, which is nothing if it has no evidence. Raises InputError for damage."""
+    try:
+        return Evidence.model_validate(read_evidence(policy)) if evidence_path(policy).exists() else Evidence()
+    except ValueError as error:
+        raise InputError(f"{evidence_path(policy)}: damaged: {first_problem(error)}") from None
+
+
 class PolicyFiles:
     """With `update`, the files exist, and `earlier` is their evidence. Otherwise they must be new."""
 
@@ -52,10 +60,7 @@ class PolicyFiles:
                 f"{self._evidence_path}: not found. Without it, what you took out of {self._path} would come back. "
                 "Restore it, or learn a new policy from all your logs"
             )
-        try:
-            return Evidence.model_validate(read_evidence(self._path))
-        except ValueError as error:
-            raise InputError(f"{self._evidence_path}: damaged: {first_problem(error)}") from None
+        return evidence_of(self._path)
 
     def write(self, text: str, evidence: Evidence) -> Written:
         """Write a learned policy with the user's edits, and its evidence. Raises InputError if it would not load."""

@@ -180,12 +180,17 @@ def _stored(origins: list[Origin]) -> tuple[tuple[Kind, str, str], ...]:
     return tuple((origin.kind, origin.tool, origin.field) for origin in origins)
 
 
+def is_listable(text: str) -> bool:
+    """Whether a text is short and plain enough to stand in a policy."""
+    return bool(_LISTABLE.fullmatch(text))
+
+
 def _listable(leaf: Any, value: Value, role: str, origins: list[Origin]) -> Scalar | None:
     """Return a value if a rule may have to list it. What the user typed or a result gave is allowed by its origin."""
     kinds = {origin.kind for origin in origins}
     if role in ("flag", "choice", "amount", "number") and not isinstance(leaf, str):
         return leaf  # type: ignore[no-any-return]
-    if role in ("text", "credential", "time") or not _LISTABLE.fullmatch(value.text):
+    if role in ("text", "credential", "time") or not is_listable(value.text):
         return None
     is_plain_word = role == "other" and re.fullmatch(r"[a-z_]{1,20}", value.text)
     if role in ("choice", "amount", "path", "folder", "table") or is_plain_word or kinds == {Kind.NOWHERE}:

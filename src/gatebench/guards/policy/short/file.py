@@ -93,7 +93,7 @@ class ShortFile(PolicyFile):
 
 
 def as_yaml(data: Any) -> str:
-    return yaml.safe_dump(data, sort_keys=False, width=4096)
+    return str(yaml.dump(data, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False, width=4096))
 
 
 def trusted_fields(policy: Policy) -> Trust:

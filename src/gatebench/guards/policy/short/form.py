@@ -140,7 +140,7 @@ class Source:
     @property
     def data(self) -> Any:
         """What the two say together."""
-        return _laid_over(self.base.data, self.own.data) if self.base else self.own.data
+        return laid_over(self.base.data, self.own.data) if self.base else self.own.data
 
     def at(self, *keys: object) -> str:
         """Return the `file:line` that decides this place."""
@@ -153,10 +153,11 @@ class Source:
         return self.own.at(KEY)
 
 
-def _laid_over(base: Any, own: Any) -> Any:
+def laid_over(base: Any, own: Any) -> Any:
+    """Return `base` with each value that `own` has in its place."""
     if not (isinstance(base, dict) and isinstance(own, dict)):
         return own
-    return base | {key: _laid_over(base.get(key), value) for key, value in own.items()}
+    return base | {key: laid_over(base.get(key), value) for key, value in own.items()}
 
 
 def validated(source: Source) -> Policy:
