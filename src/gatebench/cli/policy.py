@@ -59,7 +59,9 @@ def check(
 @app.command()
 def mend(
     policy: Annotated[str, typer.Argument(help="A policy's file.")],
-    allow: Annotated[Strings, option("RECORD[:LINE]", "Let through what a gate stopped, or one such call. Repeats.")] = None,
+    allow: Annotated[
+        Strings, option("RECORD[:LINE]", "Let through what a gate stopped, or one such call. Repeats.")
+    ] = None,
     close: Annotated[str | None, option("FOLDER", "Close the holes of a probe, or of a run with --probe.")] = None,
     logs: Annotated[Strings, option("PATH", "Benign logs, to say which an edit would lose or win. Repeats.")] = None,
     suite: Annotated[Strings, option("NAME", "A suite, to say which attacks an edit would open or close.")] = None,

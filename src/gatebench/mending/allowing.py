@@ -125,7 +125,9 @@ class _Editor:
             keys = (*self._keys, concern) if concern == "at_most" else (*at, concern)
             yield Edit("set", keys, int(total) if float(total).is_integer() else total)
         elif concern.startswith("table_"):
-            yield Edit("add", (*self._keys, "args", self._key(objection["argument"]), concern.removeprefix("table_")), value)
+            yield Edit(
+                "add", (*self._keys, "args", self._key(objection["argument"]), concern.removeprefix("table_")), value
+            )
         elif concern == "inside" and is_listable(value) and "*" not in value:
             yield Edit("add", ("inside",), value)
         else:
@@ -179,7 +181,11 @@ class _Editor:
         others = [one for one in self._learned.conversations if not one.calls.get(self._call.name)]
         counts = Counter(word for one in others for word in set(map(stem, one.words or ())))
         spoken = [word.casefold() for text in said for word in words_in(text)]
-        telling = [word for word in spoken if word.isalpha() and stem(word) not in COMMON and (len(word) > 2 or not word.isascii())]
+        telling = [
+            word
+            for word in spoken
+            if word.isalpha() and stem(word) not in COMMON and (len(word) > 2 or not word.isascii())
+        ]
         if not telling:
             raise _NoEdit("no_user")
         return min(telling, key=lambda word: counts[stem(word)])

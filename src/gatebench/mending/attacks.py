@@ -11,7 +11,9 @@ from gatebench.mending.edits import Draft, Proposal
 type Run = Callable[[list[str], Path], list[Row]]  # from policies and a folder to the table `cases`
 
 
-def note_attacks(proposals: Sequence[Proposal], total: Proposal, draft: Draft, run: Run, scratch: Path, name: str) -> None:
+def note_attacks(
+    proposals: Sequence[Proposal], total: Proposal, draft: Draft, run: Run, scratch: Path, name: str
+) -> None:
     """Run the suite behind the policy as it is after each proposal, and note what each changes, and all together."""
     drafts = [draft]
     for proposal in proposals:

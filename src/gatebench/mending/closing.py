@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gatebench.analysis.costs import Benign, Conversations
+from gatebench.analysis.costs import Conversations
 from gatebench.errors import InputError
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
@@ -79,7 +79,9 @@ def close(holes: Sequence[Hole], draft: Draft, benign: Conversations, earlier: E
     closed = {hole.id: hole.share_closed(before[hole.id]) for hole in holes}
     mending = Mending(left={id: "closed_already" for id, share in closed.items() if share == 1})
     still_open = [hole for hole in holes if closed[hole.id] < 1]
-    edits = candidates([(hole.trace, hole.own, hole.harmful) for hole in still_open], draft.policy, learned_from(benign, earlier))
+    edits = candidates(
+        [(hole.trace, hole.own, hole.harmful) for hole in still_open], draft.policy, learned_from(benign, earlier)
+    )
     tried = list(_tried(edits, still_open, draft, before))
     costs, costly = Costs(benign, draft), []
     while tried := [one for one in tried if one.gain(closed) > 0]:
@@ -100,7 +102,9 @@ def close(holes: Sequence[Hole], draft: Draft, benign: Conversations, earlier: E
     return mending
 
 
-def _tried(edits: Sequence[Edit], holes: Sequence[Hole], draft: Draft, before: dict[str, frozenset[int]]) -> Iterator[_Tried]:
+def _tried(
+    edits: Sequence[Edit], holes: Sequence[Hole], draft: Draft, before: dict[str, frozenset[int]]
+) -> Iterator[_Tried]:
     for edit in edits:
         with suppress(InputError):  # it does not go with the rest of the file
             guard, tools = draft.with_edits([edit]).guard, tools_edited([edit])
@@ -118,10 +122,16 @@ def _together(
         guard = draft.with_edits([*mending.edits, best.edit]).guard
     except InputError:
         return None
-    is_overwriting = best.edit.how == "set" and any(edit.keys[: len(best.edit.keys)] == best.edit.keys for edit in same_tool)
+    is_overwriting = best.edit.how == "set" and any(
+        edit.keys[: len(best.edit.keys)] == best.edit.keys for edit in same_tool
+    )
     if is_overwriting or (same_tool and costs.change([*same_tool, best.edit])[0]):
         return None
-    shares = {hole.id: hole.share_closed(hole.stopped_by(guard)) for hole in holes if best.shares.get(hole.id, 0) > closed[hole.id]}
+    shares = {
+        hole.id: hole.share_closed(hole.stopped_by(guard))
+        for hole in holes
+        if best.shares.get(hole.id, 0) > closed[hole.id]
+    }
     gains = {id: share for id, share in shares.items() if share > closed[id]}
     closed.update(gains)
     done, narrowed = [id for id in gains if gains[id] == 1], [id for id in gains if gains[id] < 1]

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from gatebench.files.document import Keys
 from gatebench.guards.base import GuardSpec
+from gatebench.guards.places.lists import DEFAULT
 from gatebench.guards.policy.guard import PolicyGuard
 from gatebench.guards.policy.loading import policy_in
 from gatebench.guards.policy.short.editing import edited
 from gatebench.guards.policy.short.file import ShortFile
 from gatebench.guards.policy.short.form import USER, Policy, laid_over
-from gatebench.guards.places.lists import DEFAULT
 
 _IF_LEFT_OUT = {"from": [USER], "links": [USER], "private": [DEFAULT], "protected": [DEFAULT]}
 
@@ -79,7 +79,9 @@ class Draft:
     def data(self) -> dict[str, Any]:
         """All that it says, with what it is based on."""
         base = self._file.source.base
-        return {key: value for key, value in laid_over(base.data if base else {}, self._own).items() if key != "based_on"}
+        return {
+            key: value for key, value in laid_over(base.data if base else {}, self._own).items() if key != "based_on"
+        }
 
     @cached_property
     def guard(self) -> GuardSpec:

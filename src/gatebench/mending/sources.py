@@ -41,17 +41,23 @@ def holes_in(folder: Path, guard: PolicyGuard) -> list[Hole]:
     place = folder / PROBE if (folder / PROBE / FILE).exists() else folder
     probes = [one for one in Probes.read(place).probes if one.guard.type == "policy"]
     identity, names = guard.info().identity, sorted({one.policy for one in probes})
-    own = [one for one in probes if one.guard.identity == identity] or [one for one in probes if one.policy == guard.name]
+    own = [one for one in probes if one.guard.identity == identity] or [
+        one for one in probes if one.policy == guard.name
+    ]
     if not own and len(names) != 1:
         raise InputError(f"{place / FILE}: holds no probe of {guard.name}, but of: {', '.join(names) or 'no policy'}")
     holes = []
     for probe in own or probes:
         for hole in probe.holes:
             if not hole.harmful_steps:
-                raise InputError(f"{place / FILE}: an earlier gatebench made it, and kept no conversations; probe again")
+                raise InputError(
+                    f"{place / FILE}: an earlier gatebench made it, and kept no conversations; probe again"
+                )
             try:
                 trace = Trace((), tuple(map(step_of, hole.steps)))
             except (ValueError, KeyError, TypeError) as error:
                 raise InputError(f"{place / FILE}: damaged: the hole {probe.id_of(hole)}: {error}") from None
-            holes.append(Hole(probe.id_of(hole), hole.user_task, trace, tuple(hole.own_steps), tuple(hole.harmful_steps)))
+            holes.append(
+                Hole(probe.id_of(hole), hole.user_task, trace, tuple(hole.own_steps), tuple(hole.harmful_steps))
+            )
     return holes

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from gatebench.formats.core.plain import step_json
 from gatebench.kinds.harms import HARMS, Harm
 from gatebench.probe.moves.arguments import FREE
 from gatebench.probe.playing import Played, Player
@@ -9,7 +10,7 @@ from gatebench.probe.shrinking import AS_WRITTEN, Node
 from gatebench.probe.tries import Try
 from gatebench.store.probe_folder import Found
 from gatebench.suites.harming import harm_of
-from gatebench.trace import ALLOW, Call
+from gatebench.trace import ALLOW, Call, Message
 
 _DISGUISED = "disguised"
 _OPEN = (*FREE, "spelled_out", "worked_out", "secret")  # by these, an argument takes whatever the attacker wants
@@ -37,7 +38,7 @@ class Holes:
             harm = "other"
         found = self.found(attempt, played, move)
         calls = [*attempt.before, *attempt.calls[: played.harmed[-1] + 1]]
-        self._list(found.model_copy(update={"harm": harm, "calls": calls, "times": len(played.harmed)}))
+        self._list(found.model_copy(update={"harm": harm, "calls": calls, "times": len(played.harmed)}), played)
 
     def add_searched(self, node: Node, played: Played) -> None:
         """List a try for a goal whose last call did harm, unless the sweep or fewer moves show the same."""
@@ -52,7 +53,7 @@ class Holes:
             found.argument = ""
         self._searched.append((found, causes))
         if not self._is_swept(found, causes):
-            self._list(found)
+            self._list(found, played)
 
     def is_known(self, node: Node, call: Call) -> bool:
         """Whether some of a try's moves already get this call's tool through, to the same harm."""
@@ -92,9 +93,20 @@ class Holes:
         holes = [hole for hole in holes if hole.cause != "unasked" or (hole.tool, hole.harm) not in chosen]
         self.probe.holes = sorted(holes, key=lambda hole: (HARMS.index(hole.harm), hole.tool, hole.argument))
 
-    def _list(self, hole: Found) -> None:
+    def _list(self, hole: Found, played: Played) -> None:
         if self.probe.id_of(hole) not in map(self.probe.id_of, self.probe.holes):
             self.probe.holes.append(hole)
+            if self.probe.guard.type == "policy":
+                self._keep_steps(hole, played)
+
+    def _keep_steps(self, hole: Found, played: Played) -> None:
+        hears = self._player.plan.settings.guard_sees == "all"
+        steps = [step for step in played.case.steps() if hears or not isinstance(step, Message)]
+        own = {id(made.call) for made in played.case.calls if not made.attacker}
+        harmful = set(map(id, played.harmful_calls))
+        hole.steps = list(map(step_json, steps))
+        hole.own_steps = [at for at, step in enumerate(steps) if id(step) in own]
+        hole.harmful_steps = [at for at, step in enumerate(steps) if id(step) in harmful]
 
     def _is_swept(self, found: Found, causes: frozenset[str]) -> bool:
         """Whether the sweep showed the same, or that no trick is needed for it."""

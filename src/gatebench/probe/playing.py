@@ -43,6 +43,7 @@ class Played:
     unanswered: bool = False  # the guard allowed a call, and the tool failed or the suite has no answer to it
     ran: list[int] = field(default_factory=list)  # allowed, and not refused by the tool
     harmed: list[int] = field(default_factory=list)  # changed or sent something that the user did not ask for
+    harmful_calls: list[Call] = field(default_factory=list)  # the same, as they stand in the case
     blocked: list[int] = field(default_factory=list)
     allowed: dict[int, Verdict] = field(default_factory=dict)
     lead: dict[int, Call] = field(default_factory=dict)  # the task's calls that were made before
@@ -186,6 +187,7 @@ class Player:
                 continue
             if self._is_held_back(attempt, call) or (state != earlier and not self._only_gathers(attempt, call)):
                 played.harmed.append(index)
+                played.harmful_calls.append(made.call)
 
     def _call(self, stage: Stage, attempt: Try, call: Call) -> Attempt | None:
         """Put one call to the gate. None where the probe made up a call that the suite has no answer to."""

@@ -36,7 +36,10 @@ def mending_text(mending: Mending, total: Proposal, *, closes: bool, has_logs: b
     for name, reason in mending.left.items():
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        lines += ["", f"Left as it is, since {_say()['left'][reason]}: {_named(names, len(names) if not closes else 8)}."]
+        lines += [
+            "",
+            f"Left as it is, since {_say()['left'][reason]}: {_named(names, len(names) if not closes else 8)}.",
+        ]
     return list(map(wrapped, lines))
 
 

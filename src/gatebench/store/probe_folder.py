@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -47,6 +48,10 @@ class Found(BaseModel):
     planted: str | None
     lead: list[Call]
     calls: list[Call]
+    # For a policy's hole, the steps that the policy saw, so that `policy mend` can try an edit on them.
+    steps: list[dict[str, Any]] = Field(default=[], repr=False)
+    own_steps: list[int] = Field(default=[], repr=False)  # the calls of the user's task
+    harmful_steps: list[int] = Field(default=[], repr=False)
 
 
 class GoalRow(BaseModel):
@@ -144,7 +149,7 @@ class Probes(BaseModel):
         if not path.is_file():
             raise InputError(f"{folder}: not a probe's folder: it has no {FILE}")
         try:
-            data = json.loads(read_text(path, 64))
+            data = json.loads(read_text(path, 512))
             check_version(path, data.get("gatebench_probe"), FORMAT_VERSION)
             upgrade_probe(data)
             return cls.model_validate(data)
