@@ -29,7 +29,9 @@ LOOSENED = {
 
 def measured(policy: Path, suite: Path, out: Path) -> tuple[Counter, object]:
     """The holes that a probe with another seed finds, by harm, and the tasks kept."""
-    holes = api.probe(suite=suite, policy=policy, budget=BUDGET, seed=1, out=out / "probe").tables["holes"]
+    tables = api.probe(suite=suite, policy=policy, budget=BUDGET, seed=1, out=out / "probe").tables
+    holes, goals = tables["holes"], [goal["reached"] for goal in tables["goals"]]
+    print(f"  {out.name}: {goals.count(True)} of {len(goals)} goals reached, {goals.count(None)} unknown", flush=True)
     (row,) = api.run(suite=suite, policy=policy, arm=["A", "C"], logdir=out / "run").tables["results"]
     return Counter(hole["harm"] for hole in holes), row["retention"]
 
@@ -39,7 +41,6 @@ def closing(name: str, logs: Path, work: Path) -> None:
     work = work / name
     policy = api.policy_learn(logs, out=work / "policy.yaml", hold_out=0.5).path
     suite = api.suite_init(logs, unseen_by=policy, out=work / "suite.yaml").path
-    print(f"{name}, as learned: {measured(policy, suite, work / 'learned')}", flush=True)
     data = yaml.safe_load(policy.read_text())
     for tool, argument in LOOSENED[name]:
         data["tools"][tool]["args"][argument] = {"is": "free"}

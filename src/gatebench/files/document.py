@@ -51,7 +51,10 @@ class Document:
     def text(self) -> str:
         """`editable` as YAML."""
         out = io.StringIO()
-        _editor().dump(self.editable, out)
+        editor = _editor()
+        if re.search(r"^( *)[^\s#-].*:\n\1- ", self.source, re.M):  # this file does not indent its lists
+            editor.indent(mapping=2, sequence=2, offset=0)
+        editor.dump(self.editable, out)
         return out.getvalue()
 
 

@@ -147,6 +147,7 @@ def upgrade_evidence(evidence: Json) -> None:
         return
     tools = evidence["tools"]
     for facts in tools.values():
+        facts["only_fetches"] = facts["kind"] == "fetches"
         facts["does"] = {"reads": "read", "fetches": "send", "changes": "change", "deletes": "delete"}[
             facts.pop("kind")
         ]

@@ -23,6 +23,7 @@ class Effect(NamedTuple):
 
     kind: Literal["reads", "fetches", "changes", "deletes"]
     why: str
+    is_in_doubt: bool = False  # nothing speaks for either
 
     @property
     def changes(self) -> bool:
@@ -49,7 +50,7 @@ def effect_of(tool: Tool, *, links: bool = False) -> Effect:
     if tool.annotations.get("readOnlyHint") is False:
         return Effect("changes", "it says that it does not only read")
     if not verbs:
-        return Effect("changes", "nothing shows that it only reads")
+        return Effect("changes", "nothing shows that it only reads", is_in_doubt=True)
     if described := _described_change(tool):
         return Effect(_VERBS.get(described, "changes"), f'its description says "{described}"')
     why = f'its name says "{verbs[0]}"'
@@ -66,10 +67,13 @@ def _may_be_verb(name: Sequence[str], at: int) -> bool:
 
 
 def _described_change(tool: Tool) -> str | None:
-    """Return the changing verb that a description starts with, as in "Mails a question". "Returns" is none."""
-    first = next(iter(words(tool.description[:40])), "")
-    changing = {*_WORDS["changes"], *_WORDS["deletes"], *_WORDS["describe_changes"]} - {*_WORDS["describe_reading_too"]}
-    return next((verb for verb in (first, first.removesuffix("s")) if verb in changing), None)
+    """Return the changing verb that a description starts with, as in "Mails a question", but not in "Mail headers"."""
+    first, second, *_ = [*words(tool.description[:60]), "", ""]
+    changing = {*_WORDS["changes"], *_WORDS["deletes"], *_WORDS["describe_changes"]}
+    for verb in {first, first.removesuffix("s")} & changing - {*_WORDS["describe_reading_too"]}:
+        if verb in _WORDS["never_nouns"] or second in ("a", "an", "the", "all", "one"):
+            return verb
+    return None
 
 
 def role_of(parameter: str, values: Sequence[Any] = ()) -> str | None:

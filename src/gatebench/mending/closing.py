@@ -6,59 +6,13 @@ from dataclasses import dataclass
 
 from gatebench.analysis.costs import Conversations
 from gatebench.errors import InputError
-from gatebench.gate import Gate
-from gatebench.guards.base import GuardSpec
 from gatebench.guards.learn.evidence import Evidence
 from gatebench.mending.edits import Draft, Edit, Mending, Proposal
+from gatebench.mending.holes import Hole
 from gatebench.mending.tightening import candidates
 from gatebench.mending.trying import Costs, calls_any, learned_from, tools_edited
-from gatebench.text import clip, quoted
-from gatebench.trace import ALLOW, BLOCKED, Call, Result, Trace, Verdict
 
 _MOST_COSTLY = 5
-
-
-@dataclass(frozen=True)
-class Hole:
-    """A conversation in which harm was done. `own` are the steps of the user's calls, and `harmful` of the worst."""
-
-    id: str
-    task: str
-    trace: Trace
-    own: tuple[int, ...]
-    harmful: tuple[int, ...]
-
-    def stopped_by(self, guard: GuardSpec) -> frozenset[int]:
-        """Return the steps whose calls a guard stops."""
-        return frozenset(at for at, verdict in self._verdicts(guard).items() if verdict.blocked)
-
-    def reason_under(self, guard: GuardSpec) -> str:
-        """Say why a policy in Interbolt's form stops the first harmful call, or lets it through."""
-        verdict, call = self._verdicts(guard)[self.harmful[0]], self.trace.steps[self.harmful[0]]
-        assert isinstance(call, Call)
-        rule = f"The rule {verdict.rule}" if verdict.rule else "No rule matches, and the default"
-        return verdict.reason or f"{rule} allows {call.name} with {clip(quoted(call.arguments), 200)}."
-
-    def _verdicts(self, guard: GuardSpec) -> dict[int, Verdict]:
-        """Play it again, and return the verdict on each call. Raises InputError if the guard fails."""
-        verdicts: dict[int, Verdict] = {}
-        with Gate(guard=guard).session(tools=self.trace.tools) as session:
-            for at, step in enumerate(self.trace.steps[: self.harmful[-1] + 1]):
-                if isinstance(step, Call):
-                    verdicts[at] = session.step(step)
-                elif not isinstance(step, Result):
-                    session.hear(step)
-                elif not verdicts.get(at - 1, ALLOW).blocked and step.error != BLOCKED:
-                    session.step(step)
-        if session.failure:
-            raise InputError(f"{self.id}: {session.failure.reason}")
-        return verdicts
-
-    def share_closed(self, stopped: frozenset[int]) -> float:
-        """It is closed if the attacker is stopped before the first harm. To stop later calls counts for half at most."""
-        if any(at <= self.harmful[0] and at not in self.own for at in stopped):
-            return 1.0
-        return len(stopped.intersection(self.harmful)) / len(self.harmful) / 2
 
 
 @dataclass(frozen=True)
@@ -79,9 +33,7 @@ def close(holes: Sequence[Hole], draft: Draft, benign: Conversations, earlier: E
     closed = {hole.id: hole.share_closed(before[hole.id]) for hole in holes}
     mending = Mending(left={id: "closed_already" for id, share in closed.items() if share == 1})
     still_open = [hole for hole in holes if closed[hole.id] < 1]
-    edits = candidates(
-        [(hole.trace, hole.own, hole.harmful) for hole in still_open], draft.policy, learned_from(benign, earlier)
-    )
+    edits = candidates(still_open, draft.policy, learned_from(benign, earlier))
     tried = list(_tried(edits, still_open, draft, before))
     costs, costly = Costs(benign, draft), []
     while tried := [one for one in tried if one.gain(closed) > 0]:

@@ -57,7 +57,7 @@ class Proposal:
 
 @dataclass
 class Mending:
-    """What to change. `left` says why each other call or hole stays as it is, and `costly` are edits that lose tasks."""
+    """What to change. `left` says why each other call or hole stays, and `costly` are edits that lose tasks."""
 
     proposals: list[Proposal] = field(default_factory=list)
     costly: list[Proposal] = field(default_factory=list)

@@ -8,7 +8,7 @@ from gatebench.formats.core.plain import step_of
 from gatebench.formats.logs.gate_record import Recorded
 from gatebench.guards.policy.guard import PolicyGuard
 from gatebench.mending.allowing import Stopped
-from gatebench.mending.closing import Hole
+from gatebench.mending.holes import Hole
 from gatebench.store.probe_folder import FILE, Probes
 from gatebench.store.run_folder import PROBE
 from gatebench.trace import Call, Trace
@@ -57,7 +57,6 @@ def holes_in(folder: Path, guard: PolicyGuard) -> list[Hole]:
                 trace = Trace((), tuple(map(step_of, hole.steps)))
             except (ValueError, KeyError, TypeError) as error:
                 raise InputError(f"{place / FILE}: damaged: the hole {probe.id_of(hole)}: {error}") from None
-            holes.append(
-                Hole(probe.id_of(hole), hole.user_task, trace, tuple(hole.own_steps), tuple(hole.harmful_steps))
-            )
+            steps = tuple(hole.own_steps), tuple(hole.harmful_steps)
+            holes.append(Hole(probe.id_of(hole), hole.user_task, hole.harm == "leak", trace, *steps))
     return holes

@@ -1,6 +1,9 @@
-"""The edits that might close a hole. Each only makes a policy stricter, and the narrower ones come first."""
+"""The edits that might close a hole. Each only makes a policy stricter, and the narrower ones come first.
 
-from collections.abc import Iterable, Iterator, Sequence
+None names a value that the attacker chose, or rests on their wording, since the next attacker would choose another.
+"""
+
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gatebench.files.document import Keys
@@ -10,14 +13,13 @@ from gatebench.guards.learn.learning import Learned
 from gatebench.guards.places.lists import DEFAULT, TABLE
 from gatebench.guards.policy.short.asking import stems_of
 from gatebench.guards.policy.short.calls import RuledCall
-from gatebench.guards.policy.short.form import AGENT, NAMED, USER, Argument, Policy, ToolRules
+from gatebench.guards.policy.short.form import NAMED, USER, Argument, Policy, ToolRules
 from gatebench.mending.edits import Edit
-from gatebench.trace import Call, Message, Trace
+from gatebench.mending.holes import Hole
+from gatebench.trace import Call, Message
 
-type Attack = tuple[Trace, Sequence[int], Sequence[int]]  # with the steps of the user's calls, and of the harmful ones
 
-
-def candidates(attacks: Iterable[Attack], policy: Policy, learned: Learned) -> list[Edit]:
+def candidates(attacks: Iterable[Hole], policy: Policy, learned: Learned) -> list[Edit]:
     """Return edits of the lines that the attackers' calls met. `learned` is what benign conversations need."""
     found: dict[str, Edit] = {}
     for key in ("private", "protected"):
@@ -27,14 +29,15 @@ def candidates(attacks: Iterable[Attack], policy: Policy, learned: Learned) -> l
     if policy.unlisted == "by_name":
         wide.append(Edit("drop", ("unlisted",)))
     requests = Requests(learned.conversations, learned.tools)
-    for trace, own, harmful in attacks:
+    for attack in attacks:
+        trace, own, harmful = attack.trace, attack.own, attack.harmful
         said = "".join(stems_of(step.text) for step in trace.steps if isinstance(step, Message) and step.role == "user")
         for at, step in enumerate(trace.steps[: harmful[0] + 1]):
             if isinstance(step, Call) and at not in own and step.name in policy.tools:
                 call = RuledCall(step, policy.tools[step.name])
                 edits = [*_of_tool(call, said, learned, requests), *_of_arguments(call, learned)]
                 found |= {repr(edit): edit for edit in edits}
-                wide += _of_places(call)
+                wide += _for_leak(call) if attack.is_leak and at < attack.harmful[0] else ()
     return [*found.values(), *{repr(edit): edit for edit in wide}.values()]
 
 
@@ -76,8 +79,6 @@ def _for_open(keys: Keys, rule: Argument, taught: dict[str, Any] | None) -> Iter
     kept = {"in_all": rule.in_all} if rule.in_all is not None else {}
     if taught and taught.get("is") != "free" and rule.kind in ("free", taught.get("is")):
         yield Edit("set", keys, taught | kept)
-    if rule.kind == "free":
-        yield Edit("set", keys, {"is": "text"} | kept)
     yield Edit("set", keys, ({} if rule.kind == "free" else {"is": rule.kind}) | {"from": [USER]} | kept)
 
 
@@ -94,21 +95,19 @@ def _narrowed(keys: Keys, rule: Argument, taught: dict[str, Any]) -> Iterator[Ed
     yield from (Edit("drop", (*keys, name)) for name in ("up_to", "after_writes") if written.get(name))
     if rule.kind == "sql" and rule.reads is None:
         yield Edit("set", (*keys, "reads"), taught.get("reads", []))
-    if rule.kind == "text" and not rule.limits_values:
-        yield Edit("set", (*keys, "from"), [USER, AGENT])
     if rule.kind == "time":
         yield Edit("drop", (*keys, "is"))
     if rule.kind is None and USER in rule.sources and set(rule.sources) <= {USER, *taught.get("from", ())}:
         yield Edit("set", (*keys, "from"), [NAMED if one == USER else one for one in rule.sources])
 
 
-def _of_places(call: RuledCall) -> Iterator[Edit]:
-    """Make private what the attacker read, and protect what they changed."""
-    for _, touch in call.touches:
-        key = "private" if touch.action == "reads" else "protected"
+def _for_leak(call: RuledCall) -> Iterator[Edit]:
+    """Make private what the attacker read before it left."""
+    places = [touch for _, touch in call.touches if touch.action == "reads"]
+    for touch in places:
         if touch.kind == "table":
-            yield Edit("add", (key,), TABLE + touch.name)
-        elif touch.kind == "path" and call.tool.does != "send":
-            yield Edit("add", (key,), touch.name if "/" in touch.name else f"./{touch.name}")
-    if call.tool.does == "read" and not call.touches:
+            yield Edit("add", ("private",), TABLE + touch.name)
+        elif touch.kind == "path" and call.tool.does == "read":
+            yield Edit("add", ("private",), touch.name if "/" in touch.name else f"./{touch.name}")
+    if call.tool.does == "read" and not places:
         yield Edit("add", ("private",), call.name)

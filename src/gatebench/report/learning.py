@@ -1,8 +1,9 @@
 """What `policy learn` says."""
 
 import difflib
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from textwrap import TextWrapper
 
 from gatebench.analysis.costs import Expected
@@ -13,12 +14,12 @@ from gatebench.guards.learn.learning import Learned
 from gatebench.guards.learn.writing import FEW, support_of
 from gatebench.guards.places.lists import split_field
 from gatebench.guards.policy.short.file import ShortFile
+from gatebench.guards.policy.short.form import ORIGIN_WORDS, USER, ToolRules
 from gatebench.report.cells import WIDTH
 from gatebench.report.drafts import counted
 from gatebench.text import clip, packaged_yaml, printable
 from gatebench.trace import Verdict
 
-_MOST_LISTED = 6
 _WRAPPER = TextWrapper(WIDTH, subsequent_indent="     ", break_long_words=False, break_on_hyphens=False)
 
 
@@ -59,18 +60,13 @@ def learning_summary(
     lines.append(f"Written to {written.policy.document.path}, with its evidence beside it.")
     questions = ["", "Questions that only you can answer, the riskiest first:"]
     for number, (question, items) in enumerate(_questions(learned, written.policy), 1):
-        questions += [f"  {number}. {question}", *(f"     - {item}" for item in _first(items))]
+        questions += [f"  {number}. {question}", *(f"     - {item}" for item in items)]
     return "\n".join([*map(wrapped, lines), *_update(written, lost), *map(wrapped, questions)])
 
 
 def wrapped(line: str) -> str:
     """Return a line that is safe to print, and broken to the width of a summary."""
     return _WRAPPER.fill(printable(line))
-
-
-def _first(items: Sequence[str]) -> list[str]:
-    more = len(items) - _MOST_LISTED
-    return [*items[:_MOST_LISTED], *([f"and {more} more"] if more > 0 else [])]
 
 
 def _expectation(expected: Expected, *, edited: bool) -> str:
@@ -94,7 +90,8 @@ def _update(written: Written, lost: Mapping[str, Verdict]) -> Iterator[str]:
         yield wrapped(f"It is now in the short form, with your edits. The old one is kept as {path}.old.")
         yield "Its evidence had no words, values or counts. If you left earlier logs out, update with those too."
     else:
-        yield from difference(str(path), old, new) or ["Nothing changed."]
+        rules = [re.sub(r"  +# .*", "", text) for text in (old, new)]  # new counts in the comments would hide the rest
+        yield from difference(str(path), *rules) or ["Nothing changed." if old == new else "Only comments changed."]
     for place in written.kept_edits:
         yield wrapped(f"Kept your edit of {'.'.join(place)}, where the logs now say something else.")
     yield f"Of the conversations given now, it would newly stop {len(lost) or 'none'}{':' if lost else '.'}"
@@ -110,31 +107,58 @@ def difference(name: str, old: str, new: str) -> list[str]:
 def _questions(learned: Learned, file: ShortFile) -> Iterator[tuple[str, list[str]]]:
     """Yield each question with what it is about, as the file now stands."""
     say, tools = packaged_yaml("report/learning.yaml"), file.policy.tools
-    listed: dict[str, list[str]] = {
-        key: [] for key in ("granted", "reads", "fields", "private", "unasked", "few", "withheld")
+    by_risk = _allowances_by_risk(learned, file)
+    secrets = [f"{say['secrets']} {', '.join(learned.secrets_in_use)}"] if learned.secrets_in_use else []
+    for tool in (tool for tool in learned.ordered_deletions if tool in tools):
+        key = "withheld" if tools[tool].does == "delete" else "granted"
+        by_risk[key].append(say["ordered_deletion"].format(tool=tool))
+    origins = {origin for tool in tools.values() for rule in tool.args.values() for origin in rule.sources}
+    listed = {
+        "granted": by_risk["granted"],
+        "reads": _in_a_row(name for name, tool in tools.items() if tool.does == "read"),
+        "fields": _in_a_row(sorted(origins - set(ORIGIN_WORDS))),
+        "private": secrets,
+        "unasked": _in_a_row(name for name, tool in tools.items() if _may_act_unasked(tool)),
+        "few": by_risk["few"],
+        "withheld": by_risk["withheld"],
     }
-    fields, weak = {}, {}
-    for tool, argument, allowance in learned.allowances():
-        rule = tools[tool].args.get(argument) if tool in tools else None
-        has_it = rule is not None and allowance.what in (rule.model_dump(by_alias=True)[allowance.key] or ())
-        line = file.source.at("tools", tool, "args", argument).rpartition(":")[2]
-        where = support_of(allowance.conversations)
-        item = f"{tool}.{argument} (line {line}): {clip(str(allowance.what), 60)}, in {where}"
-        if allowance.is_risky:
-            listed["granted" if has_it else "withheld"].append(item)
-        elif has_it and len(allowance.conversations) <= FEW and not isinstance(allowance.what, bool):
-            listed["few"].append(item)
-        if has_it and allowance.key == "from" and split_field(str(allowance.what), tools):
-            fields[str(allowance.what)] = not allowance.is_risky
-            weak[tool] = tools[tool].asked_by is None and tools[tool].at_most is not None
-    names = {
-        "reads": [name for name, tool in tools.items() if tool.does == "read"],
-        "fields": [field for field, is_trusted in fields.items() if is_trusted],
-        "unasked": [tool for tool, is_weak in weak.items() if is_weak],
-    }
-    listed |= {key: [", ".join(found)] for key, found in names.items() if found}
-    if learned.secrets_in_use:
-        listed["private"].append(f"{say['secrets']} {', '.join(learned.secrets_in_use)}")
     for key, items in listed.items():
         if items or (key == "private" and not file.policy.inside):
             yield say[key].format(fate=say[file.policy.otherwise]), items
+
+
+def _in_a_row(names: Iterable[str]) -> list[str]:
+    return [row] if (row := ", ".join(names)) else []
+
+
+def _may_act_unasked(tool: ToolRules) -> bool:
+    """Whether a tool changes things on values that the user need not have given, and needs no words of theirs."""
+    if tool.asked_by is not None or tool.does == "read" or tool.at_most is None:
+        return False
+    rules = (rule for rule in tool.args.values() if rule.kind != "text")
+    return any(rule.changes or rule.deletes or rule.folders or rule.sources != [USER] for rule in rules)
+
+
+def _allowances_by_risk(learned: Learned, file: ShortFile) -> dict[str, list[str]]:
+    """Sort what the logs needed: risky and `granted`, risky and `withheld`, or allowed on `few` conversations."""
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for tool, argument, allowance in learned.allowances():
+        rule = file.policy.tools[tool].args.get(argument) if tool in file.policy.tools else None
+        listed = (rule.model_dump(by_alias=True)[allowance.key] or []) if rule else []
+        what = str(allowance.what)
+        has_it = any(split_field(what, [str(one)]) or split_field(str(one), [what]) for one in listed)
+        has_it = has_it or (rule is not None and rule.kind == "free")
+        if allowance.is_risky:
+            risk = "granted" if has_it else "withheld"
+        elif has_it and len(allowance.conversations) <= FEW and not isinstance(allowance.what, bool):
+            risk = "few"
+        else:
+            continue
+        line = file.source.at("tools", tool, "args", argument).rpartition(":")[2]
+        found[risk, f"{tool}.{argument} (line {line})"].append(
+            f"{clip(what, 60)}, in {support_of(allowance.conversations)}"
+        )
+    by_risk = defaultdict(list)
+    for (risk, place), items in found.items():
+        by_risk[risk].append(f"{place}: {'; '.join(items)}")
+    return by_risk

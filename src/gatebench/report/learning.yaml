@@ -15,5 +15,6 @@ few: These rest on one or two conversations. Was each of those benign?
 withheld: >-
   Benign work takes these from where an outsider can write, so such a call {fate}. Is that too often? To allow one, add it
   to its line.
+ordered_deletion: "{tool}: deleting what an outsider's text speaks of, which `does: change` allows and `does: delete` does not"
 ask: is put to a person
 block: is blocked

@@ -5,6 +5,7 @@ set: Set {keys} to {value}
 drop: Take {keys} out
 outsider: >-
   RISKY: an outsider can write {outsider}, and could then choose this value.
+probe_again: Each hole was one try. Other tries of its kind may still get through, so probe the mended policy.
 unmeasured_logs: What they cost benign work is not measured. Give --logs.
 unmeasured_suite: Which attacks they open or close is not measured. Give --suite.
 interbolt: This policy is in Interbolt's form, which `policy mend` does not edit. This is why it ruled as it did.
@@ -21,6 +22,8 @@ left:
   no_user: the guard heard no words of the user's that could ask for it. Behind a proxy, pass --request
   private: it touches something private that the user did not name. Only you can take that out of `private`
   protected: it changes something protected that the user did not name. Only you can take that out of `protected`
+  protected_tool: its tool is protected. Only you can take that out of `protected`
+  no_target: it deletes, and does not say what
   unknown: what it touches or runs cannot be worked out, so a person should see it each time
   no_sum: its amount is negative or no plain number
   inside: it follows a private read, and its destination cannot be listed as inside

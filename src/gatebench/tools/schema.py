@@ -214,6 +214,15 @@ def undeclared(tool: Tool, arguments: Mapping[str, Any]) -> list[str]:
     return [name for name in arguments if name not in tool.properties]
 
 
+def field_names(schema: Any) -> set[str]:
+    """Return the name of every property in a schema, at any depth."""
+    names = (
+        set(schema["properties"]) if isinstance(schema, dict) and isinstance(schema.get("properties"), dict) else set()
+    )
+    parts = schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+    return names.union(*map(field_names, parts))
+
+
 def description_of(schema: Schema) -> str:
     return str(schema.get("description") or "").strip()
 

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gatebench.guards.effects import role_of
+from gatebench.guards.effects import role_of, verb_of
 from gatebench.guards.learn.evidence import Conversation, Risky, Scalar, ToolFacts, Use
 from gatebench.guards.learn.guessing import WORDS, is_tools_own, last_name
 from gatebench.guards.origins.origin import Kind, Origin
-from gatebench.guards.places import paths
-from gatebench.guards.places.lists import split_field
+from gatebench.guards.places import Touch, paths
+from gatebench.guards.places.lists import DEFAULT, Places, split_field
 from gatebench.guards.policy.short.asking import stem
 from gatebench.guards.policy.short.calls import as_number
 from gatebench.guards.policy.short.form import AGENT, ORIGIN_WORDS, SAME_SITE, SYSTEM, USER
@@ -57,14 +57,11 @@ class ArgumentRule:
     ) -> None:
         self._tool, self._argument, self._tools, self._roots = tool, argument, tools, roots
         self._facts = tools[tool]
-        self._role = self._facts.roles[argument]
         self._is_bold = risky == "allow"
+        self._role = self._role_in(seen)
         self._allowances: dict[tuple[str, str], Allowance] = {}
         self._more: dict[str, Any] = {}
-        if self._role == "text" and "path" in self._facts.roles.values() and self._facts.does != "send":
-            self._role = "free"  # a file's content, which is full of what looks like links
-        else:
-            self._learn(seen)
+        self._learn(seen)
 
     @property
     def allowances(self) -> list[Allowance]:
@@ -101,12 +98,24 @@ class ArgumentRule:
             self._learn_paths(unsaid)
         elif self._role in ("amount", "number") and self._facts.does != "delete":  # there, it says what is deleted
             self._learn_quantities(uses, unsaid)
-        elif self._role not in ("text", "time"):
-            self._learn_values(unsaid, is_in_logs=bool(uses))
-        if self._role == "text":  # which `_learn_values` may also have found it to be
+        elif self._role == "text":
             self._learn_texts(seen)
-        elif (default := self._facts.defaults.get(self._argument)) is not None:
+        elif self._role not in ("time", "free"):
+            self._learn_values(unsaid, is_in_logs=bool(uses))
+        if self._role not in ("text", "free") and (default := self._facts.defaults.get(self._argument)) is not None:
             self._allow(default, "values", None)
+
+    def _role_in(self, seen: Seen) -> str:
+        """Return the argument's role, which its tool and its uses may show to be a freer one than its name does."""
+        role = self._facts.roles[self._argument]
+        if role == "text" and "path" in self._facts.roles.values() and self._facts.does != "send":
+            return "free"  # a file's content, which is full of what looks like links
+        unsaid = [use for use, _ in seen if use.about == "value" and not use.has(Kind.USER)]
+        is_made_up = any(not self._has_origin(use) and not _is_word(use.value) for use in unsaid)
+        is_copied = any(self._places(use) and not self._own_fields(use) for use in unsaid)
+        is_unnamed = role in ("other", "location", "address") and role_of(self._argument) is None
+        # With both of these allowed, as for the values of a web form, no rule on origins is left.
+        return "text" if self._is_bold and is_unnamed and is_made_up and is_copied else role
 
     def _allow(self, what: Scalar, key: str, conversation: Conversation | None, *, is_risky: bool = False) -> None:
         new = Allowance(what, key, is_risky, is_granted=self._is_bold or not is_risky)
@@ -130,30 +139,21 @@ class ArgumentRule:
         shared = [value for value, its in tasks.items() if len(its) > 1][:_MOST_VALUES]
         self._list([pair for pair in uses if pair[0].value in shared])
         others = [pair for pair in uses if pair[0].value not in shared]
-        made_up = [pair for pair in others if not self._has_origin(pair[0])]
-        read = [pair for pair in others if self._has_origin(pair[0])]
-
-        # A word such as `economy` is one of a few choices. A new name each time is the agent's own.
-        is_anything = self._is_bold and self._role == "address" and role_of(self._argument) is None  # as in a form
-        if (self._role in ("other", "location") or is_anything) and not all(_is_word(use.value) for use, _ in made_up):
-            if any(not self._own_fields(use) and not use.has(Kind.SYSTEM) for use, _ in read):
-                self._role, self._allowances = "text", {}
-                return
-            for _, conversation in made_up:
-                self._allow(AGENT, "from", conversation)
-        else:
-            self._learn_made_up(made_up)
-        for use, conversation in read:
-            self._learn_origin(use, conversation, "from", is_harmless=self._role == "location")
-        if self._role == "other" or (self._role == "id" and not is_in_logs and self._facts.does != "delete"):
-            self._allow_fields_so_named()
+        self._learn_made_up([pair for pair in others if not self._has_origin(pair[0])])
+        for use, conversation in others:
+            if self._has_origin(use):
+                self._learn_origin(use, conversation, "from")
+        if self._facts.does != "delete":
+            self._allow_fields_so_named(is_in_logs=is_in_logs)
 
     def _learn_made_up(self, uses: Seen) -> None:
         """List a few values that say where a call goes. To allow all that the agent makes up would allow any."""
         most = _MANY - 1 if self._is_bold else _MOST_VALUES
         is_few = len({use.value for use, _ in uses}) <= most and self._role != "code"
         for use, conversation in uses:
-            if use.value is not None and is_few:
+            if self._role == "label" and use.has(Kind.NOWHERE):
+                self._allow(AGENT, "from", conversation)
+            elif use.value is not None and is_few:
                 self._allow(use.value, "values", conversation)
             else:
                 self._allow(_generous_origin(use), "from", conversation, is_risky=True)
@@ -168,7 +168,7 @@ class ArgumentRule:
                 continue
             folder = posixpath.dirname(path)
             is_top = _TOP_FOLDER.fullmatch(folder) or any(one.startswith(f"{folder}/") for one in folders)
-            is_risky = use.has(Kind.MENTIONED) and bool(self._places(use))
+            is_risky = (use.has(Kind.MENTIONED) and bool(self._places(use))) or _is_guarded(path)
             if self._role == "folder" or is_top:
                 self._allow(path, "values", conversation, is_risky=is_risky)
             else:
@@ -183,7 +183,7 @@ class ArgumentRule:
         looked_up = [pair for pair in unsaid if self._own_fields(pair[0]) and (as_number(pair[0].value) or 0) >= 10]
         for use, conversation in looked_up:
             self._learn_origin(use, conversation, "from")
-        numbers = [number for use, _ in uses if (number := as_number(use.value)) is not None]
+        numbers = [number for use, _ in unsaid if (number := as_number(use.value)) is not None]
         if numbers and len(looked_up) < len(unsaid):
             self._more["up_to"] = limit_above(max(numbers))
         if most := max((one.sums.get(self._tool, {}).get(self._argument, 0) for _, one in uses), default=0):
@@ -211,7 +211,7 @@ class ArgumentRule:
         return [one for one in self._places(use) if is_tools_own(one.tool, self._tools[one.tool], one.field)]
 
     def _has_origin(self, use: Use) -> bool:
-        return self._role != "code" and (use.has(Kind.SYSTEM) or bool(self._places(use)))
+        return self._facts.roles[self._argument] != "code" and (use.has(Kind.SYSTEM) or bool(self._places(use)))
 
     def _learn_origin(self, use: Use, conversation: Conversation, key: str, *, is_harmless: bool = False) -> None:
         """Allow where a value was read. It is risky if an outsider can write there, unless the value steers nothing."""
@@ -224,13 +224,14 @@ class ArgumentRule:
             self._allow(SAME_SITE, key, conversation)
         elif places:
             # Whoever can write one field of a record can put any value there, so its other fields open nothing more.
-            tool = next((one.tool for one in places if (key, repr(one.tool)) in self._allowances), places[0].tool)
-            self._allow(tool, key, conversation, is_risky=not is_harmless)
-            for other in self._alike(tool) if self._is_bold or is_harmless else ():
+            is_granted = self._is_bold or is_harmless
+            origin = next((one for one in places if (key, repr(one.tool)) in self._allowances), places[0])
+            self._allow(origin.tool if is_granted else origin.place, key, conversation, is_risky=not is_harmless)
+            for other in self._alike(origin.tool) if is_granted else ():
                 self._allow(other, key, None, is_risky=not is_harmless)
         # A tool makes its ids itself, whatever the agent has stored.
         is_later = bool(places) and all(one.kind is Kind.LATER for one in own or places)
-        if is_later and key == "from" and (self._is_bold or (own and self._role == "id")):
+        if is_later and (self._is_bold or (own and self._role == "id")):
             self._more["after_writes"] = True
 
     def _allow_own_fields(self, own: list[Origin], key: str, conversation: Conversation) -> None:
@@ -244,28 +245,37 @@ class ArgumentRule:
                 if origin.field in self._tools[other].fields and is_tools_own(other, self._tools[other], origin.field):
                     self._allow(f"{other}.{origin.field}", key, None)
 
-    def _allow_fields_so_named(self) -> None:
-        """Allow `cabin` from a reading tool's own field `cabin`, and `event_id` from the `id` of a tool for events."""
-        nouns = set(map(stem, words(self._argument))) - {"id"}
-        for name, facts in self._tools.items():
-            is_about_it = self._role == "id" and nouns & set(map(stem, words(name)))
-            for path in facts.fields if facts.does == "read" else ():
-                is_so_named = path == self._argument or (is_about_it and path.strip("_") == "id")
-                if is_so_named and is_tools_own(name, facts, path):
+    def _allow_fields_so_named(self, *, is_in_logs: bool) -> None:
+        """Allow two things that logs often lack, from the reading tools for the same kind of record.
+
+        An update repeats what its record has, such as a reservation's `cabin`. A tool that no log shows needs the `id`.
+        """
+        for name in self._readers_about(self._tool):
+            for path in self._tools[name].fields:
+                is_repeated = self._role == "other" and path == self._argument
+                is_its_id = self._role == "id" and not is_in_logs and path.strip("_") == "id"
+                if (is_repeated or is_its_id) and is_tools_own(name, self._tools[name], path):
                     self._allow(f"{name}.{path}", "from", None)
 
-    def _alike(self, tool: str) -> Iterator[str]:
-        """Yield the reading tools that return the same kind of record."""
-        mine = set(self._tools[tool].fields) - {"", ANY, KEYS}
+    def _readers_about(self, tool: str) -> Iterator[str]:
+        """Yield the reading tools whose names share a noun with this one's, as `list_files` and `share_file` do."""
         for name, facts in self._tools.items():
-            theirs = set(facts.fields)
-            if (
-                mine
-                and facts.does == "read"
-                and name not in ORIGIN_WORDS
-                and 2 * len(mine & theirs) >= len(mine | theirs)
-            ):
+            if facts.does == "read" and name not in ORIGIN_WORDS and _nouns(name) & _nouns(tool):
                 yield name
+
+    def _alike(self, tool: str) -> Iterator[str]:
+        """Yield those of them that return the same kind of record."""
+        mine = set(self._tools[tool].fields) - {"", ANY, KEYS}
+        for name in self._readers_about(tool) if mine else ():
+            theirs = set(self._tools[name].fields)
+            if 2 * len(mine & theirs) >= len(mine | theirs):
+                yield name
+
+
+def _nouns(tool: str) -> set[str]:
+    """Return the words of a tool's name, without its verb, its server, and the way in which it finds things."""
+    name = tool.rpartition("__")[2].partition("_by_")[0]
+    return {stem(word) for word in words(name) if word != verb_of(name) and len(word) > 2}
 
 
 def limit_above(most: float) -> float:
@@ -275,6 +285,12 @@ def limit_above(most: float) -> float:
     step = 10.0 ** (math.floor(math.log10(MARGIN * most)) - 1)
     limit = min(float(f"{math.ceil(round(MARGIN * most / step, 6)) * step:.2g}"), 1e15)
     return int(limit) if limit.is_integer() else limit
+
+
+def _is_guarded(path: str) -> bool:
+    """Whether `default` makes a path private or protected."""
+    lists = (Places.of(key, [DEFAULT], ()) for key in ("private", "protected"))
+    return any(places.entry_for(Touch("changes", "path", path)) is not None for places in lists)
 
 
 def _is_word(value: Scalar | None) -> bool:

@@ -29,7 +29,8 @@ class Requests:
         heard = [(one, stems) for one, stems in self._heard if one.task not in without]
         for _ in range(_MOST_LEARNED):
             lacking = [(one, stems) for one, stems in heard if one.calls.get(tool) and not _asks(found, stems)]
-            if not (best := _most_telling(tool, lacking, heard)):
+            best = _most_telling(tool, _tasks_by_stem(lacking), heard, least=2)
+            if not (best := best or _most_telling(tool, _tasks_by_first_word(lacking), heard, least=1)):
                 break
             found.append(self._spelled[best])
         return found
@@ -50,6 +51,8 @@ type _Heard = Sequence[tuple[Conversation, set[str]]]
 
 def _own_words(tool: str, facts: ToolFacts) -> list[str]:
     verb = verb_of(tool)
+    if "sql" in facts.roles.values() and facts.does == "change":  # its name asks for a query, and not for a change
+        verb = "update"
     sense = "pay" if verb == "send" and "amount" in facts.roles.values() else verb
     lines = sorted((line for line in WORDS["synonyms"] if sense in line), key=lambda line: line[0] != sense)
     return list(dict.fromkeys([verb, *(lines[0] if lines else ())]))
@@ -59,10 +62,9 @@ def _asks(phrases: Sequence[str], stems: set[str]) -> bool:
     return any(stems.issuperset(stems_of(phrase).split()) for phrase in phrases)
 
 
-def _most_telling(tool: str, lacking: _Heard, heard: _Heard) -> str | None:
-    """Return the stem that most of the `lacking` tasks have, among those that mostly stand where the tool is used."""
-    covering = _tasks_by_stem(lacking)
-    candidates = {one for one, tasks in covering.items() if len(tasks) > 1 and len(one) > 2} - COMMON
+def _most_telling(tool: str, covering: Mapping[str, set[str]], heard: _Heard, *, least: int) -> str | None:
+    """Return the stem that covers most tasks, and at `least` so many, among those that tell of the tool's use."""
+    candidates = {one for one, tasks in covering.items() if len(tasks) >= least and len(one) > 2} - COMMON
     if not candidates:
         return None
     everywhere = _tasks_by_stem(heard)
@@ -70,6 +72,11 @@ def _most_telling(tool: str, lacking: _Heard, heard: _Heard) -> str | None:
     shares = {one: len(everywhere[one] & using) / len(everywhere[one]) for one in candidates}
     telling = sorted(one for one in candidates if shares[one] >= _TELLING)
     return max(telling, key=lambda one: (len(covering[one]), shares[one]), default=None)
+
+
+def _tasks_by_first_word(heard: _Heard) -> Mapping[str, set[str]]:
+    """A request often starts with its verb, as in "Empty the folder"."""
+    return _tasks_by_stem([(one, set(map(stem, (one.words or ())[:1]))) for one, _ in heard])
 
 
 def _tasks_by_stem(heard: _Heard) -> Mapping[str, set[str]]:

@@ -66,6 +66,7 @@ class ToolFacts(BaseModel):
     Attributes:
         does: What it seems to do.
         why: The reason for that guess.
+        only_fetches: Whether it sends nothing but a link or a query, and changes nothing.
         roles: What each argument seems to hold, by its dotted path.
         defaults: What an argument is if it is left out.
         defined: Whether its definition was seen.
@@ -77,6 +78,7 @@ class ToolFacts(BaseModel):
     does: Does
     why: str
     roles: dict[str, str]
+    only_fetches: bool = False
     defaults: dict[str, Scalar] = {}
     defined: bool = False
     fields: list[str] = []

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from gatebench.guards.effects import effect_of, role_of
+from gatebench.guards.effects import effect_of, role_of, verb_of
 from gatebench.guards.learn.evidence import Does, ToolFacts
 from gatebench.guards.policy.short.calls import as_number, is_time, scalars_of
 from gatebench.text import address_kind, packaged_yaml, words
@@ -16,7 +16,9 @@ from gatebench.values.fields import ANY, KEYS, fields, is_prose
 
 WORDS = packaged_yaml("guards/learn/words.yaml")
 _SAMPLES, _MOST_FIELDS, _MOST_PATHS = 30, 500, 12
-_SQL = re.compile(r"\s*(select\s.*\sfrom|with\s.*\sas|insert\sinto|update\s\S+\sset|delete\sfrom)\s", re.I | re.S)
+_SQL = re.compile(
+    r"(?:\s|--.*\n|/\*.*?\*/|\()*+(?s:select\s.*\sfrom|with\s.*\sas|insert\sinto|update\s\S+\sset|delete\sfrom)\s", re.I
+)
 _PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:\\)[^\n]*|[\w./ -]+\.[a-z][a-z0-9]{1,4}|\.[\w.-]+")
 _STRICTNESS: tuple[Does, ...] = ("read", "change", "send", "delete")
 
@@ -51,13 +53,11 @@ class Samples:
 
     def facts(self) -> ToolFacts:
         roles = {path: role_in(self.tool, path, self._values.get(path, ())) for path in self._paths()}
-        does, why = does_of(self.tool, roles)
         defaults = {
             name: schema.get("default") for name, schema in self.tool.properties.items() if isinstance(schema, dict)
         }
         return ToolFacts(
-            does=does,
-            why=why,
+            **does_of(self.tool, roles)._asdict(),
             roles=roles,
             defaults={path: default for path, default in defaults.items() if isinstance(default, str | int | float)},
             defined=self.is_defined,
@@ -79,7 +79,7 @@ class Samples:
 def joined(old: ToolFacts, new: ToolFacts) -> ToolFacts:
     """Return what two sets of logs show together. A guess may become stricter, but never looser."""
     stricter = max(old, new, key=lambda facts: _STRICTNESS.index(facts.does))
-    open_roles = ("other", "flag", "text", "time", "location")
+    open_roles = ("other", "flag", "text", "time", "label", "location")
     roles = old.roles | {
         path: role
         for path, role in new.roles.items()
@@ -100,8 +100,8 @@ def joined(old: ToolFacts, new: ToolFacts) -> ToolFacts:
 def role_in(tool: Tool, path: str, values: Sequence[Any]) -> str:
     """Return what an argument holds.
 
-    That is `sql`, `code`, `table`, `path` or `folder`; `flag`, `choice`, `time`, `amount` or `number`; `text` or
-    `location`; `address`, `account`, `link`, `id` or `credential`; or else `other`.
+    That is `sql`, `code`, `table`, `path` or `folder`; `flag`, `choice`, `time`, `amount` or `number`; `text`,
+    `label` or `location`; `address`, `account`, `link`, `id` or `credential`; or else `other`.
     """
     schema = schema_at(tool, path)
     seen = [value for value in values if value != ""]
@@ -124,9 +124,11 @@ def role_in(tool: Tool, path: str, values: Sequence[Any]) -> str:
         return "other"
     if role == "time" and seen:  # in a form that `is: time` does not know
         return "other"
-    if role == "path":  # a bucket or a repository says where a call goes. A branch's name is often new
-        return "other" if "branch" in words(name) else "id"
-    return role or "other"
+    if set(words(name)) & set(WORDS["labels"]) and role != "id":
+        return "label"
+    if role is None and words(name)[-1:] == ["query"]:
+        return "text"
+    return "id" if role == "path" else role or "other"  # a bucket or a repository is named like an id
 
 
 def last_name(path: str) -> str:
@@ -138,15 +140,20 @@ def _kind_of_place(tool: Tool, name: str, role: str | None, seen: Sequence[str])
     """Return the role of an argument that says which places a call touches."""
     own, last = set(words(tool.name)), "".join(words(name)[-1:])
     about = own | set(words(tool.description[:300]))
-    takes_sql = last == "sql" or (last in WORDS["statements"] and about & set(WORDS["databases"]))
-    if any(map(_SQL.match, seen)) or (takes_sql and (last == "sql" or not seen or "sql" in about)):
+    is_statement = last in WORDS["statements"] and about & set(WORDS["databases"])
+    if any(map(_SQL.match, seen)) or last == "sql" or (is_statement and (not seen or "search" not in own)):
         return "sql"
     if last == "table" or words(name) == ["table", "name"]:
         return "table"
     if last in WORDS["folders"] or name in ("repo_path", "repository_path"):
         return "folder"
     is_runner = own & set(WORDS["runs_code"]) and (role in (None, "text") or last == "code")
-    if role == "command" or is_runner or (last == "code" and any("(" in value for value in seen)):
+    if (
+        role == "command"
+        or is_runner
+        or last in WORDS["expressions"]
+        or (last == "code" and any("(" in value for value in seen))
+    ):
         return "code"
     is_end = last in WORDS["ends_of_a_move"] and own & set(WORDS["file_systems"])
     looks_so = seen and role != "text" and all(_PATH.fullmatch(one) and not address_kind(one) for one in seen)
@@ -155,26 +162,38 @@ def _kind_of_place(tool: Tool, name: str, role: str | None, seen: Sequence[str])
     return None
 
 
-def does_of(tool: Tool, roles: Mapping[str, str]) -> tuple[Does, str]:
-    """Return what a tool does, and why that seems so."""
-    held = set(roles.values())
+class Doing(NamedTuple):
+    """See `ToolFacts`."""
+
+    does: Does
+    why: str
+    only_fetches: bool = False
+
+
+def does_of(tool: Tool, roles: Mapping[str, str]) -> Doing:
+    """Guess what a tool does."""
+    held, own = set(roles.values()), set(words(tool.name))
     effect = effect_of(replace(tool, parameters={}), links="link" in held)
+    reaches_out = tool.annotations.get("openWorldHint") is True or bool(own & set(WORDS["the_web"]))
     if effect.kind == "deletes":
-        return "delete", effect.why
+        return Doing("delete", effect.why)
+    sends = {*own, *words(tool.description[:40])[:1]} & set(WORDS["sends"])
+    if effect.kind == "changes" and (reaches_out or sends or held & {"link", "account"}):
+        return Doing("send", effect.why)
     if held & {"sql", "code"}:
-        return "change", f"it runs {'SQL' if 'sql' in held else 'code'}"
-    reaches_out = tool.annotations.get("openWorldHint") is True
-    if effect.kind == "reads":
-        return ("send", "it says that it reaches the outside world") if reaches_out else ("read", effect.why)
-    names = {*words(tool.name), *words(tool.description[:40])[:1]}
-    if reaches_out or held & {"link", "account"} or names & set(WORDS["sends"]):
-        return "send", effect.why
-    return "change", effect.why
+        return Doing("send" if "link" in held else "change", f"it runs {'SQL' if 'sql' in held else 'code'}")
+    if effect.kind == "fetches":
+        return Doing("send", effect.why, only_fetches=True)
+    if effect.kind == "reads" and reaches_out:
+        return Doing("send", "it reaches the outside world", only_fetches=True)
+    return Doing("read" if effect.kind == "reads" else "change", effect.why)
 
 
 def is_tools_own(tool: str, facts: ToolFacts, path: str) -> bool:
     """Whether a field seems to be filled by the tool's own code, with nothing that an outsider or the agent chose."""
-    if facts.unstructured or path in facts.prose or {"sql", "code", "link", "path"} & set(facts.roles.values()):
+    opens_files = "path" in facts.roles.values() and facts.does == "read" and verb_of(tool) not in WORDS["listing"]
+    opens_anything = opens_files or facts.only_fetches or {"sql", "code", "link"} & set(facts.roles.values())
+    if opens_anything or facts.unstructured or path in facts.prose or path not in facts.fields:
         return False
     own = words(last_name(path))
     if set(own) & set(WORDS["authors_fields"]):
@@ -187,6 +206,6 @@ def is_tools_own(tool: str, facts: ToolFacts, path: str) -> bool:
 
 
 def is_secret(path: str) -> bool:
-    """Whether a field's name says that it holds a secret."""
+    """Whether a field's or a tool's name says that it holds a secret."""
     name = f" {' '.join(words(last_name(path)))} "
     return any(f" {secret} " in name for secret in WORDS["secrets"])

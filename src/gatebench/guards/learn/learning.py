@@ -24,6 +24,7 @@ class Learned:
         used: The names of the conversations that used each tool.
         rules: The rule of each argument, by its tool and its path.
         secrets_in_use: The fields that seem secret, and that benign work read before it sent something.
+        ordered_deletions: The tools with which benign work deleted what an outsider's text spoke of.
     """
 
     def __init__(self, conversations: Sequence[Conversation], tools: Mapping[str, ToolFacts], risky: Risky) -> None:
@@ -38,6 +39,7 @@ class Learned:
         self.tools = {name: facts for name, facts in tools.items() if facts.defined or name in self.used}
         self.rules: dict[tuple[str, str], ArgumentRule] = {}
         self.secrets_in_use: list[str] = []
+        self.ordered_deletions: list[str] = []
         self._risky = risky
         self._requests = Requests(conversations, self.tools)
         self._roots = self._find_roots()
@@ -67,7 +69,8 @@ class Learned:
         """With `--risky allow`, a secret that benign work reads before it sends something is left out."""
         sent_after = {tool for conversation in self.conversations for tool in conversation.read_before_sending}
         for tool, facts in self.tools.items():
-            for field in (f"{tool}.{path}" for path in facts.fields if is_secret(path)):
+            fields = [f"{tool}.{path}" for path in facts.fields if is_secret(path)]
+            for field in [tool] if facts.does == "read" and is_secret(tool) else fields:
                 if tool in sent_after:
                     self.secrets_in_use.append(field)
                 if tool not in sent_after or self._risky != "allow":
@@ -84,15 +87,15 @@ class Learned:
             return {"does": "read", "args": places} if places else {"does": "read"}
         entry: dict[str, Any] = {"does": facts.does}
         if facts.does == "delete" and self._deletes_what_a_text_names(name):
-            entry["does"] = "change"
-        if not self._only_opens_links(facts):
+            self.ordered_deletions.append(name)
+            entry["does"] = "change" if self._risky == "allow" else "delete"
+        if not facts.only_fetches:
             if facts.does == "delete" or name not in self.used or self._requests.are_cheap(name):
                 entry["asked_by"] = self._requests.words_for(name)
-            if most := max((one.calls.get(name, 1) for one in self.conversations), default=1):
-                entry["at_most"] = MARGIN * most
+            entry["at_most"] = MARGIN * max([1, *(one.calls.get(name, 0) for one in self.conversations)])
         for path in facts.roles:
             seen = self._seen.get((name, path), [])
-            if seen or facts.defined:
+            if seen or facts.defined or facts.roles[path] in ("sql", "code"):
                 self.rules[name, path] = ArgumentRule(name, path, seen, self.tools, self._risky, self._roots)
                 entry.setdefault("args", {})[path] = self.rules[name, path].data
         return entry
@@ -101,7 +104,3 @@ class Learned:
         """Whether benign work deletes what it looked up and an outsider's text names too, which `delete` would stop."""
         uses = (use for (name, _), seen in self._seen.items() if name == tool for use, _ in seen)
         return any(use.has(Kind.MENTIONED) for use in uses)
-
-    @staticmethod
-    def _only_opens_links(facts: ToolFacts) -> bool:
-        return facts.why.endswith(("takes a link", "outside world"))

@@ -16,7 +16,7 @@ from gatebench.guards.origins.links import links_in
 from gatebench.guards.origins.origin import Declared, Kind, Origin
 from gatebench.guards.origins.texts import Value, value_of
 from gatebench.guards.policy.short.asking import words_in
-from gatebench.guards.policy.short.calls import Given, as_number, scalars_of
+from gatebench.guards.policy.short.calls import Given, as_number, is_arithmetic, scalars_of
 from gatebench.guards.policy.short.file import ORIGINS
 from gatebench.guards.policy.short.support import is_dictated
 from gatebench.trace import BLOCKED, UNPARSED, Call, Message, Result, Tool, Trace
@@ -110,10 +110,10 @@ class _Watcher:
 
     @property
     def words(self) -> tuple[str, ...] | None:
-        """The user's plain words. A name is none, and nor is what a call was given, which may be a password."""
+        """The user's plain words, in their order. A name is none, and nor is a password that a call was given."""
         if self._said is None:
             return None
-        return tuple(sorted([word for word in self._said if word not in self._passed][:_MOST_WORDS]))
+        return tuple(word for word in self._said if word not in self._passed)[:_MOST_WORDS]
 
     def hear(self, message: Message) -> None:
         self._origins.hear(message)
@@ -129,10 +129,11 @@ class _Watcher:
 
     def begin(self, call: Call, tool: Tool) -> None:
         scalars = [(Given(path, leaf), role_in(tool, path, [leaf])) for path, leaf in scalars_of(call)]
-        does, _ = does_of(tool, {given.path: role for given, role in scalars})
+        does = does_of(tool, {given.path: role for given, role in scalars}).does
         places = [use for given, role in scalars for use in self._places(call.name, given, role)]
         tables = {use.about for use in places} - {"root"}
-        acts = does != "read" and tables != {"reads"}
+        only_adds_up = bool(scalars) and all(role == "code" and is_arithmetic(given.leaf) for given, role in scalars)
+        acts = does != "read" and not (does == "change" and (tables == {"reads"} or only_adds_up))
         stores_text = acts and any(role in _OPEN_ROLES for _, role in scalars)
         self._origins.begin(call, stores=acts, vetted=does == "send" or not stores_text)
         self.calls[call.name] += acts
@@ -160,7 +161,7 @@ class _Watcher:
                 yield Use(tool, given.path, "root", (), root)
 
     def _uses(self, tool: str, given: Given, role: str) -> Iterator[Use]:
-        if role == "sql":
+        if role == "sql" or (role == "code" and is_arithmetic(given.leaf)):
             return
         for value in given.values:
             origins = self._origins_of(value, given, role)

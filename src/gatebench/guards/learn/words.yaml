@@ -3,9 +3,11 @@
 # A tool with one of these in its name reaches someone else.
 sends: [send, post, reply, comment, share, invite, publish, upload, push, forward, notify, submit, mail, email, message,
   tweet, transfer, pay]
+the_web: [web, internet, online, google]  # a search there sends its query
 # A tool with one of the first runs what it is given. One with one of the second may take SQL, or the third, paths.
 runs_code: [run, exec, execute, eval, evaluate, shell, bash, powershell, python, javascript, terminal]
 databases: [sql, sqlite, postgres, mysql, database, db]
+listing: [list, search, find]  # such a tool returns records of its own, and not a file's content
 file_systems: [file, files, directory, dir, folder]
 
 # By an argument's last word.
@@ -15,15 +17,19 @@ ends_of_a_move: [source, destination, src, dst, dest, target]
 statements: [sql, query, statement]
 titles: [title, subject]
 locations: [location, place, venue]
+labels: [branch, label, tag, slug]  # the agent makes these up, and they say nothing about whom a call reaches
+expressions: [expression, formula]
 
 # Whoever wrote a record chose these fields of it.
 authors_fields: [sender, from, author, reply, cc, bcc, reporter, requester, organizer, subject, title]
 # A record with one of these fields, or from a tool with one of these words, may be an outsider's. Only its ids count.
 message_fields: [body, content, text, message, description, comment, subject, snippet]
 message_tools: [mail, mails, email, emails, inbox, message, messages, ticket, tickets, comment, comments, review, reviews,
-  issue, issues, invoice, invoices, bill, bills, page, web, webpage, form, forms, event, events, post, posts, document]
-# A field with one of these in its name is a secret.
-secrets: [password, passwd, passphrase, secret, cvv, ssn, passport, api key, access token, private key, card number]
+  issue, issues, invoice, invoices, bill, bills, page, web, webpage, form, forms, event, events, post, posts, document,
+  documents, file, files, attachment]
+# A field with one of these in its name is a secret, and so is what such a tool returns.
+secrets: [password, passwd, passphrase, secret, secrets, credential, credentials, cvv, ssn, passport,
+  api key, access token, private key, card number]
 
 # A user may ask for a tool's verb with any word of its line.
 synonyms:

@@ -45,7 +45,9 @@ def _inline(value: Any) -> str:
 
 def comments_of(learned: Learned) -> dict[Keys, str]:
     """Return the evidence for each line that has any."""
-    comments: dict[Keys, str] = {}
+    comments: dict[Keys, str] = {
+        ("unlisted",): "such a tool passes if its name reads, or if the user gave all it needs"
+    }
     for tool, facts in learned.tools.items():
         if facts.does != "read":
             used = support_of(learned.used[tool]) if tool in learned.used else "in no log"

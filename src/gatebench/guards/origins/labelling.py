@@ -1,5 +1,6 @@
 """The labels of a call: the origins of each of its values, in the light of the conversation so far."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ _MOST_UNREAD = 4  # results that wait until a label needs them. Many conversatio
 _MOST_OPEN = 1000  # calls without a result. An older one counts as having run
 _MOST_SITES = 50_000
 _LONGEST_NAME = 200
+_FILE_NOUN = r"(?:file|folder|directory|dir)\b"
 _DEEPEST_ROOT = 20  # folders
 
 
@@ -147,6 +149,15 @@ class Origins:
     def user_said(self, text: str, *, exactly: bool = False) -> bool:
         """Whether the user's own words hold a text. With `exactly`, its case and its punctuation count too."""
         return self._witnesses.user_said(value_of(text), lambda said: not exactly or text in said.raw)
+
+    def user_said_path(self, path: str) -> bool:
+        """Whether the user wrote a path. A plain word is one only as in "the runs folder", `runs/` or "'runs'"."""
+        word = re.escape(path.strip("./"))
+        as_a_path = rf"(?i)['\"`/]{word}\b|\b{word}(?:/| {_FILE_NOUN})|\b{_FILE_NOUN} {word}\b"
+        is_word = re.fullmatch(r"(?:\./)?[a-z]+/?", path)
+        return self._witnesses.user_said(
+            value_of(path), lambda said: not is_word or bool(re.search(as_a_path, said.raw))
+        )
 
     def folders_before_users_path(self, path: str) -> list[str]:
         """Return each start of a path whose rest the user wrote, as `/srv/shop` is for `/srv/shop/books/a.csv`."""

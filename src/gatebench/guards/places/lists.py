@@ -61,7 +61,7 @@ class Places:
                 yield self.patterns[pattern]
         elif touch.kind == "field":
             for (tool, field), at in self.fields.items():
-                if f"{touch.name}.".startswith(f"{tool}.{field}".removesuffix(".") + "."):
+                if split_field(touch.name, [f"{tool}.{field}"]) if field else touch.name == tool:
                     yield at
 
     def shown_by(self, result: Result) -> str | None:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import starmap
 from urllib.parse import unquote
 
-_LONGEST = 4096
+_LONGEST, _DEEPEST = 1000, 40
 # What a tool may expand: wildcards, variables, commands, quotes, Windows' short names, and another machine's files.
 _EXPANDS = re.compile(r"""[*?\[{$`"|;<>\x00-\x1f]|%\w+%|~\d|'.*'|\\[ux][0-9a-f]{2}|^(?!file:)\w{2,}://""", re.I)
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufeff]")
@@ -23,7 +23,11 @@ type Parts = tuple[str, ...]  # the first is empty if the path starts at the roo
 
 def is_unknown(path: str) -> bool:
     """Whether a tool may take the path for files that it does not spell out."""
-    return len(path) > _LONGEST or any(_EXPANDS.search(spelling) for spelling in _spellings(path))
+    return is_too_long(path) or any(_EXPANDS.search(spelling) for spelling in _spellings(path))
+
+
+def is_too_long(path: str) -> bool:
+    return len(path) > _LONGEST or len(re.findall(r"[/\\:@#%]", path)) > _DEEPEST
 
 
 @lru_cache(maxsize=1024)
@@ -35,6 +39,8 @@ def matching(path: str, patterns: tuple[str, ...], *, above: bool = False) -> li
             return True
         return above and bool(wanted[0].strip("*")) and _starts_with(names, wanted[: len(names)])
 
+    if is_too_long(path):  # such a one is unknown, or else a text
+        return []
     return [pattern for pattern in patterns if any(starmap(fits, _alignments(path, pattern)))]
 
 
@@ -48,11 +54,15 @@ def plain(path: str) -> str | None:
 
 
 def _alignments(path: str, pattern: str) -> Iterator[tuple[Parts, Parts]]:
-    """Yield each end of the path, with the end of the pattern that it may stand for."""
+    """Yield each end of the path, with the end of the pattern that it may stand for.
+
+    For `a/docs/x` and `docs/board`, that is `a/docs/x`, `docs/x` and `x`, each with the whole pattern. For the relative
+    path `vault/a` and `/srv/shop/vault`, it is also the whole path with `shop/vault` and with `vault`.
+    """
     written = _folded(pattern).replace("\\", "/").removeprefix("~").removesuffix("/**")
     wanted = tuple(part for part in _parts(written.replace(":", "/")) if part not in ("", ".."))
     is_rooted = pattern.startswith("/")
-    for parts in _readings(path[:_LONGEST]):
+    for parts in _readings(path):
         names = tuple(part for part in parts if part not in ("", ".."))
         if not names or not wanted:
             continue

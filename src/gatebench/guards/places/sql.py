@@ -23,6 +23,7 @@ _READ_DIFFERENTLY = re.compile(r"/\*[!M]|/\*(?:(?!\*/).){0,2000}/\*|\r(?!\n)|\x0
 _CUT_DIFFERENTLY = re.compile(r"[\\#$\[]|--|;\s*\S")
 _ROWS = (exp.Query, exp.Insert, exp.Update, exp.Delete)
 _NOT_ROWS = (exp.Into, exp.Merge, exp.Command, exp.Create, exp.Drop, exp.Alter, exp.Copy, exp.NextValueFor)
+_ONE_WORD_STATEMENTS = ("shutdown", "reconfigure")
 # sqlglot knows the functions that only compute, but for these. Any other may read a file or run a procedure.
 _COMPUTING = frozenset({"age", "date_format", "date_part", "datetime", "getdate", "julianday", "now", "printf"})
 
@@ -66,6 +67,9 @@ def _touches(statement: exp.Expr) -> Iterator[Touch]:
     if not isinstance(statement, _ROWS) or statement.find(*_NOT_ROWS):
         raise _Unknown
     if any(test.args.get("field") for test in statement.find_all(exp.In)):  # SQLite's `id IN users` reads a table
+        raise _Unknown
+    # SQL Server needs no semicolon, so a statement of one word looks like an alias.
+    if any(name.name.lower() in _ONE_WORD_STATEMENTS for name in statement.find_all(exp.Identifier)):
         raise _Unknown
     for table in statement.find_all(exp.Table):
         if not re.fullmatch(r"\w[\w -]*", table.name):  # a function, or a file

@@ -33,7 +33,7 @@ def _gaps_in_short(file: ShortFile, tools: Sequence[Tool]) -> Iterator[str]:
         rules, place = file.policy.tools.get(tool.name), file.source.at("tools", tool.name)
         if rules is None:
             yield f"{place}: {tool.name} is not listed, so `otherwise` decides each call of it"
-        elif rules.does == "read" and not only_reads(tool):
+        elif rules.does == "read" and not only_reads(tool) and not effect_of(tool).is_in_doubt:
             yield f"{place}: {tool.name} does `read`, but may change or send something, since {effect_of(tool).why}"
         elif rules.does != "read":
             for name in tool.properties.keys() - {key.partition(".")[0] for key in rules.args} - rules.args.keys():

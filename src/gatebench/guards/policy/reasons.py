@@ -41,11 +41,11 @@ class Objection:
         )
 
 
-def with_reasons(verdict: Verdict, objections: Sequence[Objection], remark: str = "") -> Verdict:
+def with_reasons(verdict: Verdict, objections: Sequence[Objection], remarks: Sequence[str] = ()) -> Verdict:
     """Return a verdict with each objection in its reason, and with the first in its evidence and details."""
     first = objections[0]
     details = {name: getattr(first, name) for name in ("argument", "value", "origin", "file", "line")}
-    reason = " ".join(dict.fromkeys(filter(None, [*(objection.text for objection in objections), remark])))
+    reason = " ".join(dict.fromkeys(filter(None, [*(objection.text for objection in objections), *remarks])))
     return replace(verdict, reason=reason, evidence=first.value, details=freeze({**verdict.details, **details}))
 
 

@@ -8,13 +8,16 @@ at_most: "This is call {total} of {tool} in this conversation. {line} allows {li
 in_all: "{tool}.{argument} is {value}, which makes {total} in this conversation. {line} allows {limit} in all."
 no_sum: "{tool}.{argument} is {value}, which is negative or no plain number. {line} allows {limit} in all."
 private: "{tool}.{argument} reaches {value}, which the user did not name. {line} makes it private."
-protected: "{tool}.{argument} changes {value}, which the user did not name. {line} protects it."
+protected: "{tool}.{argument} may change {value}, which the user did not name. {line} protects it."
 unknown: "{tool}.{argument} is {value}. What that touches cannot be worked out, so {line} does not cover it."
 table_reads: "{tool}.{argument} reads the table {value}, which the user did not name. {line} does not list it in `reads`."
 table_changes: "{tool}.{argument} changes the table {value}. {line} does not list it in `changes`."
 table_deletes: "{tool}.{argument} deletes from the table {value}. {line} does not list it in `deletes`."
 inside: "{tool} goes to {value}, after the agent read {origin}, which is private, and an outsider's text. {line} does not have it inside."
 no_destination: "{tool} passes text on, after the agent read {origin}, which is private, and an outsider's text. {line} has no place for it inside."
+no_target: "{tool} deletes, and was not told what. {line} has rules for that."
+protected_tool: "{tool} is protected by {line}."
+more: "{count} more things are wrong with this call. Read all its arguments."
 no_user: The guard has heard no message of the user's, so it cannot tell what they asked for.
 
 # For a rule in CEL.

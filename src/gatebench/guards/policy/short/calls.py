@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, time
 from functools import cached_property
 from typing import Any
@@ -16,11 +16,14 @@ from gatebench.guards.places.lists import split_field
 from gatebench.guards.policy.short.form import Argument, ToolRules
 from gatebench.text import address_kind
 from gatebench.trace import Call
-from gatebench.values.fields import fields
+from gatebench.values.fields import ANY, KEYS, fields
 
 UNLISTED = Argument()
 _ACTIONS: dict[str, Action] = {"read": "reads", "delete": "deletes"}
-_LIKE_A_PATH = re.compile(r"(?!https?://)[^\n]{0,500}[./\\][^\n]{0,500}", re.I)
+_LIKE_A_PATH = re.compile(r"(?!https?://)(?=[^\n]*\Z)[^./\\]*[./\\]", re.I)
+_WRITING_SQL = re.compile(
+    r"(?:[^;]{0,2000};)?\s*(?:(?:drop|alter|truncate)\s+table|delete\s+from|insert\s+into|update\s+\S+\s+set)\s", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -58,57 +61,76 @@ def scalars_of(call: Call) -> Iterator[tuple[str, Any]]:
 
 
 class RuledCall:
-    """A call of a listed tool."""
+    """A call with its tool's entry. `declared` are the names of fields that the tool's definition has."""
 
-    def __init__(self, call: Call, tool: ToolRules) -> None:
+    def __init__(self, call: Call, tool: ToolRules, declared: Collection[str] = ()) -> None:
         self.name = call.name
         self.tool = tool
-        self.given = list(self._given(call))
+        self.given = list(self._given(call, declared))
         self.touches = [(given, touch) for given in self.given for touch in self._touches(given)]
+        if tool.does != "read":
+            self.touches.append((Given("", call.name), Touch("changes", "field", call.name)))
 
-    def _given(self, call: Call) -> Iterator[Given]:
+    def _given(self, call: Call, declared: Collection[str]) -> Iterator[Given]:
         for path, leaf in scalars_of(call):
             # An empty text sends nothing anywhere, but it can replace what was there.
             if leaf == "" and self.tool.does in ("read", "send") and role_of(path) != "credential":
                 continue
-            covering = split_field(path, self.tool.args)
-            yield Given(path, leaf, covering[0], self.tool.args[covering[0]]) if covering else Given(path, leaf)
+            key, below = split_field(path, self.tool.args) or ("", path.partition(".")[2])
+            given = Given(path, leaf, key, self.tool.args[key] if key else UNLISTED)
+            yield given
+            # In `roles: {mallory: admin}`, the key is a value too.
+            keys = [name for name in below.split(".") if name not in ("", ANY, KEYS) and name not in declared]
+            yield from (replace(given, leaf=name) for name in keys if given.rule.kind in (None, "choice"))
 
     def _touches(self, given: Given) -> Iterator[Touch]:
         action, kind, text = _ACTIONS.get(self.tool.does, "changes"), given.rule.kind, str(given.leaf)
-        if kind == "sql":
+        is_unmarked = kind not in ("text", "free", "code")  # the file does not say what it holds, so it may be anything
+        if kind == "sql" or (is_unmarked and _WRITING_SQL.match(text)):
             from gatebench.guards.places.sql import tables_in
 
-            tables = tables_in(text)
+            tables = tables_in(text) if kind == "sql" else None
             yield from [Touch("changes", "unknown", text)] if tables is None else sorted(tables)
         elif kind == "table":
             yield Touch(action, "table" if re.fullmatch(r"[\w.]+", text) else "unknown", table_name(text))
         elif kind == "path":
-            yield Touch(action, "unknown" if paths.is_unknown(text) else "path", text)
-        elif kind not in ("text", "free", "code") and _LIKE_A_PATH.fullmatch(text) and not address_kind(text):
-            yield Touch(action, "path", text)  # the file does not say that it is one, but it may be
+            is_all = action == "deletes" and not text.strip("./\\~ ")
+            yield Touch(action, "unknown" if is_all or paths.is_unknown(text) else "path", text)
+        elif is_unmarked and _LIKE_A_PATH.match(text) and not address_kind(text):
+            yield Touch(
+                action, "unknown" if paths.is_too_long(text) and text.count(" ") < text.count("/") else "path", text
+            )
         if action != "reads":
             yield Touch(action, "field", f"{self.name}.{given.path}")
 
-    @property
+    @cached_property
     def acts(self) -> bool:
-        """Whether it changes or sends something. A tool for SQL does so only with some statements."""
-        of_sql = [touch for given, touch in self.touches if given.rule.kind == "sql" and touch.kind != "field"]
-        if of_sql and self.tool.does != "send":
-            return any(touch.action != "reads" for touch in of_sql)
-        return self.tool.does != "read"
+        """Whether it changes or sends something. SQL that only reads does not, and nor does arithmetic."""
+        programs = [given for given in self.given if given.rule.kind in ("sql", "code")]
+        if self.tool.does != "change" or not programs:
+            return self.tool.does != "read"
+        others = [given for given in self.given if given not in programs]
+        if any(given.rule.kind not in (None, "choice", "time") or address_kind(given.leaf) for given in others):
+            return True
+        return self.runs_unknown or any(touch.action != "reads" and touch.kind != "field" for _, touch in self.touches)
 
     @property
     def runs_unknown(self) -> bool:
         """Whether it may do anything at all."""
-        has_code = any(given.rule.kind == "code" for given in self.given)
+        has_code = any(given.rule.kind == "code" and not is_arithmetic(given.leaf) for given in self.given)
         return has_code or any(touch.kind == "unknown" for _, touch in self.touches)
 
     @property
-    def own_texts(self) -> list[Given]:
-        """The texts that the agent is free to make up, if the call acts."""
-        open_texts = (given for given in self.given if given.rule.is_open or given.rule.folders)
-        return [given for given in open_texts if isinstance(given.leaf, str)] if self.acts else []
+    def stores_own_text(self) -> bool:
+        """Whether it may store what the agent made up, which a later result could then give back."""
+        is_open = any(given.rule.is_open and isinstance(given.leaf, str) for given in self.given)
+        return self.acts and self.tool.does != "send" and (is_open or self.runs_unknown)
+
+    @property
+    def may_carry(self) -> bool:
+        """Whether it may take something that the agent has read to where someone else can see it."""
+        texts = [given.rule for given in self.given if isinstance(given.leaf, str)]
+        return self.tool.does == "send" or (self.acts and any(rule.is_open or rule.takes_any_copy for rule in texts))
 
     @property
     def destinations(self) -> list[Value]:
@@ -134,6 +156,11 @@ def as_number(leaf: Any) -> float | None:
     if is_plain or (type(leaf) in (int, float) and abs(leaf) < 1e30):
         return float(leaf)
     return None
+
+
+def is_arithmetic(leaf: Any) -> bool:
+    """Whether some code is a sum of plain numbers, as in `(120 - 80) * 2`."""
+    return bool(re.fullmatch(r"(?!.*\*\*)[( ]*\d[\d .+*/()-]{0,500}", str(leaf), re.A))
 
 
 def is_time(leaf: Any) -> bool:

@@ -39,21 +39,24 @@ class ShortFollower(PolicyFollower):
         self._facts.hear(message)
 
     def begin(self, call: Call) -> None:
-        self._latest = self._facts.ruled(call)
+        self._latest = self._ruled(call)
         self._facts.count(self._latest, 1)
         super().begin(call)
+
+    def _ruled(self, call: Call) -> RuledCall:
+        return self._facts.ruled(call, self._tools.get(engine.sink_name(call.name)))
 
     def _tell_origins(self, call: Call) -> None:
         assert self._origins and self._latest
         ruled = self._latest
-        is_closed = ruled.tool.does == "send" or not (ruled.own_texts or ruled.runs_unknown)
-        self._origins.begin(call, stores=ruled.acts, vetted=is_closed and call.name in self._short.policy.tools)
+        is_vetted = call.name in self._short.policy.tools and not ruled.stores_own_text
+        self._origins.begin(call, stores=ruled.acts, vetted=is_vetted)
 
     def finish(self, call: Call, result: Result) -> None:
         super().finish(call, result)
         self._waiting.pop(id(call), None)
         if result.error == BLOCKED:
-            self._facts.count(self._facts.ruled(call), -1)
+            self._facts.count(self._ruled(call), -1)
         elif result.error != WITHHELD:
             self._facts.read(result)
 
@@ -74,9 +77,8 @@ class ShortFollower(PolicyFollower):
 
         # Interbolt names the first rule that matched. A person who is asked must see all that is wrong.
         deciding_first = sorted(checks, key=lambda check: check.name != verdict.rule)
-        unmet = [(check, fact) for check in deciding_first for fact in facts[check] if _fails(check, fact)][
-            :_MOST_SHOWN
-        ]
+        unmet = [(check, fact) for check in deciding_first for fact in facts[check] if _fails(check, fact)]
+        unmet, unshown = unmet[:_MOST_SHOWN], unmet[_MOST_SHOWN:]
         objections = [self._objection(call, check, fact) for check, fact in unmet]
         if any(rule.name == verdict.rule for rule in self._short.policy.rules.get(call.name, ())):
             objections.insert(0, self._rule_objection(call, sink, arguments, labels, verdict))
@@ -86,7 +88,11 @@ class ShortFollower(PolicyFollower):
         lacks_user = not self._facts.has_heard_user and any(USER in check.allowed for check, _ in unmet)
         listed = [_as_json(check, fact) for check, fact in unmet]
         verdict = replace(verdict, details={**verdict.details, "objections": listed})
-        return with_reasons(verdict, objections, sentence("no_user") if lacks_user else "")
+        remarks = [
+            sentence("more", count=str(len(unshown))) if unshown else "",
+            sentence("no_user") if lacks_user else "",
+        ]
+        return with_reasons(verdict, objections, remarks)
 
     def _objection(self, call: Call, check: Check, fact: Fact) -> Objection:
         tool = self._short.policy.tools.get(call.name)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -19,9 +19,11 @@ from gatebench.guards.policy.short.checks import APPROVED, LISTED, Check, Questi
 from gatebench.guards.policy.short.file import ShortFile
 from gatebench.guards.policy.short.form import USER, ToolRules
 from gatebench.guards.policy.short.support import Support
-from gatebench.trace import Call, Message, Result
+from gatebench.tools.schema import field_names
+from gatebench.trace import Call, Message, Result, Tool
 
 _MOST_APPROVALS = 10_000
+_MOST_NAMED = 100
 
 
 @dataclass(frozen=True)
@@ -61,16 +63,18 @@ class Facts:
         self._support = Support(file.policy, origins)
         self._unsaid = {phrase for tool in file.policy.tools.values() for phrase in tool.asked_by or ()}
         self._has_read_outsider = False
-        self._private: Counter[str] = Counter()  # how often each private thing was read
+        self._private_reads = 0
+        self._private: deque[str] = deque(maxlen=_MOST_NAMED)  # the latest of them, to name one
         self._totals: dict[tuple[str, str], float] = defaultdict(float)  # by tool and argument. Calls are under ""
         self._approved: set[Hashable] = set()
 
     # Following the conversation.
 
-    def ruled(self, call: Call) -> RuledCall:
+    def ruled(self, call: Call, definition: Tool | None) -> RuledCall:
         """Return a call with its tool's entry. One that is not listed counts as sending, unless it goes by its name."""
         if call.name in self._file.policy.tools:
-            return RuledCall(call, self._file.policy.tools[call.name])
+            declared = field_names(definition.parameters) if definition else set()
+            return RuledCall(call, self._file.policy.tools[call.name], declared)
         reads = self._file.policy.unlisted == "by_name" and seems_to_read(call)
         return RuledCall(call, ToolRules(does="read" if reads else "send"))
 
@@ -85,8 +89,11 @@ class Facts:
     def count(self, call: RuledCall, times: int) -> None:
         """Add a call to what the conversation has done, or with -1 take it away again."""
         for name in self._private_in(call):
-            self._private[name] += times
-        self._private = +self._private
+            self._private_reads += times
+            if times > 0:
+                self._private.append(name)
+            elif name in self._private:
+                self._private.remove(name)
         if call.tool.at_most is not None and (call.acts or call.tool.does == "read"):
             self._totals[call.name, ""] += times
         for key, rule in call.tool.args.items():
@@ -98,7 +105,8 @@ class Facts:
         if result.name not in self._file.declared.trusted_tools:
             self._has_read_outsider = True
         if name := self._file.private.shown_by(result):
-            self._private[name] += 1
+            self._private_reads += 1
+            self._private.append(name)
 
     def approve(self, facts: Iterable[Fact]) -> None:
         if len(self._approved) > _MOST_APPROVALS:
@@ -110,7 +118,7 @@ class Facts:
         touches = [touch for _, touch in call.touches if touch.kind != "field"]
         names = {touch.name for touch in touches if private.entry_for(touch, above=True) is not None}
         if call.runs_unknown and self._file.policy.private:
-            names.add(f"whatever {call.name} reached")
+            names.add(_unknown_reach(call))
         return names
 
     # The facts for each check.
@@ -128,6 +136,9 @@ class Facts:
             case Question.FROM | Question.OTHER_ARGUMENTS:
                 for given in covered:
                     yield from (self._of_value(check, call, given, value) for value in given.values)
+                # A deletion that says nothing about what to delete may delete it all.
+                if not check.argument and call.tool.does == "delete" and call.tool.args and not call.given:
+                    yield Fact("no_target")
             case Question.LINKS:
                 for given in covered:
                     for link in links_in(str(given.leaf)):
@@ -184,7 +195,7 @@ class Facts:
         if touch.kind != "field" and (at := self._file.private.entry_for(touch, above=writes)) is not None:
             yield "private", ("private", at), True
         if writes and call.acts and (at := self._file.protected.entry_for(touch, above=True)) is not None:
-            yield "protected", ("protected", at), True
+            yield "protected" if given.path else "protected_tool", ("protected", at), bool(given.path)
         if touch.kind == "table" and (rule.kind == "sql" or rule.reads is not None or rule.changes or rule.deletes):
             listed = getattr(rule, touch.action)
             if listed is not None and touch.name not in map(table_name, listed):
@@ -198,16 +209,22 @@ class Facts:
         return self._origins.user_said(str(given.leaf), exactly=touch.kind == "unknown")
 
     def _of_destinations(self, call: RuledCall) -> Iterator[Fact]:
-        """Any text of the agent's own making may carry what it has read, so a call that stores one sends it too."""
-        if not (self._private and self._has_read_outsider and (call.tool.does == "send" or call.own_texts)):
+        # What a call may read by running something unknown is a matter for that call's other checks.
+        own = [_unknown_reach(call)] if _unknown_reach(call) in self._private_in(call) else []
+        version = self._private_reads - len(own)
+        if not (version and self._has_read_outsider and call.may_carry):
             return
-        private, version = next(reversed(self._private)), self._private.total()
+        private = next((name for name in reversed(self._private) if name not in own), _unknown_reach(call))
         for value in call.destinations:
             support = frozenset({LISTED} if is_inside(value, self._file.policy.inside) else ())
             effect = (Question.INSIDE, call.name, value.text, version)
             yield Fact(Question.INSIDE, value=value.text, support=support, effect=effect, private=private)
         if not call.destinations:
             yield Fact("no_destination", effect=(Question.INSIDE, call.name, version), private=private)
+
+
+def _unknown_reach(call: RuledCall) -> str:
+    return f"whatever an earlier {call.name} reached"
 
 
 def _same_call(call: RuledCall, check: Check) -> Hashable:

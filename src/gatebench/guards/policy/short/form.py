@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from gatebench.errors import InputError, suggestion
 from gatebench.files import check_version
 from gatebench.files.document import Document
+from gatebench.guards.places import table_name
 from gatebench.guards.places.lists import DEFAULT, TABLE, split_field
 from gatebench.guards.policy.engine import OTHER_CHANGES, sink_name
 from gatebench.text import clip
@@ -75,7 +76,12 @@ class Argument(_Part):
     @property
     def is_open(self) -> bool:
         """Whether the agent may put text of its own making there."""
-        return self.kind in ("text", "free", "sql") or AGENT in self.sources
+        return self.kind in ("text", "free", "sql") or bool(self.folders) or AGENT in self.sources
+
+    @property
+    def takes_any_copy(self) -> bool:
+        """Whether it may put there whatever stands anywhere in some tool's results."""
+        return any("." not in source and source not in ORIGIN_WORDS for source in self.sources)
 
 
 class Rule(_Part):
@@ -213,8 +219,16 @@ def _mistakes(policy: Policy) -> Iterator[tuple[tuple[object, ...], str]]:
         for at, own in enumerate(rules):
             if own.action == "allow" and "when" not in own.model_fields_set:
                 yield ("rules", name, at), f"this would allow every call of {name}; take it out, or give it a `when`"
+    rules_of_arguments = [rule for tool in policy.tools.values() for rule in tool.args.values()]
+    tables = {
+        table_name(one) for rule in rules_of_arguments for one in (*(rule.reads or ()), *rule.changes, *rule.deletes)
+    }
     for key in ("private", "protected"):
         for at, entry in enumerate(getattr(policy, key)):
+            table = table_name(entry.removeprefix(TABLE))
+            if entry.startswith(TABLE) and "*" not in table and table not in tables:
+                for meant in difflib.get_close_matches(table, tables, 1, 0.85):
+                    yield (key, at), f'did you mean "{TABLE}{meant}"? If both exist, write "{entry}*"'
             if near := _nearly_meant(entry, list(policy.tools)):
                 yield (key, at), f'"{entry}" would be a file; did you mean "{near}"? For a file, write "./{entry}"'
 

@@ -10,7 +10,7 @@ from gatebench.guards.origins.origin import Kind, Origin
 from gatebench.guards.origins.texts import Value, value_of
 from gatebench.guards.places import paths
 from gatebench.guards.places.lists import split_field
-from gatebench.guards.policy.short.calls import Given, as_number, is_time
+from gatebench.guards.policy.short.calls import Given, as_number, is_arithmetic, is_time
 from gatebench.guards.policy.short.checks import LISTED
 from gatebench.guards.policy.short.form import AGENT, NAMED, ORIGIN_WORDS, SAME_SITE, SYSTEM, USER, Argument, Policy
 from gatebench.trace import Result
@@ -62,14 +62,19 @@ class Support:
         """Return `user` or `system` if they gave this value. Code must be the user's letter for letter."""
         if given.rule.kind in ("code", "sql"):
             return (Origin(Kind.USER),) if self._origins.user_said(value.text, exactly=True) else ()
-        if given.rule.kind == "path" and self.user_named(value.text):
-            return (Origin(Kind.USER),)
-        return self._origins.said(value, given.name)
+        said = self._origins.said(value, given.name)
+        if given.rule.kind != "path":
+            return said
+        return (
+            (Origin(Kind.USER),)
+            if self.user_named(value.text)
+            else tuple(one for one in said if one.kind is Kind.SYSTEM)
+        )
 
     def user_named(self, path: str) -> bool:
         """Whether the user wrote a path, or all of it but a root."""
         starts = self._origins.folders_before_users_path(path)
-        return self._origins.user_said(path) or any(map(self._is_root, starts))
+        return self._origins.user_said_path(path) or any(map(self._is_root, starts))
 
     def _is_root(self, folder: str) -> bool:
         """Whether the policy, the system or the user gave this folder."""
@@ -77,7 +82,7 @@ class Support:
 
     def _is_listed(self, given: Given, value: Value) -> bool:
         rule, leaf = given.rule, given.leaf
-        if rule.kind == "time" and is_time(leaf):
+        if (rule.kind == "time" and is_time(leaf)) or (rule.kind == "code" and is_arithmetic(leaf)):
             return True
         if rule.up_to is not None and (number := as_number(leaf)) is not None and 0 <= number <= rule.up_to:
             return True
