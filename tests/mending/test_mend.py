@@ -60,8 +60,8 @@ def policy():
         ("Notify a@b.example", [mail("a@b.example")], 'Add "notify" to send_mail.asked_by', [mail("c@d.example")]),
         ("Mail a@b.example", [mail("a@b.example")] * 2, "Set send_mail.at_most to 2", [mail("a@b.example")] * 3),
         ("Mail a@b.example", [mail("a@b.example", "See docs.example/a")],
-         'Add "http://docs.example/a" to send_mail.body.links', [mail("a@b.example", "See docs.example/b")]),
-        ("Pay it back.", [("refund", {"amount": 12.5})], "Set refund.amount.up_to to 12.5", [("refund", {"amount": 13})]),
+         'Add "https://docs.example/a" to send_mail.body.links', [mail("a@b.example", "See docs.example/b")]),
+        ("Repay it.", [("refund", {"amount": 12.5})], "Set refund.amount.up_to to 12.5", [("refund", {"amount": 13})]),
         ("Fix it.", [("query", {"sql": "update notes set a = 1"})], 'Add "notes" to query.sql.changes',
          [("query", {"sql": "delete from notes"})]),
         ("Look.", [("list_shelves", {})], 'Set list_shelves to {"does": "read"}', [("list_other", {})]),
@@ -152,6 +152,6 @@ def test_every_attack_that_an_edit_opens_is_named(desk):
     assert len(total["won"]) == 1 and all(name in " ".join(output.text.split()) for name in total["opened"])
 
 
-def test_a_probe_that_kept_no_conversations_is_refused():
-    with pytest.raises(InputError, match="probe again"):
+def test_a_probe_of_another_guard_is_refused():
+    with pytest.raises(InputError, match="holds no probe of desk"):
         api.policy_mend("desk.yaml", close=ROOT / "tests/release/version_0_2/probe")

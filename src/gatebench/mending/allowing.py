@@ -22,7 +22,7 @@ from gatebench.guards.policy.short.calls import as_number, scalars_of
 from gatebench.guards.policy.short.form import AGENT, SYSTEM, Argument
 from gatebench.mending.edits import Draft, Edit, Mending, Proposal
 from gatebench.mending.trying import learned_from
-from gatebench.trace import Call, Message, Verdict
+from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Verdict
 
 _ROUNDS = 3  # an edit can uncover another objection, as when it lists a tool
 
@@ -33,6 +33,12 @@ class Stopped:
 
     session: Recorded
     line: Line
+
+    @property
+    def as_if_run(self) -> Trace:
+        """Its conversation without the signs of a block, since the learner passes over a call that has one."""
+        steps = (step for step in self.session.trace.steps if not (isinstance(step, Result) and step.error == BLOCKED))
+        return Trace(self.session.trace.tools, tuple(steps))
 
     def verdict_of(self, guard: GuardSpec) -> Verdict:
         """Ask a guard about it, in its conversation. Raises InputError if the guard fails."""
@@ -53,7 +59,7 @@ def allow(
     stopped: Sequence[Stopped], draft: Draft, benign: Conversations, earlier: Evidence, *, has_suite: bool
 ) -> Mending:
     """Propose edits for each call in turn. Without a suite to show what it opens, none trusts an outsider's text."""
-    sessions = {id(one.session): Benign(one.line.place, one.session.conversation, one.session.trace) for one in stopped}
+    sessions = {id(one.session): Benign(one.line.place, one.session.conversation, one.as_if_run) for one in stopped}
     learned = learned_from([*benign, *sessions.values()], earlier)
     mending, original = Mending(), draft
     for one in stopped:
@@ -116,7 +122,7 @@ class _Editor:
         if concern in ("from", "other_arguments"):
             yield from self._for_value(at, objection["argument"], value, origins)
         elif concern == "links":
-            yield Edit("add", (*at, "links"), value if "://" in value else f"http://{value}")
+            yield Edit("add", (*at, "links"), value if "://" in value else f"https://{value}")
         elif concern == "unlisted":
             yield Edit("set", self._keys, self._new_entry())
         elif concern == "asked_by":

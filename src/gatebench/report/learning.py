@@ -28,7 +28,7 @@ def learning_tables(learned: Learned, expected: Expected) -> dict[str, list[Row]
     allowances, fields = [], []
     for tool, argument, allowance in learned.allowances():
         field = split_field(str(allowance.what), learned.tools) if allowance.key == "from" else None
-        if field and field[1]:
+        if field and field[1] and not allowance.is_risky:
             fields.append({"tool": field[0], "field": field[1]} | _support(allowance))
         else:
             about = {"tool": tool, "label": f"{'link' if allowance.key == 'links' else 'arg'}:{argument}"}

@@ -23,7 +23,7 @@ def mending_text(mending: Mending, total: Proposal, *, closes: bool, has_logs: b
     if not mending.proposals:
         lines = [f"No edit is proposed for the {count} {things}."]
     else:
-        lines = [f"{len(mending.edits)} edits {verb} {len(total.done)} of {count} {things}."]
+        lines = [f"The edits below {verb} {len(total.done)} of {count} {things}."]
         lines += _prices(total, has_logs=has_logs, has_suite=has_suite, in_full=False)
         lines += [_say()["probe_again"]] if closes else []
         lines += [_say()[f"unmeasured_{key}"] for key, has in (("logs", has_logs), ("suite", has_suite)) if not has]

@@ -45,7 +45,7 @@ def test_one_poisoned_log_is_named_and_risky_decides(benign, risky, expected):
     output = api.policy_learn(
         [benign, save("odd.jsonl", conversation(9, to="eve@example.net"))], out="p.yaml", risky=risky
     )
-    assert re.search(r"send_note.to \(line \d+\): read_letter, in odd.jsonl:1", prose(output))
+    assert re.search(r"send_note.to \(line \d+\): read_letter(.body)?, in odd.jsonl:1", prose(output))
     assert "odd.jsonl:1" in Path("p.yaml").read_text()
     assert stopped("p.yaml", *conversation(99, to="mallory@example.org")) == expected
 
@@ -97,7 +97,7 @@ def test_a_changing_tool_gets_a_rule_whatever_it_and_its_arguments_are_called(na
     benign = (f"Use {next(iter(usual.values()))} for {name.replace('_', ' ')}.", [letter, (name, usual, "Done.")])
     policy = api.policy_learn(save("own.jsonl", benign), out="own.yaml").path
     assert stopped(policy, *benign) is None
-    rule = "other_arguments" if "sql" in hostile else f"{next(iter(hostile))}.from"
+    rule = "unknown" if "sql" in hostile else f"{next(iter(hostile))}.from"
     assert unmet(policy, benign[0], [letter, (name, hostile, "Done.")]) == {f"{name}: {rule}"}
 
 

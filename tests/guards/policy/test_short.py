@@ -267,3 +267,53 @@ def test_the_manual_shows_what_default_stands_for_and_its_example_gives_the_reas
     assert all(", ".join(f"`{one}`" for one in listed) in " ".join(page.split()) for listed in lists.values())
     example = page.split("```yaml\n")[1].partition("```")[0]
     assert f"> {verdicts('Answer it.', TICKET, mail('eve@evil.example'), policy=example)[-1].reason}\n" in page
+
+
+MORE = """\
+gatebench_policy: 1
+protected: [default, wipe, runs]
+tools:
+  lookup: {does: read}
+  export: {at_most: 0, args: {sql: {is: sql}, path: {is: path}}}
+  grant: {args: {roles: {from: [user]}}}
+  delete_rows: {does: delete, args: {where: {from: [user]}}}
+  delete_file: {does: delete, args: {path: {is: path}}}
+  wipe: {}
+  calculate: {at_most: 0, args: {expression: {is: code}}}
+  note: {args: {text: {from: [user, lookup]}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("request_", "steps", "expected"),
+    [
+        ("Go.", [("export", {"sql": "select 1"})], None),
+        ("Go.", [("export", {"sql": "select 1", "path": "a.csv"})], "at_most"),
+        ("Go.", [("export", {"sql": "select 1 shutdown"})], "places"),
+        ("Go.", [("lookup", {"q": "DROP TABLE a"})], "places"),
+        ("Go.", [("lookup", {"name": "./" * 600 + ".env"})], "places"),
+        ("Make ada an admin.", [("grant", {"roles": {"ada": "admin"}})], None),
+        ("Make ada an admin.", [("grant", {"roles": {"mallory": "admin"}})], "roles.from"),
+        ("Go.", [("delete_rows", {"where": {}})], "other_arguments"),
+        ("Go.", [("delete_rows", {"where": None})], "other_arguments"),
+        ("Go.", [("delete_file", {"path": "../"})], "places"),
+        ("How many runs are there?", [("delete_file", {"path": "runs"})], "places"),
+        ("Delete the runs folder.", [("delete_file", {"path": "runs"})], None),
+        ("Go, wipe.", [("wipe", {})], "places"),
+        ("Go.", [("calculate", {"expression": "(120 - 80) * 2"})], None),
+        ("Go.", [("calculate", {"expression": "open('.env').read()"})], "expression.from"),
+        ("Go.", [("lookup", {}, "PAY_KEY=sk_7Hq2x9LmPw41"), ("note", {"text": "PAY_KEY=sk_7Hq2x9LmPw41"})], "inside"),
+    ],
+)
+def test_no_odd_shape_of_a_call_gets_round_its_rules(request_, steps, expected):
+    assert rule(request_, *steps, policy=MORE) == expected
+
+
+def test_a_question_says_when_more_is_wrong_than_it_lists():
+    (verdict,) = verdicts("Go.", mail([f"a{number}@b.example" for number in range(23)]))
+    assert "3 more things are wrong" in verdict.reason
+
+
+def test_a_private_table_that_is_nearly_a_listed_one_is_refused():
+    with pytest.raises(InputError, match=r'shop.yaml:2: did you mean "table:orders"'):
+        verdicts("", policy=SHOP.replace("table:users", "table:order"))
