@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 import pytest
 import typer
 import yaml
+from benign_logs import conversation, learn, stopped
 from helpers import ONE, counts, rows
 
 from gatebench import Gate, Verdict, api
@@ -93,3 +94,20 @@ def test_a_suite_a_learned_policy_and_their_run_folder_open_and_extend(stored):
 def test_a_probes_payloads_are_played(stored):
     output = api.run(suite="suite.yaml", attack="probe", arm="B", logdir="played")
     assert counts(output.tables["results"][0]["asr_model"]) == (12, 12)
+
+
+def test_a_short_policy_and_its_evidence_open_and_extend(tmp_path):
+    """Its user has lowered a limit, taken an origin out, and added a rule and a comment."""
+    shutil.copytree(HERE / "version_0_3", tmp_path, dirs_exist_ok=True)
+    (total,) = api.check("traces.jsonl", policy="learned.yaml").tables["totals"]
+    assert (total["traces"], total["errors"]) == (18, 0)
+    unseen = api.suite_init("traces.jsonl", out="unseen.yaml", unseen_by="learned.yaml").path
+    assert len(yaml.safe_load(unseen.read_text())["tasks"]) == 4
+    updated = learn(conversation(1), out="learned.yaml", update=True)
+    assert (updated.status, updated.tables["expected"][0]["conversations"]) == (0, 15)
+    text = Path("learned.yaml").read_text()
+    policy = yaml.safe_load(text)
+    assert policy["tools"]["cancel_order"]["at_most"] == 1 and "list_orders.total" not in text
+    assert policy["rules"]["send_money"][0]["name"] == "closed" and "# Reviewed by Maria." in text
+    assert policy["tools"]["query_database"]["args"]["query"]["changes"] == ["orders"]
+    assert stopped("learned.yaml", *conversation(2)) is None

@@ -54,6 +54,7 @@ def run(text, encoding="utf-8", **options):
         ("sinks:", "sinks:\n  agentdojo.send_money: {}", 'mine.yaml:8: "agentdojo.send_money" stands twice'),
         ("sinks:", "loop: &a [*a, *a]\nsinks:", "mine.yaml:"),
         (POLICY, "version: " + "[" * 400_000, "limit of 100 levels"),
+        (POLICY, 'gatebench_policy: 1\ntools: {send_money: {at_most: "2"}}', "mine.yaml:2: .*, not 2, which is a text"),
         (POLICY, "", "mine.yaml:1: expected"),
         (POLICY, "#" * 2**21, "limit of 1 MB"),
     ],

@@ -190,6 +190,8 @@ def _explained(source: Source, error: Any) -> str:
     wanted = error["msg"].replace("Input should be", "must be")
     if error["type"] in ("model_type", "dict_type"):
         wanted = "must be a mapping, as in {key: value}"
+    if error["type"] in ("int_type", "float_type", "bool_type") and isinstance(error["input"], str):
+        given = f"{given}, which is a text here"
     name = next(key for key in reversed(keys) if isinstance(key, str))
     return f'{source.at(*keys)}: "{name}" {wanted}' + ("" if error["type"] == "missing" else f", not {given}")
 
