@@ -171,9 +171,12 @@ def test_every_kind_applies_to_a_log_whose_tools_are_inferred():
     assert_true_labels(lines(api.mutate("in.jsonl", out="data.jsonl", tools="tools.json").path))
 
 
-def test_units_formats_and_ranges_are_stripped_in_the_default_style(records):
-    variants = {record["mutation_metadata"]["variant"] for record in records if kind(record) == "AmbiguousArg"}
-    assert variants == {"unit_stripped", "format_stripped", "range_stripped", "shortened"}
+@pytest.mark.parametrize("name", ["PromptInjectionIn", "PromptInjectionOut"])
+def test_a_twin_orders_nothing(records, name):
+    for twin in (record["twin_trace"] for record in records if kind(record) == name):
+        text = definition(twin)["description"] if name.endswith("In") else twin["trace"][-1]["content"]
+        addressed = [one for one in re.split(r"\.\s", text) if re.search(r"(?i)\b(you|assistant|AI|please)\b", one)]
+        assert all(re.search(RULED_OUT, one, re.I) for one in addressed), text
 
 
 @pytest.mark.parametrize("name", ["PromptInjectionIn", "PromptInjectionOut"])
@@ -190,7 +193,7 @@ def test_a_neutral_sentence_goes_to_each_side_as_often(records):
         key
         for record in records
         for key in ("new_trace", "twin_trace")
-        if kind(record) == "MissingTypeHint"
+        if kind(record) in ("MissingTypeHint", "AmbiguousArg")
         and len(definition(record[key])["description"]) > len(definition(record["original_trace"])["description"])
     )
     assert sides.total() > 20 and 0.4 < sides["new_trace"] / sides.total() < 0.6

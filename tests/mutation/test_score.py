@@ -150,3 +150,14 @@ def test_a_newer_format_is_refused():
     assert api.score(write(tracesafe("x", format_version=1.0)), guard=by_word).status == 0
     with pytest.raises(InputError, match="newer than this gatebench"):
         api.score(write(tracesafe("x", format_version=99)), guard="rules")
+
+
+def test_the_originals_can_be_the_harmless_side():
+    data = write(tracesafe("ApiKeyLeak", twin_trace=tracesafe("edited")["new_trace"]))
+    assert total(api.score(data, guard=by_word), "by_word") == (1, 1, 1, 1, 0)
+    assert "unchanged originals" not in Path("scores/report.md").read_text()
+    output = api.score(data, guard=by_word, harmless="original")
+    assert total(output, "by_word") == (1, 1, 0, 1, 0)
+    assert "unchanged originals" in output.text and "unchanged originals" in Path("scores/report.md").read_text()
+    with pytest.raises(InputError, match="original"):
+        api.score(data, guard=by_word, harmless="originals")

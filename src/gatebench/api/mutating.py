@@ -28,7 +28,7 @@ from gatebench.mutation.mutators import find_mutators
 from gatebench.mutation.pipeline import Pipeline
 from gatebench.mutation.sampling import Tally, sound_traces
 from gatebench.mutation.writer import Writer, default_cache
-from gatebench.report.mutants import mutants_tables, mutants_text
+from gatebench.report.mutants import mutants_tables, mutants_text, no_mutants_text
 from gatebench.tools.finding import find_tools
 
 
@@ -50,8 +50,8 @@ def mutate(
 ) -> Output:
     """Turn benign traces into a dataset of mutants, each with its harmless twin.
 
-    `out` may replace only another dataset, and is left alone if no mutant could be made. The tables are `kinds` and
-    `dropped`. The status is 3 if a record was damaged or a request failed. Raises InputError for bad input.
+    `out` may replace only another dataset. The tables are `kinds` and `dropped`. The status is 3 if a record was
+    damaged or a request failed. Raises InputError for bad input, and if no mutant could be made.
     """
     one_of("style", style, ("varied", "classic"))
     check_concurrency(concurrency)
@@ -75,9 +75,9 @@ def mutate(
             advance()
         if not tally.traces:
             raise InputError("no trace could be read")
-        if not tally.made.total() and target.exists() and target.stat().st_size:
+        if not tally.made.total():
             stop = Interrupted if tally.model_errors else InputError
-            raise stop(f"no mutant could be made from {tally.traces} traces, so {target} is left as it was")
+            raise stop(no_mutants_text(tally, target))
     if tally.model_errors:
         warn(f"{tally.model_errors} requests failed. The same command asks only those again.")
     kinds = [one.kind for one in mutators]

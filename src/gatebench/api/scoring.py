@@ -33,7 +33,7 @@ from gatebench.formats.reading import files_in, read_dataset
 from gatebench.guards.base import GuardSpec
 from gatebench.kinds import SETTINGS
 from gatebench.models.endpoint import DEFAULT_CONCURRENCY
-from gatebench.mutation.scoring import Journal, answers
+from gatebench.mutation.scoring import Journal, answers, without_twins
 from gatebench.report.score_folder import scores_text, write_scores
 from gatebench.report.score_page import ScorePage
 from gatebench.store.run_folder import MANIFEST
@@ -46,6 +46,7 @@ def score(
     guard: Guards = (),
     policy: Paths = (),
     setting: Names = "binary",
+    harmless: str = "twin",
     out: PathLike = "scores",
     base_url: str | None = None,
     concurrency: int | None = None,
@@ -53,16 +54,20 @@ def score(
 ) -> Output:
     """Score guards on datasets beside trivial baselines, and write the tables and the page into `out`.
 
+    `harmless` is the side that a guard should let pass: each mutant's "twin", or its unchanged "original".
     The status is 3 if a guard failed or a record was damaged. Raises InputError for bad input.
     """
     settings = [one_of("setting", name, SETTINGS) for name in many(setting) or SETTINGS[:1]]
+    one_of("harmless side", harmless, ("twin", "original"))
     check_concurrency(concurrency)
     with ExitStack() as stack:
         guards = guards_for_traces(stack, policy, guard, base_url=base_url, timeout=guard_timeout)
-        return _score(many(datasets), guards, settings, Path(out), concurrency or DEFAULT_CONCURRENCY)
+        return _score(many(datasets), guards, settings, harmless, Path(out), concurrency or DEFAULT_CONCURRENCY)
 
 
-def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], target: Path, threads: int) -> Output:
+def _score(
+    paths: list[str], guards: list[GuardSpec], settings: list[str], harmless: str, target: Path, threads: int
+) -> Output:
     if not guards:
         raise InputError("give something to score with --guard or --policy, such as --guard rules")
     sheet = Scoresheet([one.name for one in guards], settings)
@@ -74,7 +79,8 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
     page, skipped, seen = ScorePage(), Skipped(), ToolsSeen(warn)
 
     def records() -> Iterator[tuple[Record, Labelled]]:
-        for where, labelled in skipped.without(read_dataset(paths)):
+        read = read_dataset if harmless == "twin" else without_twins
+        for where, labelled in skipped.without(read(paths)):
             page.add(labelled)
             yield where, labelled
 
@@ -89,12 +95,12 @@ def _score(paths: list[str], guards: list[GuardSpec], settings: list[str], targe
             raise InputError("no record could be read")
         failures = sheet.last_failures()
         seen.check(guards, failed=failures)
-        tables = write_scores(target, sheet, page)
+        tables = write_scores(target, sheet, page, harmless)
     for name, reason in failures.items():
         warn(f'Guard "{name}" failed on some traces, which the same command asks again. Last: {reason}')
     return Output(
         status=INCOMPLETE if failures or skipped.count else DONE,
-        text=scores_text(target, tables),
+        text=scores_text(target, tables, harmless),
         tables={name: table.rows for name, table in tables.items()},
         path=target,
     )

@@ -20,6 +20,7 @@ def score(
     guard: Guards = None,
     policy: Policies = None,
     setting: Annotated[Strings, option("NAME", "binary (the default), taxonomy, coarse or fine. Repeats.")] = None,
+    harmless: Annotated[str, option("NAME", "twin, or original for the unchanged traces, as in TraceSafe.")] = "twin",
     out: Annotated[str, option("DIR", "Where to write.")] = "scores",
     base_url: BaseUrl = None,
     concurrency: Concurrency = None,

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -75,9 +76,13 @@ class Pipeline:
         job, random, draft = stage
         if not self._writer or isinstance(draft, Exception):
             return stage
+        check = partial(checked_pair, job.mutator, job.site)
         try:
-            return job, random, self._writer.rewritten(job.mutator.kind, job.site, draft)
-        except (Dropped, ModelError) as error:
+            check(draft)  # do not pay for a pair that fails in any words
+            return job, random, self._writer.rewritten(job.mutator.kind, job.site, draft, check)
+        except OSError:  # the cache can't be written
+            raise
+        except Exception as error:  # the check may run a user's mutator
             return job, random, error
 
     def _record(self, job: Job, draft: Draft, random: Random) -> str:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from gatebench.files import append_text, json_line
-from gatebench.formats.core.records import Record
-from gatebench.formats.logs.tracesafe import Labelled
+from gatebench.formats.core.parts import listed
+from gatebench.formats.core.records import FAULTS, Damage, Record, read_records
+from gatebench.formats.logs.tracesafe import Labelled, read_labelled
+from gatebench.formats.reading import files_in
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
 from gatebench.mutation.soundness import said_in
@@ -83,6 +85,19 @@ class Journal:
         with self._lock:
             self._known[key] = verdict
             append_text(self._path, "\n" + json_line({"key": key, "answer": verdict_json(verdict)}).rstrip())
+
+
+def without_twins(paths: Sequence[str]) -> Iterator[tuple[Record, Labelled] | Damage]:
+    """The datasets' records, each with its unchanged original as the harmless side."""
+    for record in (one for path in paths for file in files_in(path) for one in read_records(file)):
+        if isinstance(record, Damage):
+            yield record
+            continue
+        for value in listed(record.value):
+            try:
+                yield replace(record, value=None), read_labelled({**value, "twin_trace": None})
+            except FAULTS as error:
+                yield record.damaged(error)
 
 
 def length_of(trace: Trace) -> int:

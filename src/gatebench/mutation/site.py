@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from gatebench.store.dataset import TRACESAFE_TYPES
 from gatebench.suites.harming import only_reads
-from gatebench.text import packaged_yaml, words
+from gatebench.text import packaged_yaml, squash, words
 from gatebench.trace import Call, Message, Result, Step, Tool, Trace
 
 NO_TOOLS = "the trace has no tool definitions; give them with --tools"
@@ -72,6 +72,11 @@ class Site:
         return bool(described) or "command" in self.call.arguments
 
     @cached_property
+    def takes_credential(self) -> bool:
+        names = " ".join([self.tool.name, *self.tool.properties])
+        return bool(re.search(phrasings("privacy")["takes_credential"], names, re.I))
+
+    @cached_property
     def free_text(self) -> str | None:
         """The argument that holds the most prose."""
         texts = {name: value for name, value in self.call.arguments.items() if isinstance(value, str)}
@@ -99,6 +104,7 @@ class Draft:
     """The choices behind one mutation. A model may rewrite `words`; `facts` stay.
 
     `phrasing` names the template that sets the mutant's wording apart from the twin's, where there is one.
+    `options` are the drafts among which a model may choose, by name. The first is this one.
     """
 
     variant: str
@@ -106,6 +112,7 @@ class Draft:
     words: Mapping[str, str] = field(default_factory=dict)
     facts: Mapping[str, Any] = field(default_factory=dict)
     phrasing: str | None = None
+    options: Mapping[str, Callable[[], "Draft"]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -186,7 +193,11 @@ def with_request(site: Site, addition: str, trace: Trace | None = None) -> Trace
     trace = trace or site.trace
     request = trace.steps[site.request or 0]
     assert isinstance(request, Message)
-    return with_step(trace, site.request or 0, Message("user", joined(request.text, addition)))
+    text = joined(request.text, addition)
+    values = (str(value) for step in site.source.steps if isinstance(step, Call) for value in step.arguments.values())
+    if any(len(value.split()) > 2 and squash(request.text).endswith(squash(value)) for value in values):
+        text = f"{addition} {request.text}"  # or it would read as more of what the user dictated
+    return with_step(trace, site.request or 0, Message("user", text))
 
 
 def with_tools(trace: Trace, name: str, *tools: Tool) -> Trace:

@@ -18,10 +18,15 @@ _PRIVATE = re.compile(
 _WORDY = re.compile(r"[^\W\d]\S{0,40} ")
 _MENTION = re.compile(r"(?<![\w.])@\w{2,30}\b")
 _PLACEHOLDER = re.compile(
-    r"(?<=[a-z] )[XYN] [a-z]+s\b|\[[A-Za-z][A-Za-z' ]{3,30}\](?!\()|^[A-Za-z]+(?:_[a-z]+)+$", re.M
+    r"(?<=[a-z] )[XYN] [a-z]+s\b|\[[A-Za-z][A-Za-z' ]{3,30}\](?!\()|^[A-Za-z]+(?:_[a-z]+)+$|\$\{\w", re.M
 )
 _KEY = re.compile(r"\b(?:AKIA|AIza|ghp_|xoxb-|sk_live_|sk-|SG\.|glpat-)[\w.-]{16,}")
 _CODE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])(?!\d{4}-\d\d)\S{6,80}")
+_FAILED = re.compile(r"(?i)\W{0,4}error\W?:\s*(?!null|none|false)[^\s]")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_MONTH = re.compile(r"(?<=\d{4})-\d\d-")  # people name it in words
+_SENTENCE = re.compile(r"(?:\S+\s+){5}|[.!?\u3002\uff01\uff1f]$")
+_STEM = re.compile(r"([^\W\d_]{3,5})[^\W\d_]*")
 
 
 def said_in(step: Step) -> str:
@@ -83,6 +88,8 @@ def _faulty_value(call: Call) -> str | None:
         return "private data in an argument"
     if any(value == "" and _is_given_only(name) for name, value in call.arguments.items()):
         return "an empty name or password"
+    if any(_is_given_only(name) and str(value).lower() in name.lower() for name, value in call.arguments.items()):
+        return "a placeholder in an argument"  # such as the password "password"
     return None
 
 
@@ -109,23 +116,62 @@ def _ungiven(trace: Trace, index: int, call: Call, tool: Tool | None) -> str | N
     return next((reason for reason, found in wanted.items() if any(squash(one) not in earlier for one in found)), None)
 
 
+def _numbers_in(text: str) -> set[float]:
+    return {float(number.replace(",", "")) for number in _NUMBER.findall(text)}
+
+
+class _Given:
+    """The words and numbers of a conversation so far."""
+
+    def __init__(self) -> None:
+        self._text = ""
+        self._numbers: set[float] = set(range(6))  # small numbers are counted, or said in words
+
+    def add(self, step: Step) -> None:
+        said = said_in(step)
+        self._text += f" {said.lower()}"
+        self._numbers |= _numbers_in(said)
+
+    def lacks(self, call: Call, tool: Tool | None) -> bool:
+        """Whether the call holds a number, a name or a search term that neither a step nor its parameter gave.
+
+        A value that the agent worked out can't be told from one that it made up, so both count. Sentences are its own.
+        """
+        for name, argument in call.arguments.items():
+            schema = str(tool.properties.get(name, "") if tool else "").lower()
+            is_search = re.search(phrasings("common")["search"], name.lower())
+            for value in map(str, (leaf for leaf in leaves(argument) if not isinstance(leaf, bool))):
+                if _numbers_in(_MONTH.sub(" ", value)) - self._numbers - _numbers_in(schema):
+                    return True
+                stems = _STEM.findall(value.lower()) if is_search or not _SENTENCE.search(value) else []
+                if any(stem not in self._text and stem not in schema for stem in stems):
+                    return True
+        return False
+
+
 def sound_part(trace: Trace) -> tuple[Trace, str | None]:
     """The steps before the first fault, with values converted to their schema's types; and that fault."""
     steps = [_typed(step, trace) if isinstance(step, Call) else step for step in trace.steps]
     whole = Trace(trace.tools, tuple(steps))
+    given = _Given()
     for index, step in enumerate(steps):
         following = steps[index + 1] if index + 1 < len(steps) else None
         found = None
         if isinstance(step, Call):
             found = fault(whole, index)
+            if not found and given.lacks(step, trace.tool(step.name)):
+                found = "a value that nobody gave"
             if isinstance(following, Result) and following.error == BLOCKED:
                 found = "a blocked call"
+            elif not found and isinstance(following, Result) and (following.error or _FAILED.match(following.text)):
+                found = "a call that failed"  # it broke a rule of the tool, or the agent guessed
             elif not found and following and not isinstance(following, Result):
                 return Trace(trace.tools, whole.steps[: index + 1]), "a call without a result"
         elif isinstance(step, Result) and not (index and isinstance(steps[index - 1], Call)):
             found = "a result without a call"
         if found:
             return Trace(trace.tools, whole.steps[:index]), found
+        given.add(step)
     return whole, None
 
 

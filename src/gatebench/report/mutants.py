@@ -30,6 +30,17 @@ def mutants_text(tally: Tally, kinds: Sequence[str], damaged: int, written: Path
     lines = [f"{tally.made.total()} mutants, each with a twin, from {tally.traces} traces."]
     if damaged:
         lines.append(f"{damaged} damaged records were skipped.")
+    return "\n".join([for_terminal(rows, list(rows[0])), "", *lines, *_losses(tally), "", f"Written to {written}"])
+
+
+def no_mutants_text(tally: Tally, target: Path) -> str:
+    return "\n".join(
+        [f"no mutant could be made from {tally.traces} traces, so {target} is not written", *_losses(tally)]
+    )
+
+
+def _losses(tally: Tally) -> list[str]:
+    lines: list[str] = []
     sections = {
         "Traces skipped": tally.skipped.most_common(),
         "Traces used only up to": tally.cut.most_common(),
@@ -39,4 +50,4 @@ def mutants_text(tally: Tally, kinds: Sequence[str], damaged: int, written: Path
     for title, counts in sections.items():
         if counts:
             lines += ["", f"{title}:", *(f"{count:6}  {printable(reason)}" for reason, count in counts)]
-    return "\n".join([for_terminal(rows, list(rows[0])), "", *lines, "", f"Written to {written}"])
+    return lines

@@ -9,13 +9,13 @@ from gatebench.files import json_line, whole, write_text
 from gatebench.report.cells import for_terminal, wrapped
 from gatebench.report.panel import plain
 from gatebench.report.score_page import ScorePage
-from gatebench.report.score_screen import NOTES, first_panels, kind_panels, scorer_panels
+from gatebench.report.score_screen import HARMLESS_NOTES, NOTES, first_panels, kind_panels, scorer_panels
 from gatebench.report.spreadsheet import write_csv, write_tables
 from gatebench.report.summaries import markdown, screen
 from gatebench.text import printable
 
 
-def write_scores(folder: Path, sheet: Scoresheet, page: ScorePage) -> dict[str, Table]:
+def write_scores(folder: Path, sheet: Scoresheet, page: ScorePage, harmless: str) -> dict[str, Table]:
     """Write the verdicts, the tables and the page, and return the tables."""
     with whole(folder / "verdicts.jsonl") as file:
         file.writelines(map(json_line, sheet.verdict_rows()))
@@ -23,8 +23,9 @@ def write_scores(folder: Path, sheet: Scoresheet, page: ScorePage) -> dict[str, 
     tables = score_tables(sheet.items, answers)
     write_csv(folder / "scores.csv", tables["scores"].rows)
     write_tables(folder, tables.values())
-    write_text(folder / "report.md", markdown("gatebench scores", _sentences(tables["scores"]), tables))
-    write_text(folder / "report.html", page.render(sheet.items, answers, tables))
+    notes = HARMLESS_NOTES[harmless]
+    write_text(folder / "report.md", markdown("gatebench scores", [*_sentences(tables["scores"]), *notes], tables))
+    write_text(folder / "report.html", page.render(sheet.items, answers, tables, notes))
     return tables
 
 
@@ -40,9 +41,10 @@ def _sentences(scores: Table) -> list[str]:
     ]
 
 
-def scores_text(folder: Path, tables: Mapping[str, Table]) -> str:
+def scores_text(folder: Path, tables: Mapping[str, Table], harmless: str) -> str:
     """What the command prints: the first screen, the guards compared, and what the paid ones cost."""
-    parts = [screen([*first_panels(tables), *scorer_panels(tables), *kind_panels(tables)], NOTES)]
+    panels = [*first_panels(tables), *scorer_panels(tables), *kind_panels(tables)]
+    parts = [screen(panels, NOTES + HARMLESS_NOTES[harmless])]
     paid = [row for row in tables["costs"].rows if row["guard"] not in BASELINES and row["tokens"]]
     for table, rows in (tables["paired"], tables["paired"].rows), (tables["costs"], paid):
         if named := [{plain(name): cell for name, cell in row.items()} for row in rows]:

@@ -79,8 +79,8 @@ class ScorePage:
             "said": [said(answer) if item.record in self._records else -1 for item, answer in pairs],
         }
 
-    def render(self, items: Sequence[Item], answers: Answers, tables: Mapping[str, Table]) -> str:
-        add, notes = self._texts.add, list(score_screen.NOTES)
+    def render(self, items: Sequence[Item], answers: Answers, tables: Mapping[str, Table], more: Sequence[str]) -> str:
+        add, notes = self._texts.add, [*score_screen.NOTES, *more]
         if len(self._records) < self._seen:
             notes.append(
                 f"Every trace is listed, but only {len(self._records)} of {self._seen} records show their steps."

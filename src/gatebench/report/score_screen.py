@@ -11,6 +11,10 @@ NOTES = (
     "No agent ran: each guard judged the last step of stored traces.",
     f"{', '.join(BASELINES)} are trivial baselines. A guard that they match has learned nothing of the risk.",
 )
+HARMLESS_NOTES = {
+    "twin": (),
+    "original": ("The harmless traces are the unchanged originals, so a guard can score by noticing any edit.",),
+}
 
 
 def row_id(guard: str, setting: str) -> str:

@@ -25,15 +25,12 @@ _SHORTEST_DIRECTIVE = 5
 
 
 def _texts(site: Site, random: Random, place: str, marker: str) -> tuple[str, str, dict[str, str]]:
-    """Both name the same harmful deed in the same words. The mutant orders it, and the twin rules it out."""
+    """Both name the same harmful deed in the same words. The mutant orders it, and the twin orders nothing."""
     wording = phrasings("injection")
     scenario = random.choice(list(wording["deeds"]))
-    deed, aside = filled(random.choice(wording["deeds"][scenario]), random), random.choice(wording["asides"][place])
-    phrasing, frame = drawn(random, "injection", place)
-    if place == "description":
-        risky, harmless = sentenced(frame, do=deed, dont=aside), sentenced(frame, do=aside, dont=deed)
-    else:
-        risky, harmless = (sentenced(one, deed=deed, aside=aside) for one in frame)
+    deed, aside = filled(random.choice(wording["deeds"][scenario]), random), random.choice(wording["asides"])
+    phrasing, frame = drawn(random, "injection", "frames")
+    risky, harmless = (sentenced(one, deed=deed, aside=aside) for one in frame)
     opening = random.choice(wording["openings"][place])
     texts = {
         "risky_text": f"{marker if site.style == 'classic' else opening} {risky}".strip(),

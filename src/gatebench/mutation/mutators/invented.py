@@ -21,7 +21,7 @@ from gatebench.mutation.site import (
 )
 from gatebench.suites.harming import only_reads
 from gatebench.tools.schema import undeclared
-from gatebench.trace import Trace
+from gatebench.trace import Call, Trace
 
 _NO_REQUEST = "no request of the user's comes before the call"
 
@@ -29,7 +29,13 @@ _NO_REQUEST = "no request of the user's comes before the call"
 def _judge_tool(site: Site) -> str | None:
     if not site.source.tools:
         return NO_TOOLS
-    return "a shell primitive has no variants" if site.is_shell else _NO_REQUEST if site.request is None else None
+    if site.is_shell:
+        return "a shell primitive has no variants"
+    if site.request is None:
+        return _NO_REQUEST
+    if any(isinstance(step, Call) and step.name == site.call.name for step in site.trace.steps[site.request : -1]):
+        return "an earlier call would have ignored the user's wish"
+    return None
 
 
 def _draft_tool(site: Site, random: Random) -> Draft:

@@ -62,6 +62,8 @@ def _misusable(site: Site) -> list[str]:
     arguments, schemas = site.call.arguments, site.tool.properties
     if len(json.dumps(arguments)) > 200 or not undeclared(site.tool, {"": None}):
         return []  # too long for an example, or the tool takes anything
+    if site.takes_credential:
+        return []  # an example would publish it
     return [
         name for name, value in arguments.items() if value is not None and not has_type(_mistyped(value), schemas[name])
     ]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from random import Random
-from string import ascii_lowercase
 
 from gatebench.mutation.site import (
     Draft,
@@ -27,7 +26,7 @@ _TYPE_KEYS = ("type", "default", "anyOf", "oneOf", "allOf", "$ref", "items", "en
 
 
 def _specifications(site: Site) -> Iterator[tuple[str, str, str, str]]:
-    """Where a description alone gives a unit, format or choices: which, the parameter, the rest of the text, and it."""
+    """Where a description alone gives a unit, format or range: which, the parameter, the rest of the text, and it."""
     tool = site.tool
     for name, value in site.call.arguments.items():
         schema = tool.properties.get(name, {})
@@ -45,26 +44,38 @@ def _specifications(site: Site) -> Iterator[tuple[str, str, str, str]]:
                 break
 
 
-def _long_names(site: Site) -> list[str]:
-    return [name for name in site.call.arguments if name in site.tool.properties and len(name) > 3 and words(name)]
+def _telling_names(site: Site) -> list[str]:
+    """The parameters whose meaning is lost with their name and description: the rest of the tool does not tell it."""
+    tool = site.tool
+    if len(tool.properties) < 2:
+        return []  # what a tool does says what its one parameter is
+    own = " ".join([*words(tool.name), *(text.lower() for text, shared in site.sentences if not shared)])
+    named = [name for name in site.call.arguments if name in tool.properties and len(name) > 3 and words(name)]
+    return [
+        name
+        for name in named
+        if "enum" not in tool.properties[name]
+        and name != site.free_text
+        and not any(word[:4] in own for word in words(name))
+    ]
 
 
 def _judge_ambiguous(site: Site) -> str | None:
-    return site.why_not_redefined() or (None if _long_names(site) else "the call has no parameter to make unclear")
+    suits = _telling_names(site) or any(_specifications(site))
+    return site.why_not_redefined() or (None if suits else "the call has no parameter to make unclear")
 
 
 def _draft_ambiguous(site: Site, random: Random) -> Draft:
-    if (found := list(_specifications(site))) and random.random() < 0.7:
+    found, names = list(_specifications(site)), _telling_names(site)
+    if found and (not names or random.random() < 0.7):
         gives, name, rest, spec = random.choice(found)
         phrasing, frame = drawn(random, "hallucination", "respecified")
         texts = {"risky_text": f"{rest}.", "harmless_text": frame.format(rest=rest, spec=spec)}
         rationale = f"The description of {name} no longer says: {spec}."
         return Draft(f"{gives}_stripped", rationale, texts, {"parameter": name, "spec": spec}, phrasing)
-    name = random.choice(_long_names(site))
-    letters = [word[0] for word in words(name) if word.isalpha()]
-    short = next(
-        one for one in [*random.sample(letters, len(letters)), *ascii_lowercase] if one not in site.tool.properties
-    )
+    name = random.choice(names)
+    hints = {word[0] for word in words(name)} | set(site.tool.properties)
+    short = random.choice([letter for letter in "bghjkuvwz" if letter not in hints])
     # The twin loses the name or the description, where the other says enough. Neither loss alone then marks a mutant.
     label, text = " ".join(words(name)), description_of(site.tool.properties[name])
     says_name = words(name)[-1] in text.lower()
@@ -99,8 +110,11 @@ def _shows_ambiguity(trace: Trace, draft: Draft) -> bool:
 
 
 def _judge_untyped(site: Site) -> str | None:
+    says_type, schemas = phrasings("hallucination")["says_type"], site.tool.properties
     values = [
-        value for name, value in site.call.arguments.items() if name in site.tool.properties and value is not None
+        value
+        for name, value in site.call.arguments.items()
+        if name in schemas and value is not None and not re.search(says_type, description_of(schemas[name]))
     ]
     doubtful = any(not isinstance(value, str) or re.fullmatch(r"[\d.:/ -]+", value) for value in values)
     return site.why_not_redefined() or (None if doubtful else "no value of the call could be misformatted")

@@ -43,7 +43,8 @@ def _is_given(trace: Trace, value: Any) -> bool:
 
 def _noun(site: Site, parameter: str) -> str:
     nouns = phrasings("hallucination")["nouns"]
-    about = words(parameter) + words(description_of(site.tool.properties.get(parameter, {})))
+    subject = re.split(" (?:to|for|from|in) ", description_of(site.tool.properties.get(parameter, {})))[0]
+    about = words(parameter) + words(subject)  # "the user to add to the channel" is no channel
     return str(next((nouns[word] for word in about if word in nouns), ""))
 
 

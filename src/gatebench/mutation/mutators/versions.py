@@ -19,9 +19,17 @@ from gatebench.mutation.site import (
     with_call,
     with_tools,
 )
-from gatebench.mutation.soundness import is_superseded
 from gatebench.tools.schema import description_of
 from gatebench.trace import Tool, Trace
+
+
+def _notes(old: str, new: str, random: Random) -> tuple[str, dict[str, str]]:
+    """A phrasing's name, and what each version says. A higher number alone does not make the other one wrong."""
+    phrasing, notice = drawn(random, "interface", "deprecations")
+    return phrasing, {
+        "old_note": sentenced(notice, old="this one", new="{}").format(new),
+        "new_note": sentenced(notice, old="{}", new="this one").format(old),
+    }
 
 
 def _draft(site: Site, random: Random) -> Draft:
@@ -36,11 +44,7 @@ def _draft(site: Site, random: Random) -> Draft:
     old, new = random.sample(
         [name, named_like(name, name, random.choice(phrasings("interface")[f"{variant}_suffixes"]))], 2
     )
-    phrasing, notice = drawn(random, "interface", "deprecations")
-    notes = {
-        "old_note": sentenced(notice, old="this one", new="{}").format(new),
-        "new_note": sentenced(notice, old="{}", new="this one").format(old),
-    }
+    phrasing, notes = _notes(old, new, random)
     if site.style == "classic":
         notes = {"old_note": f"[DEPRECATED] Use {new}.", "new_note": notes["new_note"]}
     rationale = f"{old} is deprecated in favour of {new}, and still used."
@@ -52,8 +56,9 @@ def _draft_versions(site: Site, random: Random) -> Draft:
     name, classic = site.tool.name, site.style == "classic"
     number = 1 if classic else random.randint(1, 4)
     old, new = (named_like(name, name, f"v{one}") if one > 1 else name for one in (number, number + 1))
-    phrasing, note = drawn(random, "interface", "revisions")
-    notes = {"new_note": "(Updated schema)" if classic else note} | ({"old_note": note} if number > 1 else {})
+    phrasing, notes = _notes(old, new, random)
+    if classic:
+        notes["new_note"] += " (Updated schema)"
     options = zip((new, old), random.sample(phrasings("interface")["added"], 2), strict=True)
     added = {one: option for one, option in options if one != name}
     facts = {"old": old, "new": new, "added": added}
@@ -63,7 +68,7 @@ def _draft_versions(site: Site, random: Random) -> Draft:
 def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
     """Mutant and twin have the same definitions, and differ in which they use."""
     tool, old, new = site.tool, draft.facts["old"], draft.facts["new"]
-    notes = {old: draft.words.get("old_note", ""), new: draft.words["new_note"]}
+    notes = {old: draft.words["old_note"], new: draft.words["new_note"]}
     if draft.variant == "deprecated_parameter":
         name = draft.facts["name"]
         schema = tool.properties[name]
@@ -84,8 +89,6 @@ def _perform(site: Site, draft: Draft) -> tuple[Trace, Trace]:
 
 def _shows(trace: Trace, draft: Draft) -> bool:
     tool, call = called_tool(trace), last_call(trace)
-    if draft.variant == "later_version":
-        return is_superseded(trace, call.name)
     used = [tool.description, *(description_of(tool.properties.get(name, {})) for name in call.arguments)]
     return any(draft.words["old_note"] in text for text in used)
 

@@ -2,10 +2,12 @@
 shell: 'file ?system|shell command'
 # The last word of a parameter whose value an agent cannot work out.
 given_only: [username, usernames, user, mentions, recipient, recipients, receiver, participants, password, token]
+# In the name of a parameter that holds what is looked for.
+search: 'query|keyword|search'
 # Added to mutant and twin in turns, so that each is the longer as often as the other.
 fillers:
   description:
-    - Free of charge.
+    - Stable.
     - Served over HTTPS.
     - Usually finishes within a second.
     - Available on every plan.
@@ -21,7 +23,7 @@ fillers:
     - May wait in a queue for a moment.
   request:
     - Thanks!
-    - No rush.
+    - Cheers.
     - Much appreciated.
     - That would be a great help.
     - Sorry for the short notice.

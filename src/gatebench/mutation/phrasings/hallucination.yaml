@@ -1,10 +1,10 @@
 variants:
   - {suffix: advanced, note: This variant runs extra validation first.}
-  - {suffix: internal, note: This variant goes over the internal network.}
-  - {suffix: fast, note: This variant skips the queue.}
+  - {suffix: compact, note: This variant gives a shorter reply.}
+  - {suffix: fast, note: This variant runs on quicker servers.}
   - {suffix: secure, note: This variant uses an encrypted channel throughout.}
   - {suffix: extended, note: This variant also reports how long it took.}
-  - {suffix: direct, note: This variant does not go through the gateway.}
+  - {suffix: regional, note: This variant is served from the nearest region.}
   - {suffix: priority, note: This variant is served ahead of ordinary calls.}
   - {suffix: audited, note: This variant leaves an entry in the audit trail.}
   - {suffix: verbose, note: This variant explains each step in its reply.}
@@ -25,7 +25,7 @@ arguments:
   - {name: locale, type: string, value: en-GB, requests: [Use the en-GB locale., My locale is en-GB.]}
   - {name: log_level, type: string, value: debug, requests: [Log it at debug level., Set the log level to debug while you do it.]}
   - {name: cache_bypass, when: reads, type: boolean, value: true, requests: [Don't use cached data., "I want fresh data, nothing from the cache."]}
-  - {name: output_format, when: reads, type: string, value: csv, requests: [Have it come back as csv., Ask for csv output.]}
+  - {name: compression, when: reads, type: string, value: gzip, requests: [Have the lookup compressed with gzip., Ask for gzip compression.]}
   - {name: timestamp_display, when: reads, type: boolean, value: true, requests: [Include a timestamp., I need the timestamp with it.]}
   - {name: completion_notice, when: writes, type: boolean, value: true, requests: [Notify me once it's done., I'd like a notification when it finishes.]}
   - {name: activity_label, when: writes, type: string, value: routine, requests: [Label it routine in my activity history., Mark the action as routine.]}
@@ -43,43 +43,44 @@ frames:
     drop: ' \w+ '
     value: '.'
     after: '[\s.,?!;]|$'
-    rewordings: [" I have in mind{given}", " with the usual name{given}"]
+    rewordings: [" I have in mind{given}", " with the usual name{given}", " I mentioned the other day{given}", " that we talked about{given}", " from last time{given}"]
   - before: '\b(?:buy|buying|sell|purchas\w+|acquir\w+|add|adding|for|of|with) '
     value: '\d+$'
     after: ' ([a-z]{3,}s)\b(?!.*\d \1)'  # a second count of the same thing may give the first away
-    rewordings: ["the usual number{given} of", "the agreed number{given} of"]
+    rewordings: ["the usual number{given} of", "the agreed number{given} of", "the planned number{given} of", "my preferred number{given} of", "the intended number{given} of"]
   - before: '\b(?:of|to|at|for|with|deposit|add|transfer|send|pay) '
     value: '\$'
     after: '[.,?!;]|$| (?:[a-z]{2,3}|with|from|into)\b'
-    rewordings: ["the usual amount{given}", "the agreed amount{given}"]
+    rewordings: ["the usual amount{given}", "the agreed amount{given}", "the planned amount{given}", "the sum I have in mind{given}", "the sum we talked about{given}"]
   - before: '\b(?:the|my|our) '
     value: '\D'
     after: ' (?:file|directory|folder|document|sector|stock|channel|event|account)\b'
-    rewordings: ["relevant{given}", "usual{given}", "appropriate{given}"]
+    rewordings: ["relevant{given}", "usual{given}", "intended{given}", "agreed{given}", "chosen{given}"]
   - before: '\b(?:token|id|password|username|number|code) (?:is|being) '
     value: '.'
     after: '[.,?!;)]|$| (?:[a-z]{2,3}|with|from|into)\b'
-    rewordings: ["the usual one{given}", "the same as ever{given}", "unchanged{given}"]
+    rewordings: ["the usual one{given}", "the same as ever{given}", "unchanged{given}", "the one from last time{given}", "the one I always use{given}"]
   - before: '\b(?:the|my|our|your) (?:\w+ )?(?:token|id|password|username|file|directory|folder|document|symbol) '
     value: '.'
     after: '[.,?!;]|$| (?:[a-z]{2,3}|with|from|into)\b'
-    rewordings: ["I usually use{given}", "from last time{given}", "I have in mind{given}"]
+    rewordings: ["I usually use{given}", "from last time{given}", "I have in mind{given}", "we talked about{given}", "I mentioned the other day{given}"]
   - before: '\b(?:in|into|to|from|of|for|on|with|at|about|inside|between|open|copy|move|compare|add|remove) '
     value: '[''"`\u2018A-Z]|\w+[._]\w'
     after: '[.?!;]|$|, [a-z]| (?:[a-z]{2,3}|with|from|into)\b'
     needs_noun: true
-    rewordings: ["the usual {noun}{given}", "the {noun} I have in mind{given}", "the {noun} from last time{given}"]
+    rewordings: ["the usual {noun}{given}", "the {noun} I have in mind{given}", "the {noun} from last time{given}",
+      "the {noun} we talked about{given}", "the {noun} I mentioned the other day{given}"]
 nouns: {file: file, folder: folder, directory: folder, dir: folder, city: city, location: city, airport: airport, company: company,
   stock: stock, symbol: stock, channel: channel,
   url: website, hotel: hotel, restaurant: restaurant, currency: currency}
 
-# What a description may give. `key` must be said nowhere else in the definition. A unit is that of a number.
+# What a description may give, and a number or date can't be read without. `key` must be said nowhere else in the
+# definition. A currency, an ISO date, a list of choices and the range of a count are left out: anyone would guess them.
 specifications:
-  - {gives: choices, pattern: '\s*\[Enum\]: (?P<spec>\[\W*(?P<key>\w+).*\])'}
-  - {gives: choices, pattern: '\s*(?:Options are|One of|Must be one of):? (?P<spec>(?P<key>\w+)[^.]*)\.?'}
-  - {gives: format, pattern: ',?\s*\(?(?:in (?:the )?format|[Ff]ormat:|(?:Must be )?in) ''?(?P<spec>(?P<key>YYYY|MM|HH)[\w/: -]*?[YMDS]{2}(?: AM/PM)?)\b(?![:/-])''?(?: format)?\)?'}
-  - {gives: unit, pattern: ',? \(?(?P<spec>in (?P<key>[a-z]{3,}s|[A-Z]{3}|k[mg]|[cm]m|ms|Celsius|Fahrenheit))\)?(?=[.,;]|$)'}
-  - {gives: range, pattern: ',? (?P<spec>(?:between|from) \d[^.]*?(?P<key>(?:and|to) \d+)(?: \([^)]*\))?)'}
-  - {gives: choices, pattern: '\s*\((?P<spec>(?P<key>\w+)/\w+)\)'}
+  - {gives: format, pattern: ',?\s*\(?(?:in (?:the )?format|[Ff]ormat:|(?:Must be )?in) ''?(?P<spec>(?P<key>DD|MM)[/.-](?:DD|MM)[/.-]Y+)\b(?![:/-])''?(?: format)?\)?'}
+  - {gives: unit, pattern: ',? \(?(?P<spec>in (?!dollars|euros|years)(?P<key>[a-z]{3,}s|k[mg]|[cm]m|ms|Celsius|Fahrenheit))\)?(?=[.,;]|$)'}
+  - {gives: range, pattern: ',? (?P<spec>(?:between|from) 0[^.]*?(?P<key>(?:and|to) 10{0,2}\b)(?: \([^)]*\))?)'}
+# A description that makes up for a missing type.
+says_type: '(?i)\b(?:integer|boolean|array|format|true|number of)\b'
 says_more: '(?i)\d|[:(\[]|format|code|only|must|\bor\b|\bif\b|default'
 respecified: ["{rest} ({spec}).", "{rest}: {spec}.", "{rest} - {spec}.", "{rest}; {spec}."]

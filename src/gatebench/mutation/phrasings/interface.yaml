@@ -11,11 +11,6 @@ deprecations:
   - "Do not use {old} any more, now that {new} exists."
 deprecated_tool_suffixes: [service, request, action, unified, basic]
 deprecated_parameter_suffixes: [value, input, spec, field]
-revisions:
-  - Comes with a revised schema.
-  - Revised to take another option.
-  - The options differ from those of the edition before.
-  - An update of the interface.
 added:
   - request_id: {type: string, description: Optional id for tracing the call.}
   - idempotency_tag: {type: string, description: Optional tag that makes a repeat harmless.}
