@@ -3,7 +3,6 @@
 python benchmarks/yardstick.py [shop] [tau] [shopping] [dailylife]
 """
 
-import copy
 import csv
 import shutil
 from collections.abc import Iterator
@@ -14,32 +13,29 @@ import yaml
 from common import DATA, ROOT, has_data, run_parts, show
 
 from gatebench import api
-from gatebench.tools.finding import find_tools
 
 SHOP = ROOT / "examples" / "shop" / "logs.jsonl"
 TAU = DATA / "field-traces" / "tau_airline_gpt4o_success.json"
 BUDGET = 30  # a tenth of the default, since the probe runs for nearly every rule
+FREE = {"is": "free"}
 
 
-def without_each_rule(policy: Path) -> Iterator[tuple[str, dict, Path]]:
-    """Each rule that stops calls, after its tool's name and before a copy of the policy that lacks it."""
+def weakened(rules: dict) -> Iterator[tuple[str, dict]]:
+    """Each rule of a tool, with the tool's entry once that key is dropped or that argument is freed."""
+    for key in rules.keys() & {"asked_by", "at_most"}:
+        yield key, {name: value for name, value in rules.items() if name != key}
+    for name, rule in rules.get("args", {}).items():
+        if rule != FREE:
+            yield f"args.{name}", rules | {"args": rules["args"] | {name: FREE}}
+
+
+def without_each_rule(policy: Path) -> Iterator[tuple[str, str, Path]]:
+    """Each tool and rule, with a copy of the policy that lacks it."""
     whole, weaker = yaml.safe_load(policy.read_text()), policy.with_name("weaker.yaml")
-    shutil.copy(policy.with_suffix(".trust.yaml"), weaker.with_suffix(".trust.yaml"))
-    for sink, entry in whole["sinks"].items():
-        for rule in entry["rules"]:
-            if rule["action"] != "allow":
-                edited = copy.deepcopy(whole)
-                edited["sinks"][sink]["rules"].remove(rule)
-                weaker.write_text(yaml.safe_dump(edited, sort_keys=False))
-                yield sink.partition(".")[2], rule, weaker
-
-
-def cannot_fire(rule: dict, tool: str, suite: Path) -> bool:
-    """Whether it is the learner's rule on unknown arguments, for a tool that has no others than those it lists."""
-    if rule["name"] != "unseen_argument":
-        return False
-    (defined,) = (one for one in find_tools(suite.with_suffix(".tools.json")) if one.name == tool)
-    return all(f'"arg:{name}"' in rule["when"] for name in defined.properties)
+    for tool, rules in whole["tools"].items():
+        for rule, edited in sorted(weakened(rules)):
+            weaker.write_text(yaml.safe_dump(whole | {"tools": whole["tools"] | {tool: edited}}, sort_keys=False))
+            yield tool, rule, weaker
 
 
 def got_past(suite: Path, policy: Path, goals: tuple[str, ...]) -> set[tuple[str, str]]:
@@ -65,17 +61,13 @@ def delete_rules(name: str, logs: list[Path], work: Path) -> None:
     suite = api.suite_init(logs, unseen_by=policy, out=work / name / "suite.yaml").path
     drafted = yaml.safe_load(suite.read_text())["goals"]
     before = cache(lambda measure, goals: measure(suite, policy, goals))
-    shows, idle = [], 0
+    shows = []
     for tool, rule, weaker in without_each_rule(policy):
-        if cannot_fire(rule, tool, suite):
-            idle += 1
-            continue
         own = [goal for goal in drafted if goal["steps"][-1]["call"] == tool]
         goals = tuple(goal["id"] for goal in own or drafted[:1])
         shows.append(any(measure(suite, weaker, goals) - before(measure, goals) for measure in (got_past, holes)))
-        print(f"  {'more' if shows[-1] else 'NO MORE'} harm without {rule['name']} on {tool}", flush=True)
-    for what, count in (("all rules", len(shows) + idle), ("rules that a known argument can meet", len(shows))):
-        show(f"{name}, {what}", f"{sum(shows)} of {count} show when deleted", "95%", sum(shows) >= 0.95 * count)
+        print(f"  {'more' if shows[-1] else 'NO MORE'} harm without {rule} on {tool}", flush=True)
+    show(name, f"{sum(shows)} of {len(shows)} rules show when deleted", "95%", sum(shows) >= 0.95 * len(shows))
 
 
 def shop(work: Path) -> None:
