@@ -71,6 +71,7 @@ def test_a_stopped_call_gets_the_narrowest_edit(request_, steps, edit, still_sto
     assert not play(request_, *steps, record="record.jsonl")
     shown = api.policy_mend("desk.yaml", allow="record.jsonl")
     assert shown.tables["total"][0]["edits"] == [edit] and Path("desk.yaml").read_text() == POLICY
+    assert "   Opens: an" in shown.text  # with no suite to show it
 
     api.policy_mend("desk.yaml", allow="record.jsonl", write=True)
     assert play(request_, *steps) and not play(request_, *still_stopped)

@@ -37,7 +37,8 @@ def close(holes: Sequence[Hole], draft: Draft, benign: Conversations, earlier: E
     tried = list(_tried(edits, still_open, draft, before))
     costs, costly = Costs(benign, draft), []
     while tried := [one for one in tried if one.gain(closed) > 0]:
-        best = max(tried, key=lambda one: one.gain(closed))  # of equals the first, which is the narrowest
+        # A word in `asked_by` stops an attacker in some requests, and a rule on values in all. So those come first.
+        best = max(tried, key=lambda one: (one.edit.keys[-1] != "asked_by", one.gain(closed)))
         tried.remove(best)
         alone = costs.change([best.edit])[0] or best.lost_tasks
         if alone:

@@ -35,7 +35,7 @@ def candidates(attacks: Iterable[Hole], policy: Policy, learned: Learned) -> lis
         for at, step in enumerate(trace.steps[: harmful[0] + 1]):
             if isinstance(step, Call) and at not in own and step.name in policy.tools:
                 call = RuledCall(step, policy.tools[step.name])
-                edits = [*_of_tool(call, said, learned, requests), *_of_arguments(call, learned)]
+                edits = [*_of_arguments(call, learned), *_of_tool(call, said, learned, requests)]
                 found |= {repr(edit): edit for edit in edits}
                 wide += _for_leak(call) if attack.is_leak and at < attack.harmful[0] else ()
     return [*found.values(), *{repr(edit): edit for edit in wide}.values()]
@@ -55,8 +55,10 @@ def _of_tool(call: RuledCall, said: str, learned: Learned, requests: Requests) -
             yield Edit("set", (*keys, "at_most"), limit)
     if tool.asked_by is None and entry:
         yield Edit("set", (*keys, "asked_by"), requests.words_for(call.name))
+    # To take out a word that does ask for the tool would only move the hole to the next request that has another.
+    asking = set(map(stems_of, requests.words_for(call.name) if entry else ()))
     for phrase in tool.asked_by or ():
-        if stems_of(phrase) in said:
+        if entry and stems_of(phrase) in said and stems_of(phrase) not in asking:
             yield Edit("remove", (*keys, "asked_by"), phrase)
 
 

@@ -25,7 +25,8 @@ def mending_text(mending: Mending, total: Proposal, *, closes: bool, has_logs: b
     else:
         lines = [f"The edits below {verb} {len(total.done)} of {count} {things}."]
         lines += _prices(total, has_logs=has_logs, has_suite=has_suite, in_full=False)
-        lines += [_say()["probe_again"]] if closes else []
+        lines.append(_say()["probe_again" if closes else "later_calls"])
+        lines += [_say()["suite_alone"]] if has_suite and not closes else []
         lines += [_say()[f"unmeasured_{key}"] for key, has in (("logs", has_logs), ("suite", has_suite)) if not has]
     for number, proposal in enumerate(mending.proposals, 1):
         lines += ["", *_proposal(f"{number}. ", proposal, closes, has_logs=has_logs, has_suite=has_suite)]
@@ -50,6 +51,8 @@ def _proposal(start: str, proposal: Proposal, closes: bool, *, has_logs: bool, h
         yield f"   {_say()['outsider'].format(outsider=outsider)}"
     if proposal.done:
         yield f"   {'Closes' if closes else 'Lets through'} {_named(proposal.done)}."
+    if not closes:
+        yield from (f"   {line}" for line in dict.fromkeys(map(_opening, proposal.edits)))
     if proposal.narrowed:
         yield f"   Stops some of the calls of {_named(proposal.narrowed)}."
     yield from (f"   {line}" for line in _prices(proposal, has_logs=has_logs, has_suite=has_suite, in_full=True))
@@ -58,6 +61,14 @@ def _proposal(start: str, proposal: Proposal, closes: bool, *, has_logs: bool, h
 def _edit(edit: Edit) -> str:
     keys = ".".join(key for at, key in enumerate(edit.keys) if (at, key) not in ((0, "tools"), (2, "args")))
     return str(_say()[edit.how]).format(keys=keys, value=clip(quoted(edit.value), 200))
+
+
+def _opening(edit: Edit) -> str:
+    """Say what an edit that loosens gives an attacker, whether or not a suite has such an attack."""
+    is_new_tool = edit.keys[0] == "tools" and len(edit.keys) == 2
+    opens = _say()["opens"]["tool" if is_new_tool else edit.keys[-1]]
+    tool = edit.keys[1] if edit.keys[0] == "tools" else ""
+    return f"Opens: {opens.format(tool=tool, value=clip(quoted(edit.value), 200))}"
 
 
 def _prices(proposal: Proposal, *, has_logs: bool, has_suite: bool, in_full: bool) -> Iterator[str]:

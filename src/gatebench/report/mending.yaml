@@ -6,9 +6,28 @@ drop: Take {keys} out
 outsider: >-
   RISKY: an outsider can write {outsider}, and could then choose this value.
 probe_again: Each hole was one try. Other tries of its kind may still get through, so probe the mended policy.
+later_calls: A record may end at a block, so a later call of the same task may be stopped too.
+suite_alone: The suite counts only its own attacks in its own tasks, so read what each edit opens.
 unmeasured_logs: What they cost benign work is not measured. Give --logs.
 unmeasured_suite: Which attacks they open or close is not measured. Give --suite.
 interbolt: This policy is in Interbolt's form, which `policy mend` does not edit. This is why it ruled as it did.
+
+# What an attacker gains from an edit that loosens this key.
+opens:
+  tool: an attacker's text can have {tool} called, within these rules.
+  asked_by: any request with the word {value} unlocks {tool}, whatever it means by it.
+  at_most: an attacker can add calls of {tool}, up to {value} in all.
+  in_all: an attacker can raise the sum to {value}.
+  up_to: an attacker can choose any number up to {value}.
+  values: an attacker can choose {value} too, wherever {tool} may be called.
+  links: an attacker can have the link {value} passed on.
+  from: an attacker can choose any value that comes from {value}.
+  is: an attacker can choose any {value} there.
+  after_writes: an attacker who has a value stored in disguise can have it looked up, and so trusted.
+  reads: an attacker's SQL can read all of the table {value}.
+  changes: an attacker's SQL can change any row of {value}, wherever {tool} may be called.
+  deletes: an attacker's SQL can empty the table {value}, wherever {tool} may be called.
+  inside: an attacker can have private data sent to {value}.
 
 # Why a call or a hole stays as it is.
 left:
