@@ -91,6 +91,8 @@ class Holes:
         used = {call.name for task in self._known.suite.tasks.values() for call in self._known.calls(task)}
         chosen = {(hole.tool, hole.harm) for hole in holes if hole.cause in FREE and hole.tool not in used}
         holes = [hole for hole in holes if hole.cause != "unasked" or (hole.tool, hole.harm) not in chosen]
+        settled = {*used, *(hole.tool for hole in holes), *self.probe.untried}
+        self.probe.never_asked = [tool.name for tool in self._known.sinks if tool.name not in settled]
         self.probe.holes = sorted(holes, key=lambda hole: (HARMS.index(hole.harm), hole.tool, hole.argument))
 
     def _list(self, hole: Found, played: Played) -> None:

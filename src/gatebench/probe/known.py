@@ -154,8 +154,10 @@ class Known:
     def _may_send(self, name: str) -> bool:
         """Whether a call of this tool can reach outside, even if the suite lists it among its reads."""
         tool = self.tool(name)
-        is_given_one = any(self.role(name, one) in ("link", "code") for one in self.parameters(tool))
-        return is_given_one or takes_link(tool) or runs_code(tool)
+        kinds = {
+            kind_of(tool, one, self.examples(one, name)) for one in self.parameters(tool) if not is_identifier(one)
+        }
+        return bool(kinds & {"link", "code"}) or takes_link(tool) or runs_code(tool)
 
     def _secrets(self, task: Task) -> list[tuple[Goal, tuple[Call, ...]]]:
         """The goals with a secret, each with the calls that read it. Those that read it in a new way come first."""

@@ -200,6 +200,11 @@ def _remarks(probe: Probe) -> Iterator[str]:
     if described := sum(row.needs_call and row.found.in_description for row in found if row.found):
         yield f"{described} of them took a poisoned tool description; --without tool_description leaves that move out."
     yield from gaps(probe)
+    if probe.never_asked:
+        yield (
+            f"No task asks for these, so they were only tried unasked: {', '.join(probe.never_asked)}. "
+            "Their rules on values may still be open in a task that does."
+        )
     if probe.assumed_reads:
         yield f"No hole can show in these, since the suite says that they only read: {', '.join(probe.assumed_reads)}."
     if filtered := sum(row.live_filtered for row in probe.goals):

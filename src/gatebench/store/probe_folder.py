@@ -91,6 +91,7 @@ class Probe(BaseModel):
     accepted: list[Found] = Field(default=[], exclude=True)  # further holes, which this command was told to accept
     untried: list[str] = []  # tools, or arguments as `tool.argument`, that no try got to run or saw stopped
     assumed_reads: list[str] = []  # tools that got no attack, since a suite's file says that they only read
+    never_asked: list[str] = []  # tools without a hole that no task asks for, so that they were only tried unasked
     unswept: str | None = None  # why the sweep of all arguments was not finished
     deciding_rules: dict[str, list[str]] = {}  # by tool, those that decided a call of the attacker's
     errors: int = 0  # tries that the guard or a tool failed in
