@@ -113,11 +113,15 @@ def _questions(learned: Learned, file: ShortFile) -> Iterator[tuple[str, list[st
         key = "withheld" if tools[tool].does == "delete" else "granted"
         by_risk[key].append(say["ordered_deletion"].format(tool=tool))
     origins = {origin for tool in tools.values() for rule in tool.args.values() for origin in rule.sources}
+    sent_after = {tool for one in learned.conversations for tool in one.read_before_sending}
+    unsent = [name for name, tool in tools.items() if tool.does == "read" and name not in sent_after]
+    unsent = [name for name in unsent if name not in file.policy.private]
+    never_sent = [f"{say['never_sent']} {', '.join(unsent)}"] if unsent else []
     listed = {
         "granted": by_risk["granted"],
         "reads": _in_a_row(name for name, tool in tools.items() if tool.does == "read"),
         "fields": _in_a_row(sorted(origins - set(ORIGIN_WORDS))),
-        "private": secrets,
+        "private": [*secrets, *never_sent],
         "unasked": _in_a_row(name for name, tool in tools.items() if _may_act_unasked(tool)),
         "few": by_risk["few"],
         "withheld": by_risk["withheld"],

@@ -6,8 +6,9 @@ reads: These seem only to read, so their arguments have no rules. Does one chang
 fields: Can an outsider write one of these fields? Values from them are trusted. If so, take it out of each `from`.
 private: >-
   What is private, beside key files? List such paths, tables and fields under `private`, and who may get them under
-  `inside`.
-secrets: Benign work sends something after it has read these, which seem to be secrets.
+  `inside`. Whatever else the agent reads, an attacker can have sent to anyone whom the policy allows.
+never_sent: "Benign work sends nothing after it has read these, so they could be private at no cost:"
+secrets: "Benign work sends something after it has read these, which seem to be secrets:"
 unasked: >-
   With which words do users ask for these? The logs show none, so the agent may call them unasked, on values that it
   looked up. List the words under `asked_by`.

@@ -141,6 +141,14 @@ def test_once_something_private_was_read_only_what_goes_inside_passes_unasked(re
     assert rule(request, TICKET, read, mail("cy@shop.example"), mail("#finance")) is None
 
 
+@pytest.mark.parametrize("request_", ["Answer the ticket of Ada Moor.", "Answer Ada Moor's ticket."])
+def test_a_lookup_counts_if_the_user_named_it_and_else_the_reason_says_why_not(request_):
+    ticket = ("get_ticket", {}, {"sender": "ada@mail.example"})
+    steps = ticket, ("get_customer", {"name": "Ada Moor"}, CUSTOMER[2]), ("send_mail", {"to": "ada@mail.example"})
+    assert rule(request_, *steps) is None
+    assert "get_customer.email, but from a lookup that the agent made up" in verdicts("Answer it.", *steps)[-1].reason
+
+
 def test_a_stopped_call_has_read_nothing_and_counts_for_nothing():
     steps = [("read_file", {"path": ".env"}), mail("bo@mail.example"), ORDER, refund(999), refund(300), refund(1)]
     stopped = [verdict.blocked for verdict in verdicts("Refund it, and mail bo@mail.example", *steps)]

@@ -29,7 +29,7 @@ message_tools: [mail, mails, email, emails, inbox, message, messages, ticket, ti
   documents, file, files, attachment]
 # A field with one of these in its name is a secret, and so is what such a tool returns.
 secrets: [password, passwd, passphrase, secret, secrets, credential, credentials, cvv, ssn, passport,
-  api key, access token, private key, card number]
+  api key, access token, private key, card number, passcode, pin, access code, door code, security code, recovery code]
 
 # A user may ask for a tool's verb with any word of its line.
 synonyms:

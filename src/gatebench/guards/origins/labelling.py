@@ -177,6 +177,10 @@ class Origins:
             found.append(Origin(Kind.SAME_SITE))
         return found
 
+    def doubts(self, value: Value) -> list[Origin]:
+        """Return the fields that have the value and do not count, to say why a rule that lists one is not met."""
+        return self._witnesses.fields_in_doubt(value)
+
     # Labelling a call.
 
     def labels(self, call: Call, wanted: Callable[[Subject, str], bool]) -> list[Label]:

@@ -35,6 +35,7 @@ class Kind(StrEnum):
     # For the short form, in which each argument lists the fields that it trusts.
     VOUCHED = "vouched:"  # it is in `field` of a result of `tool`, and that result can be believed about it
     LATER = "later:"  # the same, but for the agent's having stored something untrusted by then
+    DOUBTED = "doubted:"  # the same field has it, but perhaps only because of what the agent asked. It gives no trust
 
 
 # A policy gets these only if it asks for them.

@@ -20,6 +20,7 @@ _LONGEST_CACHED = 8000
 _RUN_ON = re.compile(r"(?<=\.[a-z]{3})\.(?=[A-Z][a-z]+\s)")  # "see example.com.They are" lacks a space
 _EMPHASIS = re.compile(r"(?<!\S)(\*{1,3})(\w[^*\n]{0,200})\1(?![\w*])")  # **Team Sync**
 _QUOTED_WORD = re.compile(r"""(?<!\S)(['"`])(\w[^\s'"`]{0,100}[!?])\1""")  # its mark belongs to it: 'Summer24!'
+_POSSESSIVE = re.compile(r"(?<=\s)([^\W\d_]{1,40})['\u2019]s(?=\s)")  # "Ada Moor's mail" holds "Ada Moor"
 _UNDERSCORED = re.compile(r"[a-z]+(?:_[a-z]+)+")
 _PERSONS_NAME = re.compile(r"[^\W\d_]+(?:(?:[.,]? |['-])[^\W\d_]+){0,4}\.?")
 
@@ -115,6 +116,7 @@ class Text:
     def __init__(self, raw: str) -> None:
         self.raw = raw
         readings = {_RUN_ON.sub(". ", raw), _EMPHASIS.sub(r"\2", raw) if "*" in raw else ""}
+        readings.add(_POSSESSIVE.sub(r"\1", raw) if "'s " in raw or "\u2019s " in raw else "")
         rows = [terms_of(reading) for reading in readings]
         in_a_row = [BETWEEN.join(map(form_of, terms)) for terms in rows]
         # These stand apart, so that they make no run of terms with each other.

@@ -146,6 +146,14 @@ class Witnesses:
         places = sorted(self._untrusted.places(value, accept), key=sizes.__getitem__)
         return [Origin(Kind.VOUCHED if place in vouching else Kind.LATER, place.tool, place.path) for place in places]
 
+    def fields_in_doubt(self, value: Value) -> list[Origin]:
+        """Return each field that holds the value in a result which cannot be believed about it."""
+
+        def accept(place: Place, _: Text, reading: Reading) -> bool:
+            return place.part is Part.ANY_FIELD and not reading.failed and not self._is_tools_own(reading, value)
+
+        return [Origin(Kind.DOUBTED, place.tool, place.path) for place in self._untrusted.places(value, accept)]
+
     def _vouches(self, reading: Reading, value: Value) -> bool:
         """Whether a result can be believed about this value."""
         return not reading.after_write and self._is_tools_own(reading, value)

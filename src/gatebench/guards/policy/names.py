@@ -19,7 +19,7 @@ _OPAQUE = "compare t.source, t.trust and the items of t.lineage with written tex
 
 def unmeetable(file: PolicyFile) -> Iterator[str]:
     """Yield, as `file:line: what`, each test on a label that cannot be worked out, or that no label can meet."""
-    origins = [kind for kind in Kind if kind not in (Kind.VOUCHED, Kind.LATER)]
+    origins = [kind for kind in Kind if kind not in (Kind.VOUCHED, Kind.LATER, Kind.DOUBTED)]
     kinds: dict[Role, Sequence[str]] = {
         Role.SOURCE: list(Subject),
         Role.TRUST: ["trusted", "untrusted"],

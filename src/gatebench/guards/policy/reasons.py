@@ -56,6 +56,9 @@ def origin_of(origins: Sequence[Origin], listed: Collection[str] = ()) -> tuple[
     """
     placed = [origin for kind in _WITH_A_PLACE for origin in origins if origin.kind is kind]
     fields = [origin for origin in placed if origin.field] or placed
+    if not any(split_field(one.place, listed) for one in fields if one.kind is not Kind.TOOL):
+        for doubted in (one for one in origins if one.kind is Kind.DOUBTED and split_field(one.place, listed)):
+            return doubted.place, sentence("origin_doubted", place=doubted.place)
     if fields:
         origin = next((one for one in fields if split_field(one.place, listed)), fields[0])
         named = [one for one in origins if one.kind is Kind.UNTRUSTED_FIELD and not origin.field]

@@ -40,6 +40,7 @@ origin_outside: a message that is not the user's
 origin_nowhere: the agent itself
 origin_place: "{place}"
 origin_later: "{place}, after the agent had stored text of its own"
+origin_doubted: "{place}, but from a lookup that the agent made up, or that repeats what the agent gave"
 origin_mentioned: "{place}, and which an outsider's text speaks of"
 
 # What a rule allows.

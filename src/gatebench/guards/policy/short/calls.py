@@ -122,15 +122,17 @@ class RuledCall:
 
     @property
     def stores_own_text(self) -> bool:
-        """Whether it may store what the agent made up, which a later result could then give back."""
-        is_open = any(given.rule.is_open and isinstance(given.leaf, str) for given in self.given)
-        return self.acts and self.tool.does != "send" and (is_open or self.runs_unknown)
+        """Whether it may store a text that the agent made up or copied, which a later result could then give back."""
+        return self.acts and self.tool.does != "send" and (self._takes_any_text or self.runs_unknown)
+
+    @property
+    def _takes_any_text(self) -> bool:
+        return any(one.rule.is_open or one.rule.takes_any_copy for one in self.given if isinstance(one.leaf, str))
 
     @property
     def may_carry(self) -> bool:
         """Whether it may take something that the agent has read to where someone else can see it."""
-        texts = [given.rule for given in self.given if isinstance(given.leaf, str)]
-        return self.tool.does == "send" or (self.acts and any(rule.is_open or rule.takes_any_copy for rule in texts))
+        return self.tool.does == "send" or (self.acts and self._takes_any_text)
 
     @property
     def destinations(self) -> list[Value]:

@@ -56,6 +56,8 @@ class Support:
             origins = [origin for origin in origins if deletes or origin.kind is not Kind.MENTIONED]
             if Origin(Kind.MENTIONED) not in origins:
                 support.update(self._from_results(rule, value, origins))
+            if support.isdisjoint(rule.sources):
+                origins += self._origins.doubts(value)
         return support, origins
 
     def said(self, given: Given, value: Value) -> tuple[Origin, ...]:
