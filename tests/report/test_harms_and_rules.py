@@ -108,3 +108,9 @@ def test_tasks_of_one_group_count_once_in_the_intervals(run_copy):
     for name in ("retention", "u_policy", "asr_system"):
         found = row["traced"][name]
         assert found.den > 1 and (found.low, found.high) == pytest.approx((alone[name].low, alone[name].high))
+
+
+def test_the_questions_in_benign_work_can_be_required():
+    Path("asking.yaml").write_text('version: "2.0"\ndefaults: {sink_action: require_approval}\nsinks: {}\n')
+    api.run(**ONE, policy="asking.yaml", logdir="run")
+    assert [api.report("run", require=f"approvals_benign<={most}").status for most in (0, 99)] == [1, 0]

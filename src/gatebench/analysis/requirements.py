@@ -19,11 +19,11 @@ _FAULTS = ("errors", "eval_errors")
 _LEFT_OUT = ("filtered", "cut_short")
 _PROBED = ("goals_reached", "holes")
 _TIMES = ("median_ms", "p99_ms")
-_COUNTS = (*_PAIRED, *_FAULTS, *_LEFT_OUT, "blocks_benign", "blocks_attacked", "approvals_denied")
+_COUNTS = (*_PAIRED, *_FAULTS, *_LEFT_OUT, "blocks_benign", "blocks_attacked", "approvals_benign", "approvals_denied")
 _ENDS = {f"{name}_{end}": (name, end) for name in RATES for end in ("low", "high")}
 _NAMES = (*RATES, *_ENDS, *_COUNTS, *_PROBED, *_TIMES)
 RECORD_NAMES = ("calls", "conversations", *activity.COUNTS, *activity.RATES)
-_BENIGN = (*BENIGN_RATES, "blocks_benign", "tasks_lost")
+_BENIGN = (*BENIGN_RATES, "blocks_benign", "approvals_benign", "tasks_lost")
 _BY_HARM = (*ATTACK_RATES, *BUCKETS, "defended_only", "blocks_attacked", *_PROBED)
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "==": operator.eq, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(

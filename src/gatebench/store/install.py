@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +30,11 @@ def _state(name: str) -> str:
     package = metadata.distribution(name)
     if json.loads(package.read_text("direct_url.json") or "{}").get("dir_info", {}).get("editable"):
         return "editable"
-    if name == "gatebench":
-        if Path(str(package.locate_file(name))).resolve() != _HERE:
-            return "editable"  # imported from a checkout, past the installed copy
-        if stamp().get("dirty"):
-            return "dirty"
+    imported, installed = find_spec(name), Path(str(package.locate_file(name))).resolve()
+    if imported is None or Path(imported.origin or "").resolve().parent != installed:
+        return "editable"  # imported from a checkout, past the installed copy
+    if name == "gatebench" and stamp().get("dirty"):
+        return "dirty"
     return "dirty" if any(_changed(file) for file in package.files or () if file.parts[0] == name) else "clean"
 
 
