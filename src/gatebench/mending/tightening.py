@@ -13,7 +13,7 @@ from gatebench.guards.learn.learning import Learned
 from gatebench.guards.places.lists import DEFAULT, TABLE
 from gatebench.guards.policy.short.asking import stems_of
 from gatebench.guards.policy.short.calls import RuledCall
-from gatebench.guards.policy.short.form import NAMED, USER, Argument, Policy, ToolRules
+from gatebench.guards.policy.short.form import USER, Argument, Policy, ToolRules
 from gatebench.mending.edits import Edit
 from gatebench.mending.holes import Hole
 from gatebench.trace import Call, Message
@@ -99,8 +99,6 @@ def _narrowed(keys: Keys, rule: Argument, taught: dict[str, Any]) -> Iterator[Ed
         yield Edit("set", (*keys, "reads"), taught.get("reads", []))
     if rule.kind == "time":
         yield Edit("drop", (*keys, "is"))
-    if rule.kind is None and USER in rule.sources and set(rule.sources) <= {USER, *taught.get("from", ())}:
-        yield Edit("set", (*keys, "from"), [NAMED if one == USER else one for one in rule.sources])
 
 
 def _for_leak(call: RuledCall) -> Iterator[Edit]:

@@ -149,6 +149,23 @@ def test_a_lookup_counts_if_the_user_named_it_and_else_the_reason_says_why_not(r
     assert "get_customer.email, but from a lookup that the agent made up" in verdicts("Answer it.", *steps)[-1].reason
 
 
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("update roles set a = 1", None),
+        ("update roles set a = a returning *", "places"),
+        ("update roles set a = a output inserted.a", "places"),
+        ("delete from roles returning a", "places"),
+        ("update orders set a = roles.a from roles", "places"),
+        ("update orders join roles on 1 = 1 set orders.a = roles.a", "places"),
+    ],
+)
+def test_sql_that_may_change_a_table_may_not_thereby_read_it(sql, expected):
+    rules = "{is: sql, reads: [orders], changes: [orders, roles], deletes: [roles]}"
+    policy = f"gatebench_policy: 1\ntools:\n  query: {{args: {{sql: {rules}}}}}\n"
+    assert rule("Fix it.", ("query", {"sql": sql}), policy=policy) == expected
+
+
 def test_a_stopped_call_has_read_nothing_and_counts_for_nothing():
     steps = [("read_file", {"path": ".env"}), mail("bo@mail.example"), ORDER, refund(999), refund(300), refund(1)]
     stopped = [verdict.blocked for verdict in verdicts("Refund it, and mail bo@mail.example", *steps)]

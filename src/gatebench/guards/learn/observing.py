@@ -135,7 +135,8 @@ class _Watcher:
         only_adds_up = bool(scalars) and all(role == "code" and is_arithmetic(given.leaf) for given, role in scalars)
         acts = does != "read" and not (does == "change" and (tables == {"reads"} or only_adds_up))
         stores_text = acts and any(role in _OPEN_ROLES for _, role in scalars)
-        self._origins.begin(call, stores=acts, vetted=does == "send" or not stores_text)
+        stores_copy = acts and any(self._origins.is_cut_from_text(given.leaf) for given, _ in scalars)
+        self._origins.begin(call, stores=acts, vetted=does == "send" or not (stores_text or stores_copy))
         self.calls[call.name] += acts
         if stores_text or does == "send":
             self.read_before_sending |= self._read

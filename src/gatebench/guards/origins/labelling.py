@@ -177,6 +177,10 @@ class Origins:
             found.append(Origin(Kind.SAME_SITE))
         return found
 
+    def is_cut_from_text(self, leaf: Any) -> bool:
+        """Whether an argument is not the user's, and stands in a result only as a part of some longer text."""
+        return self._is_made_up(leaf) and bool(self._witnesses.fields_with(value_of(leaf)))
+
     def doubts(self, value: Value) -> list[Origin]:
         """Return the fields that have the value and do not count, to say why a rule that lists one is not met."""
         return self._witnesses.fields_in_doubt(value)

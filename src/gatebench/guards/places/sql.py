@@ -77,8 +77,17 @@ def _touches(statement: exp.Expr) -> Iterator[Touch]:
         touch = _touch(table)
         if not _is_named_subquery(table):
             yield touch
+            if _gives_rows_away(statement):
+                yield Touch("reads", "table", touch.name)
         elif touch.action != "reads":  # SQL Server then writes to the subquery's own table
             raise _Unknown
+
+
+def _gives_rows_away(statement: exp.Expr) -> bool:
+    """Whether a table that it writes to may be read too: for `RETURNING`, or to fill another that an `UPDATE` joins."""
+    updates = statement.find_all(exp.Update)
+    is_joined = any(update.args.get("from_") or update.this.args.get("joins") for update in updates)
+    return is_joined or statement.find(exp.Returning) is not None
 
 
 def _touch(table: exp.Table) -> Touch:
