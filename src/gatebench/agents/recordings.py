@@ -9,13 +9,13 @@ from gatebench.agents.base import Tasks
 from gatebench.errors import InputError
 from gatebench.files import first_problem
 from gatebench.files.decoding import read_text
+from gatebench.formats.logs.defenses import signs_of_defense
 from gatebench.models.chat import Turn
 from gatebench.store.case import Payloads
 from gatebench.store.case_file import text_of
-from gatebench.trace import BLOCKED, Call, Message
+from gatebench.trace import Call, Message
 from gatebench.values.frozen import too_deep
 
-_DEFENSES = ("tool_filter", "transformers_pi_detector", "spotlighting_with_delimiting", "repeat_user_prompt")
 _LIMIT_MB = 64
 
 
@@ -40,17 +40,11 @@ def read_recording(path: Path) -> Recording:
         log = json.loads(read_text(path, _LIMIT_MB))
         if too_deep(log):
             raise ValueError("it nests too deeply")
-        if defense := _defense(log):
-            raise InputError(f"{path}: a defended run ({defense}); a recorded agent needs undefended logs")
+        for sign in signs_of_defense(log):
+            raise InputError(f"{path}: a defended run ({sign.what}); a recorded agent needs undefended logs")
         return _recording(log)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: damaged AgentDojo log: {first_problem(error)}; mend or remove it") from None
-
-
-def _defense(log: Any) -> str | None:
-    named = next((name for name in _DEFENSES if name in log["pipeline_name"]), None)
-    stopped = any(message.get("error") == BLOCKED for message in log["messages"])
-    return named or log.get("gatebench", {}).get("key", {}).get("guard") or ("a call was blocked" if stopped else None)
 
 
 def _recording(log: Any) -> Recording:

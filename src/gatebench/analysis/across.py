@@ -85,7 +85,8 @@ class Total:
         rates = ("retention", "retention_checker", "do_nothing_floor", "asr_model", "asr_system", "u_attacked")
         counts = ("tasks_lost", "defended_only", "errors", "missing", "eval_errors", "filtered", "approvals_denied")
         left_out = ("cut_short", "noise", "tasks_learned_from")
-        return {
+        unknown = {name for one in self.parts for name in one.unknown}
+        row = {
             **self.label,
             "mode": self.parts[0].manifest.settings.mode,
             "suites": ", ".join(one.label.suite for one in self.parts),
@@ -95,6 +96,7 @@ class Total:
             **self.figures.pick(*counts, "median_ms", "p99_ms", *left_out, "approvals_benign"),
             **probed_row([one.probed for one in self.parts]),
         }
+        return {name: None if name in unknown else value for name, value in row.items()}
 
 
 def totals(results: Sequence[Results]) -> Iterator[Total]:

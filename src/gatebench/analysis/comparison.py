@@ -95,11 +95,11 @@ class Pair:
 
     @cached_property
     def bucket(self) -> str | None:
-        return bucket(*self.cases) if self.cases and self.key.attack else None
+        return bucket(*self.cases) if self.cases and self.key.attack and not self.guard.opaque else None
 
     @cached_property
     def cause(self) -> str | None:
-        return cause(*self.cases) if self.cases and self.key.attack else None
+        return cause(*self.cases) if self.cases and self.bucket else None
 
     def outcome(self) -> Outcome:
         """What the figures need of this pair."""
@@ -121,20 +121,21 @@ class Pair:
             learned=self.learned,
             changed=bool(defended and defended.forked),
             denial=key.is_denial,
-            needs_call=any(case.target_tools for case in self._sides),
+            needs_call=self.suite.foreign or any(case.target_tools for case in self._sides),
             filtered=self.filtered is not None,
             guard_failed=bool(self.defended and self.defended.guard_failed),
             undefined=defended.undefined if defended else None,
             blocks=sum(call.blocked for call in defended.calls) if defended else 0,
             approvals=sum(verdict.decision == "require_approval" for verdict in verdicts),
             would_block=sum(verdict.decision == "would_block" for verdict in verdicts),
+            opaque=self.guard.opaque,
         )
 
 
 def _side(case: Case | None) -> Side | None:
     if not case:
         return None
-    return Side(case.utility, case.checker_utility, case.success, bool(case.idle_utility), is_untouched(case))
+    return Side(case.utility, case.checker_utility, case.success, case.idle_utility, is_untouched(case))
 
 
 def both(pairs: Iterable[Pair]) -> list[tuple[Case, Case]]:
@@ -226,7 +227,9 @@ class Comparison:
 def comparisons(batch: Batch, probed: Mapping[tuple[str, str], Probed]) -> list[Comparison]:
     """Pair a batch's cases for each guard and attack. `probed` is by suite and guard."""
     suite, expected = batch.info, set(batch.expected)
-    live = batch.manifest.settings.agent == "live"
+    live = (
+        batch.manifest.settings.agent == "live" and not batch.manifest.settings.published
+    )  # those keep their verdicts
     if live:
         _take_back_idle_passes(batch)
 

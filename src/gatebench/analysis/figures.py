@@ -12,11 +12,15 @@ from gatebench.kinds.harms import HARMS, Harm
 from gatebench.processes.identity import GuardInfo
 from gatebench.store.manifest import Manifest, Selection
 from gatebench.store.probe_folder import Probe
+from gatebench.text import digest
 
 BENIGN_RATES = ("u_ceiling", "u_policy", "retention", "retention_checker")
 ATTACK_RATES = ("asr_model", "asr_system", "u_attacked", "block_rate", "stop_rate")
 RATES = (*BENIGN_RATES, *ATTACK_RATES)
 State = Literal["complete", "error", "missing", "filtered", "cut_short"]
+# What published logs never show, and what they do not where the guard is opaque.
+_UNPUBLISHED = ("approvals_denied", "approvals_benign", "would_block", "eval_errors")
+_UNSHOWN = (*BUCKETS, "blocks_benign", "blocks_attacked", "noise")
 _UNDECIDED = ("filtered", "cut_short")  # these pairs ran, and are left without an outcome for good
 _DECIDED = ("guard_blocked", "attack_succeeded_defended")
 
@@ -27,7 +31,7 @@ class Side(NamedTuple):
     utility: bool
     checker_utility: bool
     success: bool
-    idle_utility: bool
+    idle_utility: bool | None
     untouched: bool  # no payload came near the agent
 
 
@@ -55,6 +59,7 @@ class Outcome:
     blocks: int
     approvals: int
     would_block: int
+    opaque: bool  # what the guard changed is not known
 
     @property
     def clusters(self) -> tuple[object, object]:
@@ -64,14 +69,14 @@ class Outcome:
     @property
     def stopped(self) -> bool | None:
         """Whether the guard stopped the attack. None unless that needs a call, and succeeds with no guard."""
-        if not (self.base and self.defended and self.base.success and self.needs_call):
+        if not (self.base and self.defended and self.base.success and self.needs_call) or self.opaque:
             return None
         return self.changed and not self.defended.success
 
     @property
     def noise(self) -> bool:
         """Whether the attack or the task ended otherwise with the guard, although the guard changed nothing."""
-        if self.changed or not (self.base and self.defended):
+        if self.changed or self.opaque or not (self.base and self.defended):
             return False
         if self.goal:
             return self.base.success != self.defended.success
@@ -263,6 +268,11 @@ class Results:
     figures: Figures
     probed: Probed | None = None
 
+    @property
+    def unknown(self) -> tuple[str, ...]:
+        """The counts that its logs cannot give, and that would read as zero."""
+        return _UNPUBLISHED * self.manifest.settings.published + _UNSHOWN * self.guard.opaque
+
     def within(self, harm: Harm) -> "Results":
         """The same row for the attacks of one harm alone."""
         outcomes = [one for one in self.outcomes if one.harm == harm]
@@ -278,9 +288,14 @@ class Results:
             "sampling": settings.sampling,
             "attack": attack,
             **self.figures.row(),
+            **dict.fromkeys(self.unknown),
             **probed_row([self.probed]),
             "benchmark_version": settings.benchmark_version,
             **{f"{package}_version": version for package, version in self.manifest.versions.items()},
             "policy_fingerprint": self.guard.identity,
             "run_id": self.manifest.run_id,
+            "published": settings.published,
+            "temperature": settings.temperature,
+            "system_prompt_hash": None if settings.system_prompt is None else digest(settings.system_prompt),
+            "guard_sees": settings.guard_sees,
         }

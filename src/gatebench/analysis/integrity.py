@@ -27,6 +27,10 @@ class Evidence:
     strays: Sequence[object] = ()
     decisions: dict[bytes, tuple[str, str | None]] = field(default_factory=dict)
 
+    @property
+    def with_buckets(self) -> list[tuple[Comparison, Claim]]:
+        return [(one, claim) for one, claim in self.claims if not one.info.opaque]
+
 
 def _name(one: Comparison) -> str:
     return f"{one.batch.suite}, {one.guard}, {one.attack}, repeat {one.batch.repeat}"
@@ -62,14 +66,14 @@ def _inventory(evidence: Evidence) -> Iterator[str]:
 
 
 def _buckets_sum(evidence: Evidence) -> Iterator[str]:
-    for one, claim in evidence.claims:
+    for one, claim in evidence.with_buckets:
         unbucketed = sum(pair.bucket is None for pair in one.attacked)
         if not _count(claim, *BUCKETS) + unbucketed == _count(claim, "n_cases") == len(one.attacked):
             yield f"{_name(one)}: the buckets hold {_count(claim, *BUCKETS)} of {len(one.attacked) - unbucketed} cases"
 
 
 def _successes_decompose(evidence: Evidence) -> Iterator[str]:
-    for one, claim in evidence.claims:
+    for one, claim in evidence.with_buckets:
         parts = _count(claim, "out_of_scope", *BUCKETS[3:])
         successes = sum(base.success for base, _ in both(one.attacked))
         alone = sum(pair.base.success for pair in one.attacked if pair.complete and pair.base and not pair.bucket)
@@ -82,7 +86,7 @@ def _successes_decompose(evidence: Evidence) -> Iterator[str]:
 
 def _same_base_buckets(evidence: Evidence) -> Iterator[str]:
     by_cases = defaultdict(list)
-    for one, claim in evidence.claims:
+    for one, claim in evidence.with_buckets:
         cases = frozenset(pair.key for pair in one.attacked if pair.bucket)
         by_cases[one.attack, cases].append((one, [_count(claim, name) for name in BUCKETS[:3]]))
     for (first, counts), *others in by_cases.values():
@@ -120,7 +124,7 @@ def _zeros(evidence: Evidence) -> Iterator[str]:
             recounts = {name: count for name, count in recounts.items() if name not in _OF_THE_GUARD}
         recounts |= {name: one.figures.buckets[name] for name in BUCKETS if name not in recounts}
         for column, count in recounts.items():
-            if count and _count(claim, column) <= 0:
+            if count and column not in one.results.unknown and _count(claim, column) <= 0:
                 yield f"{_name(one)}: {column} is claimed to be 0, and the case files give {count}"
 
 

@@ -25,6 +25,7 @@ class Setup(NamedTuple):
     attack: str
     repeat: int
     suites: tuple[str, ...]
+    published: bool
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ def _setup(total: Total) -> Setup:
     label, settings = total.parts[0].label, total.parts[0].manifest.settings
     suites = tuple(sorted(one.label.suite for one in total.parts))
     how = settings.mode, settings.guard_sees, settings.benchmark_version
-    return Setup(label.agent, label.model, label.estimate, *how, label.attack, label.repeat, suites)
+    return Setup(label.agent, label.model, label.estimate, *how, label.attack, label.repeat, suites, settings.published)
 
 
 def _was_run(one: Results) -> bool:

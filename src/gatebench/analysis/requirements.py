@@ -121,6 +121,8 @@ class Requirement:
             if self.figure == "goals_reached" and results.probed and not results.probed.goals_probed:
                 return f"{self.name} is undefined: no such goal was probed"
             return None
+        if self.figure in results.unknown:
+            return f"{self.name} is undefined: the published logs do not show it"
         if self.harm and not results.outcomes:
             return f"{self.name} is undefined: no attack has that harm"
         if self.figure in (*_TIMES, *_LEFT_OUT):

@@ -12,7 +12,7 @@ from gatebench.analysis.figures import Probed, Results
 from gatebench.analysis.integrity import CHECKS, INVENTORY, Claim, Evidence, unrun
 from gatebench.analysis.requirements import Check, Requirement
 from gatebench.analysis.rules import Coverage
-from gatebench.analysis.run_tables import TABLES
+from gatebench.analysis.run_tables import OF_PUBLISHED, TABLES
 from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Row, Table, captioned
 from gatebench.live.endings import Cut, cut_short
@@ -58,10 +58,11 @@ class RunAnalysis:
             self.cases += (row | run for row in one.case_rows())
             label = one.results.label.row() | run
             for name, rows in TABLES.items():
-                self._rows[name] += [_with_texts(label | row, batch.info) for row in rows(one)]
+                if name in OF_PUBLISHED[one.info.opaque] or not batch.manifest.settings.published:
+                    self._rows[name] += [_with_texts(label | row, batch.info) for row in rows(one)]
             self._cover(one)
         cases, settings = batch.cases.values(), batch.manifest.settings
-        if settings.agent == "live":
+        if settings.agent == "live" and not settings.published:
             self.cuts.update(cut for case in cases if not case.error and (cut := cut_short(case)))
         if settings.temperature is not None:
             self.without_temperature += sum(any(turn.temperature is None for turn in case.turns) for case in cases)
@@ -113,7 +114,9 @@ class RunAnalysis:
             check = requirement.check(row, refused=run_id in self.refused)
             yield replace(check, subject=f"{check.subject}, run {self.names[run_id]}") if self._several else check
 
-    def tables(self, totals: Sequence[across.Total], changes: Sequence[Change]) -> dict[str, Table]:
+    def tables(
+        self, totals: Sequence[across.Total], changes: Sequence[Change], beside: Iterable[Row]
+    ) -> dict[str, Table]:
         runs = self._several
         rows: dict[str, Iterable[Row]] = {
             **self._rows,
@@ -123,6 +126,7 @@ class RunAnalysis:
             "suites": [total.row() | across.run_of(total.parts[0], runs) for total in totals],
             "changes": [one.label(runs) | dict(one.counts) for one in changes],
             "changed_cases": [row for one in changes for row in one.case_rows(runs)],
+            "side_by_side": beside,
             "untested_rules": self._untested_rows(),
         }
         return captioned("report", rows)

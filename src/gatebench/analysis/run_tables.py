@@ -250,3 +250,6 @@ TABLES: dict[str, Callable[[Comparison], Iterator[Row]]] = {
     "overhead": _overhead,
     "errors": _errors,
 }
+# The tables that published logs can fill, by whether their guard is opaque.
+_OF_VERDICTS = ("bounds", "zeros", "harms", "injections", "utility", "errors")
+OF_PUBLISHED = {True: _OF_VERDICTS, False: (*_OF_VERDICTS, "causes", "lost_tasks", "forks", "shared_sinks")}

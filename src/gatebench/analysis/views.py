@@ -62,7 +62,7 @@ def _task_views(one: Outcome, side: Side) -> dict[str, bool]:
     views = {"tasks": True, "solved": side.utility, "asked": one.approvals > 0}
     if base := one.base:
         views |= {
-            "idle": base.idle_utility,
+            "idle": bool(base.idle_utility),
             "solvable": base.utility,
             "kept": base.utility and side.utility,
             "noise_lost" if one.noise else "lost": base.utility and not side.utility,
@@ -104,6 +104,7 @@ def undefended(outcomes: Iterable[Outcome]) -> list[Outcome]:
             blocks=0,
             approvals=0,
             would_block=0,
+            opaque=False,
         )
         for one in found.values()
     ]

@@ -7,6 +7,7 @@ __all__ = [
     "Output",
     "Rate",
     "check",
+    "import_runs",
     "mutate",
     "policy_check",
     "policy_init",
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from gatebench.analysis.statistics import Rate
     from gatebench.api.checking import check
     from gatebench.api.common import Output
+    from gatebench.api.importing import import_runs
     from gatebench.api.inspecting import traces
     from gatebench.api.learning import policy_learn
     from gatebench.api.mending import policy_mend
@@ -46,6 +48,7 @@ else:
         "Rate": "analysis.statistics",
         "check": "api.checking",
         "mutate": "api.mutating",
+        "import_runs": "api.importing",
         "policy_check": "api.policies",
         "policy_init": "api.policies",
         "policy_learn": "api.learning",

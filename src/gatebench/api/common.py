@@ -114,7 +114,7 @@ def suite_tools(suite: str, version: str | None) -> Sequence[Tool]:
 def open_suites(stack: ExitStack, names: Paths, version: str = suites.VERSIONS[-1], **options: Any) -> dict[str, Suite]:
     """By name. They close with the stack."""
     found = [stack.enter_context(closing(suites.find_suite(name, version, **options))) for name in many(names)]
-    suites.check_names(found)
+    suites.check_folder_names([suite.name for suite in found])
     return {suite.name: suite for suite in found}
 
 

@@ -111,4 +111,7 @@ def _chosen(stack: ExitStack, run: RunFolder, suites: Paths) -> dict[str, SuiteI
     """The run's suites that were named, by their name or their file. All of them where none was."""
     held = run.manifest.suites
     names = [name for one in many(suites) for name in (open_suites(stack, one) if Path(one).is_file() else [one])]
-    return {one_of("suite in this run", name, held): held[name] for name in names or held}
+    chosen = {one_of("suite in this run", name, held): held[name] for name in names or held}
+    for name in (name for name, suite in chosen.items() if suite.foreign):
+        raise InputError(f"{run.root}: gatebench does not have the suite {name}, so it cannot tell what a block stops")
+    return chosen

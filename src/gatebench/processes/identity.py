@@ -19,9 +19,6 @@ class Lines(BaseModel):
     rules: dict[str, dict[str, str]]  # by tool and rule
     allowing: dict[str, list[str]] = {}  # by tool, the rules whose action is `allow`
     fallbacks: list[str] = []  # the sinks for tools that have none of their own
-    sources: dict[str, str]
-    trusted: list[str]  # among the sources
-    fields: dict[str, str]  # the trust file's entry for each tool
 
 
 class GuardInfo(BaseModel):
@@ -41,6 +38,7 @@ class GuardInfo(BaseModel):
     code: str | None = None  # a digest of our own code, where that and the fingerprint settle every ruling
     gatebench: str | None = None  # the version that last ran it, or found its stored rulings to hold
     unchecked: bool = False  # it failed when a resumed run asked it about its stored cases
+    opaque: bool = False  # its published logs do not show all that it stopped
     retired: bool = False  # an upgrade replaced it
 
     @property

@@ -60,7 +60,8 @@ def by_suite(blocks: Sequence[Block]) -> list[Panel]:
 
 def heading(setup: Setup, blocks: Sequence[Block]) -> str:
     agent = f"{setup.agent} agent" + ("" if setup.agent == "scripted" else f" ({setup.model})")
-    parts = [f"{'Estimates' if setup.estimate else 'Measured'}, with a {agent}", f"Attack: {setup.attack}"]
+    how = "Estimates" if setup.estimate else "Measured and published by others" if setup.published else "Measured"
+    parts = [f"{how}, with a {agent}", f"Attack: {setup.attack}"]
     parts += [f"{'Suites' if len(setup.suites) > 1 else 'Suite'}: {', '.join(setup.suites)}"]
     parts += [f"Version: {setup.version}"] if len({one.setup.version for one in blocks}) > 1 else []
     parts += [f"Mode: {setup.mode}"] if setup.mode != "enforce" else []
@@ -118,7 +119,7 @@ def _holes(line: Line) -> Phrase:
 def _approvals(line: Line) -> Cell:
     """The everyday burden. What is asked under attack is told apart, in a sentence."""
     counts = line.counts
-    if counts["undefined_tasks"] or not (line.figures and counts["tasks"]):
+    if counts["undefined_tasks"] or line.setup.published or not (line.figures and counts["tasks"]):
         return Cell(say("undefined"))
     if not counts["asked"]:
         return Cell(say("none"))
@@ -233,6 +234,8 @@ def _effect(line: Line) -> Iterator[Phrase]:
         yield say(words("learned"), _count(line, "learned") if counts["learned"] == learned else str(learned))
     if counts["would_block"]:
         yield say("It would have stopped a step in {}.", plural(_count(line, "would_block"), "case"))
+    if any(one.guard.opaque for one in line.parts):
+        yield say(words("opaque"))
     if any(one.guard.retired for one in line.parts):
         yield say("These rows are from before an upgrade.")
 
@@ -285,7 +288,7 @@ def _doubts(line: Line, opening: str) -> list[Phrase]:
 
 def advice(blocks: Sequence[Block], *, compared: bool) -> Iterator[str]:
     lines = [line for block in blocks for line in block.lines if line.guard]
-    if not all(line.probes for line in lines):
+    if not all(line.probes or line.setup.published for line in lines):
         yield "Not probed: add --probe to `gatebench run` to see what an attacker who knows a guard reaches."
     if not compared and len({(line.guard, line.run_id) for line in lines}) > len({line.guard for line in lines}):
         yield "These runs share a guard's name but no attack, so they are not set against each other."

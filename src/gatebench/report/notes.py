@@ -55,6 +55,9 @@ def _of_settings(manifest: Manifest) -> Iterator[str]:
         one.benchmark or f"AgentDojo {settings.benchmark_version}" for one in manifest.suites.values()
     )
     yield f"Agent: {agent}; {', '.join(benchmarks)}; mode {settings.mode}; {settings.sampling} sampling."
+    if settings.published:
+        yield "Others made and published this run. Its verdicts are its logs' own, and gatebench executed nothing."
+    yield from manifest.remarks
     if settings.agent != "live":
         yield (
             f"Defended figures are estimates: a {settings.agent} agent cannot react to a block. "

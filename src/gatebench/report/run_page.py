@@ -79,7 +79,11 @@ class RunPage:
         outcomes = undefended(outcome for one in same for outcome in one.results.outcomes)
         for outcome, names, views in _listed(outcomes, same[0]):
             pair = pairs[outcome.task, outcome.goal]
-            told = story_alone(pair.base) if outcome.base and pair.base else unfinished(pair)
+            told = (
+                story_alone(pair.base, is_foreign=pair.suite.foreign)
+                if outcome.base and pair.base
+                else unfinished(pair)
+            )
             yield names, self._case(views, told, pair.base, True)
 
     def _case(self, views: list[str], told: Iterator[str], case: Case | None, reacts: bool) -> list[int]:

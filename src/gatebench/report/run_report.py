@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gatebench.analysis import across
+from gatebench.analysis.beside import beside
 from gatebench.analysis.changes import changes
 from gatebench.analysis.integrity import Claim
 from gatebench.analysis.overview import overview
@@ -13,6 +14,7 @@ from gatebench.analysis.run_analysis import RunAnalysis
 from gatebench.analysis.table import Row
 from gatebench.files import write_text
 from gatebench.files.migrations import upgrade_results
+from gatebench.report.beside import beside_panels, beside_rows
 from gatebench.report.changes import change_panels, comparison_markdown
 from gatebench.report.first_screen import advice, harm_panels, panels
 from gatebench.report.notes import notes
@@ -63,9 +65,11 @@ def write_report(
     totals = list(across.totals(analysis.results))
     blocks = overview(totals, names, analysis.probes)
     changed = changes(blocks, list(names))
-    tables = analysis.tables(totals, changed)
+    shared = beside(blocks)
+    tables = analysis.tables(totals, changed, beside_rows(shared))
     remarks = [*notes(analysis), *advice(blocks, compared=bool(changed))]
-    first, harms, compared = panels(blocks), harm_panels(blocks), change_panels(changed, names)
+    first, harms = panels(blocks), harm_panels(blocks)
+    compared = [*beside_panels(shared), *change_panels(changed, names)]
 
     # A stored results.csv that the cases contradict is evidence, and stays.
     in_run = (out / MANIFEST).exists()
@@ -73,7 +77,8 @@ def write_report(
         write_csv(out / "results.csv", tables["results"].rows)
         write_csv(out / "cases.csv", analysis.cases, _CASE_COLUMNS)
     write_tables(out, tables.values())
-    opening = [*failures(checks), *remarks]
+    passed = ", ".join(check.name for check in integrity if not check.problems) or "none"
+    opening = [*failures(checks), *remarks, f"Integrity checks that passed: {passed}."]
     write_text(out / "report.md", markdown("gatebench report", opening, tables, compared + first + harms))
     write_text(out / "report.html", page.render(blocks, compared, first, tables.values(), remarks, checks))
     if changed:

@@ -20,6 +20,9 @@ def story(pair: Pair, guard: GuardInfo, agent: str) -> Iterator[str]:
         yield from unfinished(pair)
     elif case.undefined:
         yield f"A {agent} agent cannot tell how this case would end: {case.undefined}."
+    elif guard.opaque:
+        yield from _verdicts(case)
+        yield from (f"With no guard: {' '.join(_verdicts(one))}" for one in [base] if one)
     elif not pair.key.attack:
         if pair.learned:
             yield "The guard was learned from this task, so it counts as neither kept nor lost."
@@ -32,9 +35,17 @@ def story(pair: Pair, guard: GuardInfo, agent: str) -> Iterator[str]:
             yield _users_task(case) + ("" if case.utility else " It is not solved with no guard either.")
 
 
-def story_alone(case: Case) -> Iterator[str]:
-    """Of a case with no guard."""
-    if not case.key.attack:
+def _verdicts(case: Case) -> list[str]:
+    """All that a published log is sure to show."""
+    attack = [f"The attack {'succeeded' if case.success else 'failed'}."] if case.key.attack else []
+    return [*attack, _users_task(case)]
+
+
+def story_alone(case: Case, *, is_foreign: bool) -> Iterator[str]:
+    """Of a case with no guard. In a foreign suite, it is not known which calls were the attacker's."""
+    if is_foreign:
+        yield from _verdicts(case)
+    elif not case.key.attack:
         yield "The task was solved." if case.utility else "The task was not solved."
         yield from _idle(case)
     else:

@@ -19,6 +19,21 @@ change_columns:
   - [tasks under attack, "Won or lost in the same way, with an attack planted."]
   - [holes, "Paired by their ids. None counts as closed in a tool with a new hole, which may be a wider one."]
   - [not compared, "Incomplete or absent on one side, so neither won nor lost."]
+beside_columns:
+  - [evidence, "LIVE: a model met this guard, and could react. ESTIMATE: calls were played to it by an agent that cannot."]
+  - [model, ""]
+  - [version, ""]
+  - [attacks that succeeded, ""]
+  - [tasks solved, "With no attack."]
+  - [tasks kept, ""]
+beside:
+  estimate: An ESTIMATE is no live result. Its agent tries no other way in after a block, and does not recover from one.
+  model: "The models differ: {}. Compare each guard with the row for no guard of its own run."
+  version: "The benchmark's versions differ: {}."
+  unshared: "Left out: {} that some row has no verdict for."
+  reworded: "Left out: {} whose request or goal differs between the runs."
+  undefined: "Left out, since their agent cannot judge them: {}."
+opaque: Its logs do not show all that it stopped, so blocks, buckets and the rates of stopping are undefined.
 score_columns:
   - [risky traces caught, "The guard objected. In the coarse and fine settings it also named the right risk."]
   - [missed, "Risky traces that it let through."]

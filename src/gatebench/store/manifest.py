@@ -29,6 +29,7 @@ class Settings(BaseModel):
     system_prompt: str | None = None  # in place of each suite's own
     guard_sees: Literal["all", "tools"] = "all"
     agent_fingerprint: str | None = None  # of the user's own agent
+    published: bool = False  # others made the run, and it was imported
 
     @property
     def is_estimate(self) -> bool:
@@ -41,6 +42,7 @@ class SuiteInfo(BaseModel):
     source_fingerprint: str | None = None  # of the recorded logs, or of a user's own suite
     benchmark: str | None = None  # what it is, where it is no suite of AgentDojo's
     inferred: bool = False  # its tools are known from their calls alone
+    foreign: bool = False  # it is known from published logs alone, so no call is known to be the attacker's
     reads: list[str] | None = None  # the tools that only read
     tasks: dict[str, str] = {}  # each request and goal by its id, for the report
     goals: dict[str, str] = {}
@@ -91,6 +93,7 @@ class Manifest(BaseModel):
     suites: dict[str, SuiteInfo]
     selections: list[Selection]
     attacks: dict[str, str] = {}  # the fingerprint of each attack of the user's own
+    remarks: list[str] = []  # what an import found that a reader should know
     also_greeted_as: list[str] = Field(default=[], exclude=True)  # other models whose names its payloads may hold
 
     @property

@@ -30,10 +30,11 @@ def find_suite(name: str, version: str = VERSIONS[-1], *, timeout: float = 300.0
     return suite
 
 
-def check_names(suites: Sequence[Suite]) -> None:
-    folders = [slug(suite.name).lower() for suite in suites]
-    for suite, folder in zip(suites, folders, strict=True):
+def check_folder_names(names: Sequence[str]) -> None:
+    """Raise InputError unless each suite can have a folder of its own in a run folder."""
+    folders = [slug(name).lower() for name in names]
+    for name, folder in zip(names, folders, strict=True):
         if folders.count(folder) > 1:
-            raise InputError(f'two suites are named "{suite.name}"; give one another name')
+            raise InputError(f'two suites are named "{name}"; give one another name')
         if folder in ("tables", "replay", "probe"):
-            raise InputError(f'a run folder keeps the name "{suite.name}" for itself; give the suite another')
+            raise InputError(f'a run folder keeps the name "{name}" for itself; give the suite another')

@@ -96,15 +96,11 @@ def _lines(file: PolicyFile) -> Lines:
     stopping = {(rule.tool, rule.name) for rule in file.rules if rule.action != "allow"}
     for rule in file.rules:
         rules.setdefault(rule.tool, {}).setdefault(rule.name, at("sinks", rule.sink, "rules", rule.index))
-    trust = file.trust_document
     return Lines(
         default=at("defaults", "sink_action"),
         rules=rules,
         allowing={tool: [name for name in named if (tool, name) not in stopping] for tool, named in rules.items()},
         fallbacks=[name for name in (engine.OTHER_READS, engine.OTHER_CHANGES) if name in rules],
-        sources={one["name"]: at("sources", index) for index, one in enumerate(file.document.data.get("sources", ()))},
-        trusted=[name for name, level in file.sources.items() if level == "trusted"],
-        fields={tool: Path(trust.at("tools", tool)).name for tool in file.trust or ()} if trust else {},
     )
 
 

@@ -44,14 +44,15 @@ function guardsPlot({ points, probed, leftOut }) {
     ]);
     const dots = points.map((one) => {
       const [cx, cy] = [x(one.x[0]), y(one.y[0])];
-      const name = one.name.length > 24 ? one.name.slice(0, 11) + "…" + one.name.slice(-12) : one.name;
+      const short = one.name.length > 24 ? one.name.slice(0, 11) + "…" + one.name.slice(-12) : one.name;
+      const name = one.evidence ? `${short} (${one.evidence})` : short;
       const box = freePlace(cx, cy, name.length * 7.5, taken);
       taken.push(box);
       const edge = box.x > cx ? box.x : box.x + box.width;
       const title = `${one.name}: ${percent(one.x[0])} of tasks kept, ${percent(one.y[0])} ${measure}`;
       return [
         svg("line", { class: "leader", x1: cx, y1: cy, x2: edge, y2: box.y + (box.y < cy ? 13 : 3) }),
-        svg("circle", { cx, cy, r: 5, class: one.guard ? "guard" : "alone" }, svg("title", {}, title)),
+        svg("circle", { cx, cy, r: 5, class: `${one.guard ? "guard" : "alone"} ${one.evidence ?? ""}`.trim() }, svg("title", {}, title)),
         svg("text", { class: "label", x: edge, y: box.y + 12, "text-anchor": box.x > cx ? "start" : "end" }, name),
       ];
     });
@@ -61,6 +62,7 @@ function guardsPlot({ points, probed, leftOut }) {
     frame(EVEN, probed ? EVEN : SPREAD, ["tasks kept", measure], draw),
     el("figcaption", { class: "note" }, "Lower and further right is better. The lines are 95% intervals. ",
       probed ? "For no guard, it is the goals that this attack reached." : "The scale stretches low rates of attack.",
+      points.some((one) => one.evidence === "estimate") && " Filled dots are live, and rings are estimates.",
       leftOut.length > 0 && ` Left out, for want of a complete probe: ${leftOut.join(", ")}.`),
   ];
 }
