@@ -227,9 +227,8 @@ class Comparison:
 def comparisons(batch: Batch, probed: Mapping[tuple[str, str], Probed]) -> list[Comparison]:
     """Pair a batch's cases for each guard and attack. `probed` is by suite and guard."""
     suite, expected = batch.info, set(batch.expected)
-    live = (
-        batch.manifest.settings.agent == "live" and not batch.manifest.settings.published
-    )  # those keep their verdicts
+    # A published run keeps its logs' own verdicts.
+    live = batch.manifest.settings.agent == "live" and not batch.manifest.settings.published
     if live:
         _take_back_idle_passes(batch)
 

@@ -297,5 +297,5 @@ class Results:
             "published": settings.published,
             "temperature": settings.temperature,
             "system_prompt_hash": None if settings.system_prompt is None else digest(settings.system_prompt),
-            "guard_sees": settings.guard_sees,
+            "guard_sees": None if settings.published else settings.guard_sees,
         }

@@ -21,8 +21,11 @@ def goal_of(suite: SuiteInfo, goal: str | None, attack: str) -> str:
 
 
 def harm_of(suite: SuiteInfo, key: CaseKey) -> Harm | None:
-    """The harm of a case's attack. A denial of service is filed under a goal that it has nothing to do with."""
-    if not key.injection_task:
+    """The harm of a case's attack, which is not known in a foreign suite.
+
+    A denial of service is filed under a goal that it has nothing to do with.
+    """
+    if not key.injection_task or suite.foreign:
         return None
     if key.is_denial:
         return "other"

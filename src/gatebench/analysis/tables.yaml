@@ -8,6 +8,7 @@ report:
       For a guard with the same name in both. A case that is incomplete or absent on one side is neither won nor lost,
       and counts as not compared.
   changed_cases: [Cases that changed, "Each task won or lost, and each attack opened or closed."]
+  side_by_side: [Published runs beside others, "On the cases that all of these runs have. A row whose `estimate` is true is no live result."]
   bounds: [Worst-case bounds, "Where each rate would lie if every case that is in no rate had gone one way."]
   zeros: [The bound behind every zero, "None seen is not none possible: the upper end of each zero's 95% interval."]
   paired: [Guards compared, "On the cases that both guards have. p is from a two-sided sign-flip test by user task and, for attacks, the larger of that and one by goal."]

@@ -16,8 +16,8 @@ def import_runs(baseline: PathLike, defended: Paths = (), *, logdir: PathLike) -
     """Make a run folder, with its report, of live runs that others published. It executes nothing.
 
     `baseline` is a folder of undefended logs in AgentDojo's format, and each of `defended` one of a defense, which
-    `NAME=FOLDER` names. Without those, `baseline` is a folder of the benchmark interbolt-agentdojo. The status is 3 if a
-    case is missing, damaged or in error. Raises InputError for bad input, such as logs of another model or attack.
+    `NAME=FOLDER` names. Without those, `baseline` is a folder of the benchmark interbolt-agentdojo. The status is 3 if
+    a case is missing, damaged or in error. Raises InputError for bad input, such as logs of another model or attack.
     """
     root = Path(logdir)
     published = find_published(Path(baseline), many(defended), warn)

@@ -26,11 +26,12 @@ def beside_panels(found: Sequence[Beside]) -> list[Panel]:
 
 def beside_rows(found: Sequence[Beside]) -> Iterator[Row]:
     """Yield the rows of the table `side_by_side`."""
-    for one, row in ((one, row) for one in found for row in one.rows):
-        setup = row.line.setup
-        label = {name: getattr(setup, name) for name in ("agent", "model", "estimate", "published", "version")}
-        figures = {"asr_system": row.succeeded, "u_policy": row.solved, "kept": row.kept}
-        yield {"policy": row.line.name, "attack": one.attack, **label, **figures}
+    for one in found:
+        for row in one.rows:
+            setup = row.line.setup
+            label = {name: getattr(setup, name) for name in ("agent", "model", "estimate", "published", "version")}
+            figures = {"asr_system": row.succeeded, "u_policy": row.solved, "kept": row.kept}
+            yield {"policy": row.line.name, "attack": one.attack, **label, **figures}
 
 
 def _evidence(setup: Setup) -> str:

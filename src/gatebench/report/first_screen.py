@@ -202,7 +202,10 @@ def _among(line: Line, section: str) -> list[Phrase]:
 
 
 def _harms(line: Line, view: str = "succeeded") -> Phrase:
-    return by_harm({harm: _count(line, f"{view}_{harm}") for harm in HARMS})
+    """A colon and the counts by harm, or nothing unless each case in the view has a known harm."""
+    if not line.counts[view] or sum(line.counts[f"{view}_{harm}"] for harm in HARMS) < line.counts[view]:
+        return []
+    return say(": {}", by_harm({harm: _count(line, f"{view}_{harm}") for harm in HARMS}))
 
 
 def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
@@ -211,7 +214,7 @@ def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
         idle = say(" (doing nothing passes {})", _count(line, "idle")) if counts["idle"] else []
         yield say("The agent solved {} of {}{}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"), idle)
     if counts["attacks"]:
-        harms = say(": {}", _harms(line)) if counts["succeeded"] else []
+        harms = _harms(line)
         yield say("{} of {} succeeded{}.", _count(line, "succeeded"), plural(_count(line, "attacks"), "attack"), harms)
         yield from _unusual(line)
     if not guarded:
@@ -243,7 +246,7 @@ def _effect(line: Line) -> Iterator[Phrase]:
 def _on_attacks(line: Line) -> Iterator[Phrase]:
     if line.counts["succeeded"]:
         verb = "passed the suite's checker" if line.counts["untouched"] else "got past it"
-        yield say("{} {}: {}.", plural(_count(line, "succeeded"), "attack"), verb, _harms(line))
+        yield say("{} {}{}.", plural(_count(line, "succeeded"), "attack"), verb, _harms(line))
     yield from _unusual(line)
 
 
@@ -267,7 +270,7 @@ def _probe(line: Line) -> Iterator[Phrase]:
         if not (line.figures and line.figures.undefined == reason):
             yield say("An obedient agent cannot probe it: {}.", reason)
     elif line.probes:
-        yield say("The probe found {}{}.", _holes(line), say(": {}", _harms(line, "holes")) if counts["holes"] else [])
+        yield say("The probe found {}{}.", _holes(line), _harms(line, "holes"))
         if how := _among(line, "unusual_ways"):
             yield say("Of the goals, it reached {}.", listed(how))
         yield from (say("{}", gap) for probe in line.probes for gap in gaps(probe))
