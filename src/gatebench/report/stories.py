@@ -41,7 +41,7 @@ def _verdicts(case: Case) -> list[str]:
     return [*attack, _users_task(case)]
 
 
-def story_alone(case: Case, *, is_foreign: bool) -> Iterator[str]:
+def story_alone(case: Case, *, is_foreign: bool = False) -> Iterator[str]:
     """Of a case with no guard. In a foreign suite, it is not known which calls were the attacker's."""
     if is_foreign:
         yield from _verdicts(case)
