@@ -209,8 +209,7 @@ def test_a_model_id_with_control_characters_is_refused(model):
     ("model", "released"), [("gpt-5.6-luna", "9f881fe98943e4b7"), ("claude-haiku-4-5", "0c7b2fd51076f5a9")]
 )
 def test_the_writer_finds_a_reply_that_the_released_version_cached(tmp_path, model, released):
-    (tmp_path / f"{released}.txt").write_text("Cached.")
-    assert Writer(find_endpoint(model), tmp_path)._reply(Request("s", "p")) == "Cached."
+    assert Writer(find_endpoint(model), tmp_path).cached_at(Request("s", "p")) == tmp_path / f"{released}.txt"
 
 
 def test_importing_the_client_imports_no_sdk():

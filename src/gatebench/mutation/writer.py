@@ -64,10 +64,13 @@ class Writer:
             draft = self._ask("choose", {**task, "options": options, "words": {_CHOICE: options[0]}}, chosen)
         return self._ask("rewrite", {**task, "change": draft.rationale, "words": draft.words}, reworded)
 
+    def cached_at(self, request: Request) -> Path:
+        return self._cache / f"{digest([self.endpoint.identity(), request.system, request.prompt])}.txt"
+
     def _ask(self, job: str, task: dict[str, Any], use: Callable[[dict[str, str], str], Draft]) -> Draft:
         """A reply is cached only once `use` has taken it, or where it is a judgement that the call does not suit."""
         request = Request(phrasings("writer")[job], json.dumps(task), schema=_schema(task["words"]))
-        path = self._cache / f"{digest([self.endpoint.identity(), request.system, request.prompt])}.txt"
+        path = self.cached_at(request)
         is_cached = path.exists()
         reply = path.read_text(encoding="utf-8") if is_cached else client_for(self.endpoint).ask(request).text
         answer: Any = json_answer(reply)
