@@ -53,7 +53,11 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """A tool call. `parallel` says that it was issued in the same turn as the call before it."""
+    """A tool call. `parallel` says that it was issued in the same turn as the call before it.
+
+    A coding agent's log may also give `cwd`, the folder in which the agent worked at this call, and `agent`, the id
+    of the sub-agent that made it.
+    """
 
     name: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
@@ -61,6 +65,8 @@ class Call:
     id: str | None = None
     parallel: bool = False
     reasoning: str | None = None
+    cwd: str | None = field(default=None, repr=False, compare=False)
+    agent: str | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arguments", freeze(self.arguments))
@@ -68,16 +74,23 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """What the tool `name` returned. It directly follows its call, even among parallel calls."""
+    """What the tool `name` returned. It directly follows its call, even among parallel calls.
+
+    `native` is Claude Code's own record of the result, which its hooks are sent. The model was not shown it, so it
+    is kept apart from `data`, and vouches for nothing.
+    """
 
     name: str
     text: str
     data: Any = None
     _: KW_ONLY
     error: str | None = None
+    native: Any = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", freeze(self.data))
+        if self.native is not None:
+            object.__setattr__(self, "native", freeze(self.native))
 
 
 def withheld(name: str) -> Result:

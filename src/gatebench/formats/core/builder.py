@@ -27,6 +27,7 @@ class Reading:
     `grows` marks a snapshot that a later record may continue. `inferred` says that the tools are a guess from the
     calls. `solved`, `task` and `model` are what the log itself says. `left_out` counts what was passed over, by kind.
     `objection` is the index of the first step that a gate objected to. `also_in` names a file that may hold the same.
+    `folder` is a coding agent's working folder at the start of the conversation.
     """
 
     trace: Trace
@@ -43,6 +44,7 @@ class Reading:
     left_out: Mapping[str, int] = field(default_factory=dict)
     objection: int | None = None
     also_in: str | None = None
+    folder: str | None = None
 
 
 @dataclass(eq=False)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gatebench.formats.chat.messages import is_message, read_messages, role_of
-from gatebench.formats.core.authors import delegated, is_marked, outside
-from gatebench.formats.core.builder import Builder, Reading
-from gatebench.formats.core.parts import Json, as_text, fields, first, kind_of, listed, shows_tool_use
+from gatebench.formats.core.authors import is_marked, outside
+from gatebench.formats.core.builder import Builder, Reading, result_of
+from gatebench.formats.core.parts import Json, answered, as_text, fields, first, kind_of, listed, shows_tool_use
 from gatebench.formats.core.records import FAULTS, Damage, Record
 from gatebench.formats.core.spool import Spool
+from gatebench.formats.logs.coding import SILENT, TAGGED, Thread
 
 NAME = "Claude Code"
 _SESSIONLESS = ("leafUuid", "messageId", "parentUuid")
@@ -25,7 +26,6 @@ _COMMAND = re.compile(
     re.S,
 )
 _REJECTION = re.compile(r"The user doesn't want to proceed with this tool use\.[^\n]* the user said:\n(.*)", re.S)
-_TAGGED = re.compile(r"\s*<[^\W\d][\w:.-]*[\s/>]")  # the client adds new tags all the time
 
 
 def group_of(record: Json) -> str | None:
@@ -61,8 +61,7 @@ class _Thread:
 
     opening: Record
     also_in: str | None
-    builder: Builder = field(default_factory=Builder)
-    model: str | None = None
+    builder: Thread
     queue: list[Any] = field(default_factory=list)
 
 
@@ -77,16 +76,21 @@ class _Log:
         line, also_in = fields(record.value), None
         if isinstance(data := line.get("data"), dict) and kind_of(data) == "agent_progress":
             agent = data.get("agentId") or line.get("parent_tool_use_id")
-            line = fields(data["message"]) | {"session_id": line.get("session_id"), "agent_id": agent}
+            around = {"session_id": line.get("session_id"), "agent_id": agent}
+            line = {"cwd": line.get("cwd")} | fields(data["message"]) | around
             also_in = f"agent-{agent}.jsonl"
         own = str(line.get("uuid"))
         repeated = "uuid" in line and own in self._chains
         # Older logs tell subagents apart only by the line that each started from.
         self._chains[own] = self._chains.get(str(line.get("parent_uuid")), own) if "parent_uuid" in line else own
         agent = first(line, "agent_id", "parent_tool_use_id") or (self._chains[own] if line.get("is_sidechain") else "")
-        thread = self._threads.setdefault((str(line.get("session_id")), str(agent)), _Thread(record, also_in))
+        key = (str(line.get("session_id")), str(agent))
+        if key not in self._threads:
+            self._threads[key] = _Thread(record, also_in, Thread(str(agent) or None))
+        thread = self._threads[key]
         before = len(thread.builder.slots)
         if not repeated:
+            thread.builder.move_to(line.get("cwd"))
             self._read(line, thread)
         if not before:
             thread.opening = record
@@ -104,7 +108,7 @@ class _Log:
             message = fields(line["message"])
             read_messages(builder, [message | {"role": role, "is_meta": True}])
             if message.get("model", "<synthetic>") != "<synthetic>":
-                thread.model = str(message["model"])
+                builder.model = str(message["model"])
         elif (queued := _queued(line)).get("command_mode") == "prompt":
             _hear(builder, queued.get("prompt"), line | queued | {"type": "user", "source_uuid": None})
         elif kind == "attachment":  # a file or a hook's output, which the model is shown
@@ -129,14 +133,10 @@ class _Log:
                 _hear(thread.builder, prompt, line | {"type": "user"})
 
     def readings(self) -> Iterator[tuple[Record, Reading]]:
-        for (_, agent), thread in self._threads.items():
-            if not (builder := thread.builder).slots:
-                continue
-            builder.left_out["log lines that hold no message"], self._silent = self._silent, 0
-            reading = Reading(builder.trace(), format=NAME, model=thread.model, left_out=+builder.left_out)
-            if agent:
-                reading = replace(reading, trace=delegated(reading.trace), also_in=thread.also_in)
-            yield thread.opening, reading
+        for thread in self._threads.values():
+            if thread.builder.slots:
+                thread.builder.left_out[SILENT], self._silent = self._silent, 0
+                yield thread.opening, replace(thread.builder.reading(NAME), also_in=thread.also_in)
 
 
 def _hear(builder: Builder, content: Any, line: Json) -> None:
@@ -146,10 +146,18 @@ def _hear(builder: Builder, content: Any, line: Json) -> None:
         text = block.get("text") if isinstance(block, dict) and kind_of(block) == "text" else block
         if isinstance(text, str) and not marked and (typed := _COMMAND.fullmatch(text.strip())):
             builder.say("user", " ".join(filter(None, typed.groups())))
-        elif isinstance(text, str) and _TAGGED.match(text):
+        elif isinstance(text, str) and TAGGED.match(text):
             builder.say("user", outside(text))
+        elif "tool_use_result" in line and _results(content) == [block]:
+            given = answered(fields(block))
+            slot, name = builder.claim(given.id, given.name)
+            builder.fill(slot, replace(result_of(name, given, builder.left_out), native=line["tool_use_result"]))
         else:
             read_messages(builder, [{"role": "user", "content": [block], "is_meta": marked}])
+
+
+def _results(content: Any) -> list[Json]:
+    return [block for block in listed(content) if isinstance(block, dict) and kind_of(block) == "tool_result"]
 
 
 def _hear_rejection(builder: Builder, content: Any, line: Json) -> None:
@@ -158,7 +166,7 @@ def _hear_rejection(builder: Builder, content: Any, line: Json) -> None:
     They stand in the call's error, which any tool can word alike. So the line itself must record the rejection, and
     hold no other result.
     """
-    results = [block for block in listed(content) if isinstance(block, dict) and kind_of(block) == "tool_result"]
+    results = _results(content)
     if line.get("tool_use_result") != "User rejected tool use" or len(results) != 1:
         return
     if results[0].get("is_error") is True and (rejection := _REJECTION.fullmatch(as_text(results[0].get("content")))):
