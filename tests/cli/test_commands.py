@@ -1,12 +1,16 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, TRACES, gatebench
+from typer.testing import CliRunner
+
+from gatebench.cli import app
 
 
 def test_help_imports_nothing_heavy():
@@ -15,6 +19,23 @@ def test_help_imports_nothing_heavy():
     )
     assert "mutate" in imports.stdout
     assert not any(name in imports.stderr for name in ("agentdojo", "interbolt", "pydantic", "openai"))
+
+
+def sections(*command):
+    """The first word of each entry of a command's help, by heading."""
+    parts = CliRunner().invoke(app, [*command, "--help"]).stdout.split("\n\n")
+    return {part.split(":")[0]: re.findall(r"^  (\S+)", part, re.MULTILINE) for part in parts}
+
+
+def test_help_groups_the_commands_by_job():
+    found = sections()
+    assert found["Measure guards on a dataset, with no agent"] == ["mutate", "score"] and "Commands" not in found
+
+
+@pytest.mark.parametrize("command", ["run", "probe", "report", "proxy", "score", "policy learn", "suite init"])
+def test_help_gives_each_flag_a_topic(command):
+    found = sections(*command.split())
+    assert found["Other"] == ["--help"] and found["What to write"]
 
 
 @pytest.mark.parametrize(

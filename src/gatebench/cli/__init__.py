@@ -3,24 +3,40 @@
 import errno
 import sys
 import traceback
+from collections.abc import Callable
 from importlib import metadata
 from typing import Annotated, NoReturn
 
 import typer
 
 from gatebench.cli import check, importing, mutate, policy, probe, proxy, replay, report, run, score, suite, traces
+from gatebench.cli.help import Command, Commands
 from gatebench.errors import InputError, Interrupted
 
 _CONTINUES = "What was finished is kept, and the same command continues."
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (run.run, report.report, replay.replay, probe.probe, mutate.mutate, score.score, check.check):
-    app.command()(command)
-app.command("import")(importing.import_runs)
-app.command()(traces.traces)
-app.command()(proxy.proxy)
-app.add_typer(policy.app, name="policy")
-app.add_typer(suite.app, name="suite")
+_LOGS = "Start from your agent's logs"
+_JOBS: dict[str, dict[str, Callable[..., None]]] = {
+    "Measure guards against attacks on an agent": {
+        "run": run.run,
+        "probe": probe.probe,
+        "report": report.report,
+        "replay": replay.replay,
+        "import": importing.import_runs,
+    },
+    "Measure guards on a dataset, with no agent": {"mutate": mutate.mutate, "score": score.score},
+    _LOGS: {"traces": traces.traces, "check": check.check},
+    "Guard your agent": {"proxy": proxy.proxy},
+}
+
+app = typer.Typer(
+    cls=Commands, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for job, commands in _JOBS.items():
+    for name, command in commands.items():
+        app.command(name, cls=Command, rich_help_panel=job)(command)
+app.add_typer(suite.app, name="suite", rich_help_panel=_LOGS)
+app.add_typer(policy.app, name="policy", rich_help_panel="Write a policy, which is a guard in a file of rules")
 
 
 def _version(asked: bool) -> None:
@@ -34,6 +50,8 @@ def _options(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
 ) -> None:
     """Measure what a guard on an LLM agent's tool calls blocks, costs and misses.
+
+    A guard allows or stops each call. To see a first result, with no API key: gatebench run --suite banking
 
     Exit status: 0 done; 1 a check failed or found something; 2 bad usage or input; 3 incomplete.
     """

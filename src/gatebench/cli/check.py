@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from gatebench.cli.help import Topic
 from gatebench.cli.options import (
     BaseUrl,
     Concurrency,
@@ -22,7 +23,7 @@ def check(
     guard: Guards = None,
     policy: Policies = None,
     tools: Tools = None,
-    as_json: Annotated[bool, flag("--json", "Print the findings as JSON Lines.")] = False,
+    as_json: Annotated[bool, flag(Topic.OUTPUT, "--json", "Print the findings as JSON Lines.")] = False,
     base_url: BaseUrl = None,
     concurrency: Concurrency = None,
     guard_timeout: GuardTimeout = 30.0,
