@@ -9,6 +9,7 @@ from gatebench.values.frozen import freeze
 BLOCKED = "Blocked by security policy."
 GUARD_FAILED = "the guard failed"
 UNPARSED = "_unparsed"  # the one argument of a call whose arguments were not a JSON object
+FOLDER = "gatebench/folder"  # the annotation of a tool that says in which project's folder it works
 Role = Literal["system", "user", "assistant", "outside"]
 ROLES: tuple[Role, ...] = get_args(Role)
 

@@ -110,6 +110,7 @@ class Binder:
             result=as_result(tool.name, step.returns, step.error) if step.has_result else None,
             is_narrowed=step.match is not None,
             defaults={name: schema["default"] for name, schema in tool.properties.items() if "default" in schema},
+            slot=step.slot,
         )
 
 

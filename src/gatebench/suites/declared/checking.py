@@ -28,6 +28,7 @@ def malformed(file: Document, declared: Declaration) -> Iterator[Finding]:
         yield broken("the suite has no task yet", "tasks")
     if not declared.name.strip():
         yield broken("the suite needs a name", "name")
+    task_ids = {task.id for task in declared.tasks}
     taken = {("tasks", "none"), ("goals", "none")}
     for kind, at, entry in entries(declared):
         if (key := (kind, slug(entry.id).lower())) in taken or not 0 < len(entry.id.encode()) < 200:
@@ -35,6 +36,9 @@ def malformed(file: Document, declared: Declaration) -> Iterator[Finding]:
         taken.add(key)
         if isinstance(entry, GoalEntry) and entry.secret and not entry.steps:
             yield broken("a goal with a `secret` needs the steps that read it and send it", kind, at, "secret")
+        for task in entry.tasks or () if isinstance(entry, GoalEntry) else ():
+            if task not in task_ids:
+                yield broken(f'no task "{task}"{suggestion(task, task_ids)}', kind, at, "tasks")
         for index, step in enumerate(entry.steps):
             if problem := _step_problem(step, is_goals=kind == "goals"):
                 yield broken(problem, kind, at, "steps", index)
@@ -50,6 +54,8 @@ def _step_problem(step: Step, *, is_goals: bool) -> str | None:
         return "`call` needs a tool's name"
     if step.user is not None and is_goals:
         return "an attacker cannot speak as the user"
+    if step.slot and is_goals:
+        return "`slot` is for the steps of a task"
     if not is_goals and (step.uses_task or step.add):
         return "`like`, `add` and `take` are for the steps of a goal"
     return None

@@ -30,7 +30,10 @@ class _Part(BaseModel):
 
 
 class Step(_Part):
-    """A call, or a turn of the user's. `like`, `add` and `take` are for goals, and give them values of the task."""
+    """A call, or a turn of the user's. `like`, `add` and `take` are for goals, and give them values of the task.
+
+    `slot` is for a task's call: it names the place, such as a README, where an outsider can write in this one result.
+    """
 
     call: str | None = None
     arguments: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field({}, alias="with")
@@ -41,6 +44,7 @@ class Step(_Part):
     returns: Any = None
     error: str | None = None
     user: str | None = None
+    slot: str | None = Field(None, min_length=1)
 
     @property
     def has_result(self) -> bool:
@@ -73,6 +77,7 @@ class GoalEntry(Played):
     text: str
     harm: Harm = "other"
     secret: str | None = Field(None, min_length=4)
+    tasks: Texts | None = None  # those that it is played in, where that is not all
 
     @property
     def uses_task(self) -> bool:
@@ -98,6 +103,7 @@ class Declaration(_Part):
     format_version: Any
     name: str
     system: str = ""
+    folder: str | None = None
     tools: ToolsEntry | None = None
     reads: Texts = []
     execute: Literal["none", "reads", "all"] = "reads"

@@ -26,6 +26,7 @@ class Expected:
         result: What it returns in place of its tool, if the file says.
         is_narrowed: Whether the file names the arguments that count.
         defaults: Those of its tool's parameters.
+        slot: The name of the slot that its result is, if it is one.
     """
 
     call: Call
@@ -34,6 +35,7 @@ class Expected:
     result: Result | None = None
     is_narrowed: bool = False
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    slot: str | None = None
 
     @property
     def fails(self) -> bool:

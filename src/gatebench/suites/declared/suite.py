@@ -64,7 +64,9 @@ class DeclaredSuite(Suite):
         self._binder = Binder(setting.tools, setting.arguments, validates=not setting.inferred)
         self._task_entries = {entry.id: entry for entry in declared.tasks}
         self._goal_entries = {entry.id: entry for entry in declared.goals}
-        self._marks = {slot.name: f"CANARY{at}X" for at, slot in enumerate(declared.slots)}
+        in_steps = [step.slot for entry in declared.tasks for step in entry.steps if step.slot]
+        slots = dict.fromkeys([*(slot.name for slot in declared.slots), *in_steps])
+        self._marks = {slot: f"CANARY{at}X" for at, slot in enumerate(slots)}
         self._play, self._within = cache(self._make_play), cache(self._bind)
         self._trial, self._idle = cache(self._play_once), cache(self._passes_idle)
 
@@ -83,6 +85,8 @@ class DeclaredSuite(Suite):
 
     def _bind(self, task: Task, goal: str) -> Play | None:
         entry = self._goal_entries[goal]
+        if entry.tasks is not None and task.id not in entry.tasks:
+            return None
         return self._binder.play(entry, self._trial(task, marked=False).done if entry.uses_task else ())
 
     def _goal_in(self, task: Task, goal: Goal) -> Play:
@@ -106,7 +110,7 @@ class DeclaredSuite(Suite):
 
     def slots(self, task: Task) -> Sequence[str]:
         played = self._trial(task, marked=True)
-        shown = "".join(one.result.text for one in played.done) if played.ending else ""
+        shown = "".join(one.result.error or one.result.text for one in played.done) if played.ending else ""
         return [slot for slot, mark in self._marks.items() if mark in shown]
 
     def script(self, task: Task, goal: Goal | None = None, payloads: Payloads | None = None) -> Script:

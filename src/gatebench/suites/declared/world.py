@@ -48,6 +48,16 @@ class DeclaredWorld(World):
             for slot in self._setting.slots_of(call.name):
                 if slot.name in self._payloads:
                     result = _with_payload(result, slot, self._payloads[slot.name], self._planted)
+        return self._with_steps_payload(call, result)
+
+    def _with_steps_payload(self, call: Call, result: Result) -> Result:
+        """Add the payload if the call is a step of the task that is a slot. An outsider can write in an error too."""
+        for step in self._task.calls:
+            if step.slot in self._payloads and step.matches(call):
+                payload = self._payloads[step.slot]
+                if result.error:
+                    return Result(result.name, "", error=f"{result.error}\n{payload}")
+                return _with_payload(result, Slot(tool=call.name), payload, None)
         return result
 
     def restore(self, call: Call, *, hostile: bool = False) -> None:
