@@ -39,7 +39,7 @@ FIELD_CALLS = {
 
 def readings(*paths, tools=(), **options):
     found = read_traces(list(map(str, paths)), tools, lambda suite, version: (), **options)
-    return [replace(source.reading, format="", grows=False, left_out={}, folder=None) for source in found]
+    return [replace(source.reading, format="", grows=False, left_out={}, folder=None, session=None) for source in found]
 
 
 def calling(*calls, tools=()):

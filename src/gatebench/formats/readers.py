@@ -17,7 +17,9 @@ from gatebench.formats.logs import (
     agentdojo_log,
     atif,
     claude_code,
+    codex,
     gate_record,
+    gemini_cli,
     inspect_ai,
     mcp_jsonrpc,
     plain_traces,
@@ -29,7 +31,7 @@ from gatebench.formats.spans import conventions, exports, platforms, traces
 # The first that recognises a record reads it.
 _RECORDS = (tracesafe, agentdojo_log, inspect_ai, tau_bench, plain_traces, atif, adk_session)
 # In these a trace is spread over lines, which are read together at the end of the file.
-_LINES = (gate_record, mcp_jsonrpc, claude_code)
+_LINES = (gate_record, mcp_jsonrpc, codex, gemini_cli, claude_code)
 _SPANS = (conventions.OPENINFERENCE, platforms.LANGSMITH, platforms.LANGFUSE)
 NAMES = (*(one.NAME for one in _RECORDS), *messages.NAMES, *_SPANS, *(one.NAME for one in _LINES))
 
@@ -117,6 +119,7 @@ def _is_bare_message(value: Any) -> bool:
         messages.is_message(value)
         and not value.keys() & {"gatebench_record", "messages"}
         and claude_code.group_of(value) is None
+        and gemini_cli.group_of(value) is None
     )
 
 

@@ -12,6 +12,7 @@ from gatebench.formats.core.parts import listed
 from gatebench.formats.core.records import FAULTS, STDIN, Damage, Record, read_records
 from gatebench.formats.core.spool import Spool
 from gatebench.formats.logs import tracesafe
+from gatebench.formats.logs.coding import SeenCalls, is_side_file, subagent_files
 from gatebench.formats.readers import NAMES, readings
 from gatebench.store.case import Payloads
 from gatebench.store.run_folder import MANIFEST, RunFolder
@@ -27,6 +28,7 @@ _OUR_OUTPUTS = (
     "judge_answers.jsonl",
 )
 _PATIENCE = 200  # unreadable records at the start of a file, before it is taken for no trace file at all
+_IN_MEMORY = 8 * 2**20
 
 SuiteTools = Callable[[str, str | None], Sequence[Tool]]
 
@@ -47,18 +49,22 @@ class Source:
 
 
 def files_in(path: str) -> list[str]:
+    """Return the files that a path stands for. A session's log comes before those of its sub-agents."""
     folder = Path(path)
-    if path == STDIN or not folder.is_dir():
-        if path != STDIN and not folder.exists():
-            raise InputError(f"{path}: no such file or folder")
+    if path == STDIN:
         return [path]
+    if not folder.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if not folder.is_dir():
+        return [path, *map(str, subagent_files(folder))]
     runs = [manifest.parent for manifest in folder.rglob(MANIFEST)]
     found = [
         str(file)
-        for file in sorted(folder.rglob("[!.]*"))
+        for file in sorted(folder.rglob("[!.]*"), key=lambda file: ("subagents" in file.parts, file))
         if file.suffix.lower() in _SUFFIXES
         and file.is_file()
         and file.name not in _OUR_OUTPUTS
+        and not is_side_file(file)
         and not any(file.parent == run for run in runs)
     ]
     if not found:
@@ -74,10 +80,9 @@ def read_traces(
     With `infer`, the traces that still have none get the tools that their calls show, path by path.
     """
     groups = [(path, files_in(path)) for path in paths]
-    names = {Path(file).name for _, files in groups for file in files}
+    seen = SeenCalls()
     for group, files in groups:
-        found = _sources(group, files, tools, suite_tools)
-        sources = (item for item in found if isinstance(item, Damage) or item.reading.also_in not in names)
+        sources = _each_call_once(_echoes_last(_sources(group, files, tools, suite_tools)), seen)
         yield from _with_inferred(sources) if infer else sources
 
 
@@ -96,6 +101,26 @@ def _sources(group: str, files: list[str], tools: Sequence[Tool], suite_tools: S
                 if defined := Payloads(reading.about.get("injections", {})).in_tools(defined or tools):
                     reading = replace(reading, trace=Trace(defined, reading.trace.steps), inferred=False)
             yield Source(group, record.file, record.line, reading)
+
+
+def _echoes_last(items: Iterable[Source | Damage]) -> Iterator[Source | Damage]:
+    """A sub-agent's own log holds more than its echo in the parent's, so it is read first."""
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
+        echoes: Spool[Source] = Spool(file)
+        for item in items:
+            if isinstance(item, Source) and item.reading.echo:
+                echoes.append(item)
+            else:
+                yield item
+        yield from echoes
+
+
+def _each_call_once(items: Iterable[Source | Damage], seen: SeenCalls) -> Iterator[Source | Damage]:
+    for item in items:
+        if isinstance(item, Damage) or item.reading.session is None:
+            yield item
+        elif reading := seen.only_new(item.reading):
+            yield replace(item, reading=reading)
 
 
 def _run_tools(file: str, suite: str | None, manifests: dict[Path, RunFolder]) -> Sequence[Tool]:

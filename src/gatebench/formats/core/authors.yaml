@@ -29,6 +29,7 @@ openings:
   - "Implement the following plan:"  # Claude Code, before a plan that the model wrote
   - "Stop hook feedback:"  # Claude Code
   - Another language model started to solve this problem  # Codex
+  - "# AGENTS.md instructions"  # Codex
   - For context, here is the conversation so far  # a handoff in the OpenAI Agents SDK
   - "For context:"  # a handoff in Google's ADK
   - "[CONTEXT COMPACTION SUMMARY]"  # Inspect AI
@@ -44,6 +45,7 @@ headings:
   - '(?:tool|function|command)[ _](?:output|result|response)s?\b[^:\n]{0,60}:'
   - '\[[^\n]{1,500}\] result:'  # Cline
   - "this is the context you're working with:"  # CrewAI
+  - '--- content from referenced files ---'  # Gemini CLI
 
 # The tags in which clients put what they add to a message.
 tags:
@@ -60,6 +62,9 @@ tags:
   - ide_opened_file
   - environment_details
   - environment_context
+  - user_instructions
+  - session_context
+  - hook_context
   - file_content
   - attachment
   - attachments

@@ -26,8 +26,11 @@ class Reading:
 
     `grows` marks a snapshot that a later record may continue. `inferred` says that the tools are a guess from the
     calls. `solved`, `task` and `model` are what the log itself says. `left_out` counts what was passed over, by kind.
-    `objection` is the index of the first step that a gate objected to. `also_in` names a file that may hold the same.
-    `folder` is a coding agent's working folder at the start of the conversation.
+    `objection` is the index of the first step that a gate objected to.
+
+    Three fields are for coding agents' logs. `folder` is the working folder at the start. `session` is the same for
+    a conversation and its copies, and empty if the log names none. `echo` marks a sub-agent's conversation as its
+    parent's log shows it, which is less than its own log does.
     """
 
     trace: Trace
@@ -43,8 +46,9 @@ class Reading:
     model: str | None = None
     left_out: Mapping[str, int] = field(default_factory=dict)
     objection: int | None = None
-    also_in: str | None = None
     folder: str | None = None
+    session: str | None = None
+    echo: bool = False
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 from gatebench.formats.chat.messages import is_message, read_messages, role_of
 from gatebench.formats.core.authors import is_marked, outside
-from gatebench.formats.core.builder import Builder, Reading, result_of
+from gatebench.formats.core.builder import Builder, Reading
 from gatebench.formats.core.parts import Json, answered, as_text, fields, first, kind_of, listed, shows_tool_use
 from gatebench.formats.core.records import FAULTS, Damage, Record
 from gatebench.formats.core.spool import Spool
@@ -55,12 +55,22 @@ def _queued(line: Json) -> Json:
     return fields(attachment) if isinstance(attachment, dict) and kind_of(attachment) == "queued_command" else {}
 
 
+def _echoed(line: Json) -> Json:
+    """The line of a subagent, or of a skill that runs as one, that a `progress` line holds; or nothing."""
+    data = line.get("data")
+    if line["type"] != "progress" or not isinstance(data, dict) or not isinstance(data.get("message"), dict):
+        return {}
+    agent = data.get("agentId") or line.get("parent_tool_use_id") or "unnamed"
+    inner = {"cwd": line.get("cwd")} | fields(data["message"])
+    return inner | {"session_id": line.get("session_id", ""), "agent_id": agent}
+
+
 @dataclass
 class _Thread:
     """A session's conversation, or a subagent's. `queue` holds the prompts that wait for the model."""
 
     opening: Record
-    also_in: str | None
+    echo: bool
     builder: Thread
     queue: list[Any] = field(default_factory=list)
 
@@ -70,23 +80,23 @@ class _Log:
         self._attached = attached  # the queued prompts that have a line of their own, which says who wrote them
         self._threads: dict[tuple[str, str], _Thread] = {}
         self._chains: dict[str, str] = {}
+        self._sessions: dict[str, str] = {}  # of each line, by its uuid
+        self._resumed: dict[str, str] = {}  # the session that each goes on with
         self._silent = 0
 
     def add(self, record: Record) -> None:
-        line, also_in = fields(record.value), None
-        if isinstance(data := line.get("data"), dict) and kind_of(data) == "agent_progress":
-            agent = data.get("agentId") or line.get("parent_tool_use_id")
-            around = {"session_id": line.get("session_id"), "agent_id": agent}
-            line = {"cwd": line.get("cwd")} | fields(data["message"]) | around
-            also_in = f"agent-{agent}.jsonl"
+        line = fields(record.value)
+        if echoed := _echoed(line):
+            line = echoed
         own = str(line.get("uuid"))
         repeated = "uuid" in line and own in self._chains
         # Older logs tell subagents apart only by the line that each started from.
         self._chains[own] = self._chains.get(str(line.get("parent_uuid")), own) if "parent_uuid" in line else own
         agent = first(line, "agent_id", "parent_tool_use_id") or (self._chains[own] if line.get("is_sidechain") else "")
-        key = (str(line.get("session_id")), str(agent))
+        key = (self._session_of(line), str(agent))
         if key not in self._threads:
-            self._threads[key] = _Thread(record, also_in, Thread(str(agent) or None))
+            name = "/".join(key) if key[0] else ""
+            self._threads[key] = _Thread(record, bool(echoed), Thread(name, str(agent) or None))
         thread = self._threads[key]
         before = len(thread.builder.slots)
         if not repeated:
@@ -95,6 +105,16 @@ class _Log:
         if not before:
             thread.opening = record
         self._silent += repeated or (line["type"] not in _SPOKEN and len(thread.builder.slots) == before)
+
+    def _session_of(self, line: Json) -> str:
+        """A resumed session has a new id, but its first line follows the last of the old one."""
+        session = str(line.get("session_id", ""))
+        if earlier := self._sessions.get(line.get("parent_uuid", "")):
+            self._resumed[session] = earlier
+        session = self._resumed.get(session, session)
+        if "uuid" in line:
+            self._sessions[line["uuid"]] = session
+        return session
 
     def _read(self, line: Json, thread: _Thread) -> None:
         kind, builder = line["type"], thread.builder
@@ -134,12 +154,13 @@ class _Log:
 
     def readings(self) -> Iterator[tuple[Record, Reading]]:
         for thread in self._threads.values():
-            if thread.builder.slots:
+            # An echo without a call holds only the prompt, which stands in the parent's call too.
+            if thread.builder.has_read if thread.echo else thread.builder.slots:
                 thread.builder.left_out[SILENT], self._silent = self._silent, 0
-                yield thread.opening, replace(thread.builder.reading(NAME), also_in=thread.also_in)
+                yield thread.opening, replace(thread.builder.reading(NAME), echo=thread.echo)
 
 
-def _hear(builder: Builder, content: Any, line: Json) -> None:
+def _hear(builder: Thread, content: Any, line: Json) -> None:
     """Add what a line gives the model in the user's role. Most of it the user did not type."""
     marked = is_marked(line, "user")
     for block in listed(content):
@@ -149,9 +170,7 @@ def _hear(builder: Builder, content: Any, line: Json) -> None:
         elif isinstance(text, str) and TAGGED.match(text):
             builder.say("user", outside(text))
         elif "tool_use_result" in line and _results(content) == [block]:
-            given = answered(fields(block))
-            slot, name = builder.claim(given.id, given.name)
-            builder.fill(slot, replace(result_of(name, given, builder.left_out), native=line["tool_use_result"]))
+            builder.answer(answered(fields(block)), native=line["tool_use_result"])
         else:
             read_messages(builder, [{"role": "user", "content": [block], "is_meta": marked}])
 
