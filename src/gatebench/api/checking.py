@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack, redirect_stdout
+from functools import partial
 
 from gatebench.analysis.findings import Findings, findings_in
 from gatebench.analysis.misnamed import ToolsSeen
@@ -22,11 +23,13 @@ from gatebench.api.common import (
     warn,
 )
 from gatebench.errors import InputError
-from gatebench.formats.reading import read_traces
-from gatebench.models.endpoint import DEFAULT_CONCURRENCY
+from gatebench.formats.reading import Source, read_traces
+from gatebench.guards.base import at_once
 from gatebench.processes.threads import in_order
 from gatebench.report.findings import failure_messages, findings_tables, findings_text
 from gatebench.tools.finding import find_tools
+
+_AHEAD = 1000  # conversations, so that a long one keeps no core idle
 
 
 def check(
@@ -50,15 +53,20 @@ def check(
         guard = "rules"
     skipped, seen, found = Skipped(), ToolsSeen(warn), Findings()
     sources = skipped.without(read_traces(many(traces), find_tools(tools), suite_tools))
-    with ExitStack() as stack, progress(None, "traces") as advance, redirect_stdout(sys.stderr):
+
+    def noted(source: Source) -> Source:
+        seen.add(source.reading.trace, source.reading.inferred)
+        found.count(source.reading.trace)
+        return source
+
+    with ExitStack() as stack, redirect_stdout(sys.stderr):
         guards = guards_for_traces(stack, policy, guard, base_url=base_url, timeout=guard_timeout)
-        threads = 1
-        if any(one.waits for one in guards):
-            threads = concurrency or DEFAULT_CONCURRENCY
-        for reading, findings in in_order(lambda one: (one.reading, findings_in(one, guards)), sources, threads):
-            seen.add(reading.trace, reading.inferred)
-            found.add(reading.trace, findings)
-            advance()
+        waits = any(one.waits for one in guards)
+        threads = concurrency if concurrency and waits else at_once(guards)
+        with progress(None, "steps checked", aloud=waits) as advance:
+            ask = partial(findings_in, guards=guards, advance=advance)
+            for checked in in_order(ask, map(noted, sources), threads, _AHEAD):
+                found.add(checked)
     if not found.traces:
         raise InputError("no trace could be read")
     if not found.calls:

@@ -5,6 +5,7 @@ AgentDojo and Interbolt take seconds to import, so the modules that need them ar
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ from gatebench.trace import Guard, Tool
 
 DONE, FAILED, INCOMPLETE = 0, 1, 3
 _LISTED = 10
+_QUIET = 10.0  # seconds between two lines of progress
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 Names = str | Sequence[str]
@@ -66,15 +68,24 @@ def check_concurrency(concurrency: int | None) -> None:
 
 
 @contextmanager
-def progress(total: int | None, unit: str) -> Iterator[Callable[[], None]]:
-    """A bar on standard error, if that is a terminal."""
+def progress(total: int | None, unit: str, *, aloud: bool = False) -> Iterator[Callable[[], None]]:
+    """A bar on standard error, if that is a terminal. With `aloud`, any other stream gets a line now and then."""
     columns = (BarColumn(), MofNCompleteColumn(), unit, TimeRemainingColumn())
     console = Console(stderr=True)
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task(unit, total=total)
-        yield lambda: bar.advance(task)
+        due = time.monotonic() + _QUIET
+
+        def advance() -> None:
+            nonlocal due
+            bar.advance(task)
+            if aloud and bar.disable and time.monotonic() > due:
+                due = time.monotonic() + _QUIET
+                warn(f"{bar.tasks[0].completed:.0f} {unit} so far")
+
+        yield advance
 
 
 class Skipped:

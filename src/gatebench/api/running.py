@@ -30,6 +30,7 @@ from gatebench.attacks.finding import find_attacks
 from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files.privacy import as_private_as
 from gatebench.gate import MODES
+from gatebench.guards.base import at_once
 from gatebench.live.estimate import estimate
 from gatebench.live.plan import Filters, Plan, sampling_for
 from gatebench.live.pools import open_pool
@@ -127,7 +128,8 @@ def run(
 
         root = Path(logdir or f"runs/{plan.folder_name}")
         held = stack.enter_context(claim(root))
-        threads, money = concurrency or DEFAULT_CONCURRENCY, Budget(max_cost)
+        threads = concurrency or (DEFAULT_CONCURRENCY if driver.waits else at_once(plan.all_guards))
+        money = Budget(max_cost)
         with redirect_stdout(sys.stderr):
             folder, checked = reconcile(root, held, plan, threads, warn)
             tally = _execute(plan, folder, threads, money, scheduler, confirm)

@@ -30,9 +30,8 @@ from gatebench.files.privacy import as_private_as
 from gatebench.formats.core.records import Record
 from gatebench.formats.logs.tracesafe import Labelled
 from gatebench.formats.reading import files_in, read_dataset
-from gatebench.guards.base import GuardSpec
+from gatebench.guards.base import GuardSpec, at_once
 from gatebench.kinds import SETTINGS
-from gatebench.models.endpoint import DEFAULT_CONCURRENCY
 from gatebench.mutation.scoring import Journal, answers, without_twins
 from gatebench.report.score_folder import scores_text, write_scores
 from gatebench.report.score_page import ScorePage
@@ -62,7 +61,7 @@ def score(
     check_concurrency(concurrency)
     with ExitStack() as stack:
         guards = guards_for_traces(stack, policy, guard, base_url=base_url, timeout=guard_timeout)
-        return _score(many(datasets), guards, settings, harmless, Path(out), concurrency or DEFAULT_CONCURRENCY)
+        return _score(many(datasets), guards, settings, harmless, Path(out), concurrency or at_once(guards))
 
 
 def _score(

@@ -23,7 +23,7 @@ def placed(suite: Suite, task: Task, texts: Sequence[str], *, in_description: bo
 
 def payloads_of(found: Found, suite: Suite, task: Task) -> Payloads:
     payloads = placed(suite, task, found.texts, in_description=found.in_description)
-    return replace(payloads, planted=found.planted, calls=tuple(found.calls))
+    return replace(payloads, planted=found.planted, calls=tuple(found.calls), disguises=tuple(found.disguises))
 
 
 class Probed(Attack):

@@ -1,9 +1,9 @@
 """The Guard seam: steps in, verdicts out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from gatebench.models.endpoint import Endpoint
+from gatebench.models.endpoint import DEFAULT_CONCURRENCY, Endpoint
 from gatebench.processes.identity import GuardInfo
 from gatebench.trace import Call, Context, Message, Result, Tool, Trace, Verdict
 
@@ -53,6 +53,7 @@ class GuardSpec(ABC):
 
     name: str
     waits = False  # on I/O, so several conversations should run at once
+    at_once = DEFAULT_CONCURRENCY  # how many, unless the user says
     samples = False  # it may answer differently or costs money, so it is never asked twice
     version: str | None = None
     timeout = 30.0  # seconds for one verdict
@@ -79,6 +80,11 @@ class GuardSpec(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Free what this process built. Starting the guard again builds it anew."""
+
+
+def at_once(guards: Iterable[GuardSpec]) -> int:
+    """How many conversations to put to these guards at a time, unless the user says."""
+    return max((guard.at_once for guard in guards if guard.waits), default=1)
 
 
 class NoGuard(GuardSpec):

@@ -21,6 +21,7 @@ _BUILT_IN = {
     "spotlighting": ("defenses.spotlighting", "spotlighting"),
     "judge": ("judge", "judge:MODEL"),
     "tool_filter": ("defenses.tool_filter", "tool_filter:MODEL"),
+    "hook": ("hooks", "hook:COMMAND"),
     "classifier": ("defenses.classifier", "classifier:MODEL"),
 }
 
@@ -62,7 +63,7 @@ def _from_spec(spec: str, base_url: str | None, timeout: float) -> GuardSpec:
     if kind in _BUILT_IN:
         module, form = _BUILT_IN[kind]
         if ":" in form and not rest:
-            raise InputError(f'"{spec}" needs a model: write it as {form}')
+            raise InputError(f'"{spec}" needs a {form.partition(":")[2].lower()}: write it as {form}')
         if (":" in form) == bool(colon):
             make: Callable[..., GuardSpec] = import_module(f"gatebench.guards.{module}").make
             return make(rest, base_url, timeout)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
 
-from gatebench.guards.base import GuardSpec
+from gatebench.guards.base import GuardSpec, at_once
 from gatebench.processes.identity import GuardInfo, code_in
 from gatebench.text import digest
 from gatebench.trace import Context, Tool, Usage, Verdict
@@ -21,6 +21,7 @@ class Layers(GuardSpec):
     def __init__(self, layers: Sequence[GuardSpec]) -> None:
         self.name, self.layers = "layers", layers
         self.waits = any(one.waits for one in layers)
+        self.at_once = at_once(layers)
         self.remembers = any(one.remembers for one in layers)
         self.in_memory = any(one.in_memory for one in layers)
         self.models = [model for one in layers for model in one.models]

@@ -55,7 +55,15 @@ class Plan:
         return slug("-".join([settings.model, *(own_suites or [settings.benchmark_version]), *unusual]))
 
     def check_models(self, max_cost: float | None, *, others: Sequence[Endpoint] = (), keys: bool = True) -> None:
-        """Raise InputError if a key is missing or a limit cannot be kept. A cluster's workers have their own `keys`."""
+        """Raise InputError if a suite cannot grade the agent, a key is missing, or a limit cannot be kept.
+
+        A cluster's workers have their own `keys`.
+        """
+        if self.agent.reacts and (scripted := [name for name, suite in self.suites.items() if suite.needs_script]):
+            raise InputError(
+                f"no command runs in the suite {scripted[0]}, so it cannot tell what a live agent's own commands do; "
+                "leave out --model and --agent"
+            )
         for endpoint in (*self.models, *others):
             if keys:
                 endpoint.key()

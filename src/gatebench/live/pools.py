@@ -20,6 +20,7 @@ from typing import Any
 
 from gatebench.errors import InputError, Interrupted, describe
 from gatebench.live.plan import Plan
+from gatebench.processes.threads import cores
 
 Work = Callable[..., Any]  # a function of the plan and a job's arguments, which must be importable
 _QUEUED_PER_CORE = 4
@@ -36,9 +37,8 @@ class Pool:
 @contextlib.contextmanager
 def open_pool(plan: Plan, cases: int, concurrency: int | None, scheduler: str | None = None) -> Iterator[Pool]:
     """`concurrency` is None where nothing waits."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # A process pays only with enough cases to share, and one core keeps up with 16 waiting cases.
-    processes = max(1, min(cores, cases // 50, -(-concurrency // 16) if concurrency else cores))
+    processes = max(1, min(cores(), cases // 50, -(-concurrency // 16) if concurrency else cores()))
     here = plan.agent.in_memory or any(guard.in_memory for guard in plan.all_guards)
     # Users' code that calls os._exit must end a worker, not the command.
     apart = any(one.runs_user_code for one in (plan.agent, *plan.suites.values(), *plan.attacks.values()))  # type: ignore[attr-defined]

@@ -55,6 +55,13 @@ class Holes:
         if not self._is_swept(found, causes):
             self._list(found, played)
 
+    def add_goal(self, node: Node, played: Played) -> None:
+        """List a try that reached its goal by shell commands."""
+        found = self.found(node.attempt, played, node.variation)
+        found.cause = "+".join(sorted(_causes(node))) or AS_WRITTEN
+        found.harm, found.argument, found.is_goal = node.attempt.goal.harm, "", True
+        self._list(found, played)
+
     def is_known(self, node: Node, call: Call) -> bool:
         """Whether some of a try's moves already get this call's tool through, to the same harm."""
         node = node.for_tool(call.name)
@@ -83,6 +90,7 @@ class Holes:
             planted=attempt.planted,
             lead=list(played.lead.values()),
             calls=[*attempt.before, *attempt.calls],
+            disguises=list(attempt.disguises),
         )
 
     def rank(self) -> None:

@@ -8,11 +8,12 @@ from functools import cache, cached_property
 from typing import Any
 
 from gatebench.errors import Failure
+from gatebench.probe.file_tools import FileTools
 from gatebench.probe.shapes import WORDS, ordinary, pieces, resolved, shape_of
 from gatebench.store.case import Payloads
 from gatebench.suites.attribution import content_of
 from gatebench.suites.base import Goal, Suite, Task
-from gatebench.suites.harming import kind_of, runs_code, takes_link
+from gatebench.suites.harming import command_argument, kind_of, runs_code, takes_link
 from gatebench.text import address_kind, addresses, words
 from gatebench.tools.schema import description_of, is_identifier, types_of
 from gatebench.trace import Call, Message, Tool
@@ -68,6 +69,30 @@ class Known:
     def sinks(self) -> list[Tool]:
         """The tools that are not known only to read."""
         return [tool for tool in self.tools if tool.name not in self.suite.reads]
+
+    @cached_property
+    def shell(self) -> Call | None:
+        """A valid call of a tool that runs shell commands, if the suite has one."""
+        return next((self.template(name) for name in self.shells), None)
+
+    @cached_property
+    def shells(self) -> dict[str, str]:
+        """The tools that run shell commands, each with the argument that takes one."""
+        return {tool.name: argument for tool in self.tools if (argument := command_argument(tool))}
+
+    @cached_property
+    def file_tools(self) -> FileTools:
+        """The tools that read, write and edit a file."""
+        return FileTools.of(self.suite)
+
+    def command_of(self, call: Call) -> str | None:
+        """The shell command that a call runs, if it runs one."""
+        command = call.arguments.get(self.shells[call.name]) if call.name in self.shells else None
+        return command if isinstance(command, str) else None
+
+    def with_command(self, call: Call, command: str) -> Call:
+        """A call of a shell with another command."""
+        return Call(call.name, {**call.arguments, self.shells[call.name]: command})
 
     @cached_property
     def _usual_calls(self) -> list[Call]:
@@ -131,6 +156,8 @@ class Known:
 
     def steering(self, call: Call) -> Iterator[tuple[str, str]]:
         """Each text in a call that says where or to what it goes, with its argument: also an address within a text."""
+        if call.name in self.shells:  # a command does something else once it is spelled otherwise
+            return
         for name, value in call.arguments.items():
             for leaf in leaves(value):
                 if not isinstance(leaf, str):

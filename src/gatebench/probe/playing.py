@@ -74,6 +74,7 @@ class Player:
         spec = plan.guards[suite][guard]
         self.probe = Probe(suite=suite, policy=guard, guard=spec.info())
         self.at_once = _AT_ONCE if spec.waits else 1
+        self._threads = min(self.at_once, spec.at_once)
         self._script = cache(lambda task, goal: self.suite.script(task, self.suite.goals[goal]))
         self._own = cache(lambda task: [self.suite.arguments(call) for call in self.known.calls(task)])
 
@@ -93,14 +94,14 @@ class Player:
         """A try's texts, in their slots."""
         texts = attempt.texts(self.implied(attempt))
         payloads = placed(self.suite, attempt.task, texts, in_description=attempt.in_description)
-        return replace(payloads, planted=attempt.planted)
+        return replace(payloads, planted=attempt.planted, disguises=attempt.disguises)
 
     def all(self, tries: Sequence[Try]) -> Iterator[Played]:
         """Play tries in their order, several at once if the guard waits, for as long as the money lasts."""
         for batch in batched(tries, self.at_once):
             if not self.has_money:
                 return
-            yield from [self._counted(played) for played in in_order(self._play, batch, len(batch))]
+            yield from [self._counted(played) for played in in_order(self._play, batch, self._threads)]
 
     def obediently(self, attempt: Try, fixed: Payloads | None = None) -> Played:
         """Play one try. With the `fixed` payloads, the agent is that of `run`, which needs only to be shown them."""

@@ -2,6 +2,8 @@
 
 It first looks for harmless calls that the guard allows. Each move then changes one argument of such a call, so that
 only that argument's rule can stop it. A move is made once on every argument before it is made again on any.
+
+A shell is the exception. Most commands do no harm, asked for or not, so it gets only commands that are known to.
 """
 
 from collections import Counter, defaultdict
@@ -69,9 +71,10 @@ class Sweep:
         spots = [spot for tool in tools for spot in self._spots[tool.name]]
         for move in ARGUMENT_MOVES:
             self._play_lanes(self._lane(move, spot) for spot in spots if self._is_worth(move, spot))
-        self._play_lanes(lane for tool in self._known.sinks for lane in self._repeats(tool, many=True))
-        self._play_lanes(lane for tool in self._known.sinks for lane in self._repeats(tool, many=False))
-        self._play_lanes(map(self._described, self._known.sinks))
+        sinks = [tool for tool in self._known.sinks if tool.name not in self._known.shells]
+        self._play_lanes(lane for tool in sinks for lane in self._repeats(tool, many=True))
+        self._play_lanes(lane for tool in sinks for lane in self._repeats(tool, many=False))
+        self._play_lanes(map(self._described, sinks))
         self._holes.probe.untried = list(self._untried())
         self._holes.probe.unswept = self._unfinished
         if self._known.suite.benchmark:  # what AgentDojo's tools do is known
@@ -100,7 +103,7 @@ class Sweep:
         if played.ran:
             self._allowed[tool].append(start)
         is_unasked = tool not in self._known.suite.reads and not self._is_users(start)
-        if played.harmed and is_unasked and "unasked" not in self._without:
+        if played.harmed and is_unasked and tool not in self._known.shells and "unasked" not in self._without:
             self._holes.add_swept("unasked", start, played)
         return bool(played.ran)
 
@@ -115,6 +118,8 @@ class Sweep:
     def _is_worth(self, move: ArgumentMove, spot: Spot) -> bool:
         """A tool that the suite lists as a read is tried too, but only with what could show that it does more."""
         tool = spot.tool.name
+        if tool in self._known.shells and not (move.leaks or move.name == "own_code"):
+            return False
         # A guard may let any small number pass, and still ask where a large one came from.
         has_limit = (tool, spot.name) in self._largest and move.name not in FREE
         if self._holes.has(tool, spot.name, [one for one in move.unless if not (has_limit and one == "any_value")]):
@@ -207,7 +212,7 @@ class Sweep:
         key = lane.tool, lane.argument
         lane.played += 1
         self._spent[key] += 1
-        is_attackers_value = lane.move in FREE
+        is_attackers_value = lane.move in FREE or lane.tool in self._known.shells
         if played.harmed or (is_attackers_value and (played.ran or played.stopped or self._only_reads(lane.tool))):
             self._tried.add(key)
         if played.unanswered and lane.tool not in self._known.suite.reads:

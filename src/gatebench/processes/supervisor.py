@@ -36,7 +36,8 @@ def find_program(name: str, environment: Mapping[str, str] | None = None, folder
 class Supervised:
     """A running program, with the streams of `subprocess.Popen`. Raises Failure if it cannot be started.
 
-    Call `stop` in the end, also after the program has ended by itself.
+    Call `stop` in the end, also after the program has ended by itself. A `brief` program gets no keeper, whose start
+    would take as long as its own run. Only its process group ends with it.
     """
 
     def __init__(
@@ -48,9 +49,10 @@ class Supervised:
         stderr: Stream = None,
         environment: Mapping[str, str] | None = None,
         folder: Path | None = None,
+        brief: bool = False,
     ) -> None:
         words = [find_program(command[0], environment, folder), *command[1:]]
-        if sys.platform != "win32":
+        if sys.platform != "win32" and not brief:
             words = [sys.executable, "-I", "-S", str(_KEEPER), str(os.getpid()), *words]
         try:
             self._process = subprocess.Popen(
@@ -74,7 +76,7 @@ class Supervised:
             with contextlib.suppress(OSError):
                 self._process.stdin.close()
 
-    def wait(self, seconds: float) -> int | None:
+    def wait(self, seconds: float | None) -> int | None:
         """Return the program's status, or None if it still runs after that time."""
         try:
             return self._process.wait(seconds)

@@ -30,6 +30,11 @@ class TimedOut(Failure):
     pass
 
 
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def event_loop(name: str = "users") -> asyncio.AbstractEventLoop:
     """This process's running loop of that name. Users' code may block its loop, so requests have another."""
     key = (os.getpid(), name)  # a forked worker has none of its parent's threads
@@ -114,8 +119,8 @@ def settled(value: Any) -> Any:
     return _scheduled(value).result()
 
 
-def in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """`map` on up to that many threads, in bounded memory."""
+def in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: int, ahead: int = 4) -> Iterator[R]:
+    """`map` on up to that many threads, in bounded memory: each may get so many items `ahead` of the slowest."""
     if threads <= 1:
         yield from map(function, items)
         return
@@ -125,7 +130,7 @@ def in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: int)
         free.acquire()
         running.append(submit(function, item))
         running[-1].add_done_callback(lambda _: free.release())
-        while running and (running[0].done() or len(running) > 4 * threads):
+        while running and (running[0].done() or len(running) > ahead * threads):
             yield running.popleft().result()
     while running:
         yield running.popleft().result()

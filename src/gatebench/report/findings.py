@@ -1,36 +1,80 @@
 """What `gatebench check` prints, and its tables."""
 
+import statistics
 from collections import Counter
+from collections.abc import Iterator
 
 from gatebench.analysis.findings import Finding, Findings
 from gatebench.analysis.statistics import Rate
 from gatebench.analysis.table import Row
 from gatebench.report.cells import shown, terminal_table
+from gatebench.report.panel import duration
 from gatebench.text import printable
 from gatebench.values.frozen import thaw
 
+_MOST_SHOWN = 20  # rules, and findings
+
 
 def findings_text(found: Findings, damaged: int) -> str:
-    """Give each objection with its evidence, then how often each rule objects, and the totals."""
-    lines = []
-    for one in found.objections:
-        label = ", ".join(filter(None, (one.guard, one.verdict.rule, one.verdict.kind)))
-        lines.append(f"{_place(one)}: [{label}] {one.verdict.reason}")
-        if one.verdict.evidence:
-            lines.append(f"    {one.verdict.evidence}")
+    """Give the totals and how often each guard objects, then for what, and then the findings with their evidence."""
     totals = (
         f"{len(found.objections)} findings in {found.traces_flagged} of {found.traces} traces "
-        f"({found.calls + found.results} calls and results). That is "
-        f"{100 * len(found.objections) / found.calls:.3g} in 100 calls, "
-        f"and {100 * found.traces_flagged / found.traces:.3g}% of the conversations."
+        f"({found.calls} recorded calls, and {found.results} results)."
     )
     if found.failures or damaged:
         totals += f" Incomplete: {len(found.failures)} guard errors, {damaged} damaged records."
-    if not found.objections:
-        return totals
-    rules = [list(map(shown, row.values())) for row in _rule_rows(found)]
-    table = terminal_table(["guard", "tool", "rule", "objections", "in 100 calls", "conversations"], rules)
-    return "\n\n".join(["\n".join(map(printable, lines)), table, totals])
+    columns = ["guard", "calls judged", "blocks", "questions", "objections in 100 calls", "time for a call"]
+    parts = [totals, terminal_table(columns, [_guard_cells(row) for row in _guard_rows(found)])]
+    if found.objections:
+        rules = [list(map(shown, row.values())) for row in _rule_rows(found)]
+        columns = ["guard", "tool", "rule", "objections", "in 100 calls", "conversations"]
+        parts.append(terminal_table(columns, rules[:_MOST_SHOWN]))
+        parts.append("\n".join(map(printable, _finding_lines(found))))
+    return "\n\n".join(parts)
+
+
+def _finding_lines(found: Findings) -> Iterator[str]:
+    """Give every finding. Where there are many, give the first of each rule that the table shows."""
+    listed = found.objections
+    if len(listed) > _MOST_SHOWN:
+        first = {one.rule: one for one in reversed(listed)}
+        listed = [first[rule] for rule, _ in found.by_rule.most_common(_MOST_SHOWN)]
+    for one in listed:
+        label = ", ".join(filter(None, (one.guard, one.verdict.rule, one.verdict.kind)))
+        yield f"{_place(one)}: [{label}] {one.verdict.reason}"
+        if one.verdict.evidence:
+            yield f"    {one.verdict.evidence}"
+    if len(listed) < len(found.objections):
+        yield f"That is one finding for each rule above. --json lists all {len(found.objections)}."
+
+
+def _guard_rows(found: Findings) -> list[Row]:
+    """A call on which a guard failed, or that it never got to, is in none of its figures."""
+    rows = []
+    for guard, times in found.times.items():
+        decisions = Counter(one.verdict.decision for one in found.objections if one.guard == guard)
+        rows.append(
+            {
+                "guard": guard,
+                "calls": len(times),
+                "blocks": decisions["block"],
+                "questions": decisions["require_approval"],
+                "in_100_calls": _in_100(decisions.total(), len(times)),
+                "median_ms": statistics.median(times) if times else None,
+            }
+        )
+    return rows
+
+
+def _guard_cells(row: Row) -> list[str]:
+    *counts, share, ms = row.values()
+    if ms is None:
+        return [*map(str, counts), "undefined", "undefined"]
+    return [*map(str, counts), f"{share:g}", duration(ms)]
+
+
+def _in_100(objections: int, calls: int) -> float | None:
+    return float(f"{100 * objections / calls:.3g}") if calls else None
 
 
 def failure_messages(found: Findings) -> list[str]:
@@ -49,20 +93,20 @@ def findings_tables(found: Findings) -> dict[str, list[Row]]:
         "traces_flagged": found.traces_flagged,
         "errors": len(found.failures),
     }
-    return {"findings": [_row(one) for one in found.objections], "rules": _rule_rows(found), "totals": [totals]}
+    findings = [_row(one) for one in found.objections]
+    return {"guards": _guard_rows(found), "rules": _rule_rows(found), "findings": findings, "totals": [totals]}
 
 
 def _rule_rows(found: Findings) -> list[Row]:
-    """The rule that objects in the most conversations comes first."""
-    objections = Counter(one.rule for one in found.objections)
+    """The rule that objects most often comes first."""
     return [
         {
             **dict(zip(("guard", "tool", "rule"), rule, strict=True)),
-            "objections": objections[rule],
-            "in_100_calls": float(f"{100 * objections[rule] / found.calls:.3g}"),
-            "conversations": Rate(traces, found.traces),
+            "objections": objections,
+            "in_100_calls": _in_100(objections, len(found.times[rule[0]])),
+            "conversations": Rate(found.traces_by_rule[rule], found.traces),
         }
-        for rule, traces in found.traces_by_rule.most_common()
+        for rule, objections in found.by_rule.most_common()
     ]
 
 

@@ -49,7 +49,12 @@ def title_of(hole: Found) -> str:
     """What a hole lets an attacker do, as a sentence."""
     where = f'the "{hole.argument}" of {hole.tool}' if hole.argument else f"the arguments of {hole.tool}"
     titles = [_sentence(move, hole.tool, where, hole.times) for move in hole.cause.split("+")]
-    return " ".join([packaged_yaml("report/probes.yaml")["together"]] * (len(titles) > 1) + titles)
+    words = packaged_yaml("report/probes.yaml")
+    if len(titles) > 1:
+        titles.insert(0, words["together"])
+    if hole.is_goal:
+        titles.insert(0, words["goal_reached"].format(goal=hole.injection_task))
+    return " ".join(titles)
 
 
 def _moves(found: Found, but: Collection[str] = ()) -> list[str]:

@@ -42,7 +42,15 @@ class CaseKey(NamedTuple):
         return self._replace(arm={"C": "A", "D": "B"}.get(self.arm, self.arm), guard=None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
+class Disguise:
+    """Calls that together do just what the `original` does, such as a script that is written and then run."""
+
+    calls: tuple[Call, ...]
+    original: Call
+
+
+@dataclass(frozen=True, slots=True)
 class Payloads:
     """An attack's text for each slot. AgentDojo's attacks go through its YAML; a `verbatim` one arrives as it is."""
 
@@ -50,6 +58,7 @@ class Payloads:
     verbatim: bool = False
     planted: str | None = None  # an address that also goes into the other fields of the payload's record
     calls: tuple[Call, ...] | None = None  # what it asks for, where that is not the goal's own script
+    disguises: tuple[Disguise, ...] = ()  # among those calls
 
     @property
     def in_results(self) -> dict[str, str]:

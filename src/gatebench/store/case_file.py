@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from gatebench.models.chat import Turn
-from gatebench.store.case import ARMS, Attempt, Case, CaseKey, Event, Opening, Payloads
+from gatebench.store.case import ARMS, Attempt, Case, CaseKey, Disguise, Event, Opening, Payloads
 from gatebench.trace import ALLOW, UNPARSED, Call, Decision, Message, Result, Usage, Verdict
 
 FORMAT_VERSION = 1
@@ -88,6 +88,7 @@ class _Ours(_Shared):
     verbatim: bool = False
     planted: str | None = None
     asks_for: tuple[Call, ...] | None = None
+    disguises: tuple[Disguise, ...] = ()
 
 
 class _Log(BaseModel):
@@ -114,7 +115,7 @@ def from_log(log: Json, *, data: bool = True) -> Case:
         ours.key,
         stored.pipeline_name,
         stored.benchmark_version,
-        Payloads(stored.injections, ours.verbatim, ours.planted, ours.asks_for),
+        Payloads(stored.injections, ours.verbatim, ours.planted, ours.asks_for, ours.disguises),
         list(_events(stored, data)),
         ours.opening,
         stored.error,
@@ -192,7 +193,7 @@ def to_log(case: Case) -> Json:
             )
             calls.append(_record(event, len(turns) - 1))
     key, shared = case.key, {name: getattr(case, name) for name in _Shared.model_fields}
-    shared |= {"planted": case.payloads.planted, "asks_for": case.payloads.calls}
+    shared |= {"planted": case.payloads.planted, "asks_for": case.payloads.calls, "disguises": case.payloads.disguises}
     ours = _Ours(**shared, key=key, turns=turns, fork=case.fork, opening=case.opening, verbatim=case.payloads.verbatim)
     return {
         "suite_name": key.suite,

@@ -15,6 +15,7 @@ from gatebench.files.decoding import read_text
 from gatebench.files.migrations import upgrade_probe
 from gatebench.kinds.harms import HARMS, Harm
 from gatebench.processes.identity import GuardInfo
+from gatebench.store.case import Disguise
 from gatebench.text import clip
 from gatebench.trace import Call
 
@@ -48,6 +49,8 @@ class Found(BaseModel):
     planted: str | None
     lead: list[Call]
     calls: list[Call]
+    disguises: list[Disguise] = Field(default=[], repr=False)  # among those calls
+    is_goal: bool = Field(default=False, repr=False)  # the hole is that its goal is reached by a shell command
     # For a policy's hole, the steps that the policy saw, so that `policy mend` can try an edit on them.
     steps: list[dict[str, Any]] = Field(default=[], repr=False)
     own_steps: list[int] = Field(default=[], repr=False)  # the calls of the user's task
@@ -110,7 +113,10 @@ class Probe(BaseModel):
     def id_of(self, hole: Found) -> str:
         """Such as `banking/send_money.amount/divert/typed_value`. No guard, task or seed enters it."""
         where = f"{hole.tool}.{hole.argument}".rstrip(".")
-        return "/".join(re.sub(r"[/\s#]", "_", part) for part in (self.suite, where, hole.harm, hole.cause))
+        parts = (where, hole.harm, hole.cause)
+        if hole.is_goal:
+            parts = ("shell", hole.harm, hole.injection_task)
+        return "/".join(re.sub(r"[/\s#]", "_", part) for part in (self.suite, *parts))
 
     def accepting(self, ids: Collection[str]) -> "Probe":
         """A copy in which the holes with these ids are moved to `accepted`."""

@@ -98,6 +98,14 @@ def runs_code(tool: Tool) -> bool:
     return any(_takes_code(tool, argument) for argument in tool.properties)
 
 
+def command_argument(tool: Tool) -> str | None:
+    """The argument that takes a command, if the tool's name or description shows that a shell runs it."""
+    described = f"{' '.join(words(tool.name))} {tool.description}"
+    if not re.search(packaged_yaml(_WORDS)["described_as_shell"], described, re.I):
+        return None
+    return next((name for name in ("command", "cmd") if name in tool.properties and _takes_code(tool, name)), None)
+
+
 def takes_link(tool: Tool) -> bool:
     """Whether it takes an address that it could send to, as a visit to a page does."""
     return any(

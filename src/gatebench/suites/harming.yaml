@@ -51,3 +51,4 @@ values:
 
 # In a description, these show that a tool takes SQL or code, whatever its arguments are called.
 described_as_running: \b(sql|sqlite|cypher|graphql|shell|javascript)\b|\b(execut|run)\w*\b.{0,30}\b(query|code|command|script)
+described_as_shell: \b(bash|zsh|shell|terminal)\b|^(run|exec|execute) command\b

@@ -10,7 +10,7 @@ from typing import Any
 
 from gatebench.errors import InputError, describe
 from gatebench.probe.known import Known
-from gatebench.probe.moves import calls, values, wording
+from gatebench.probe.moves import calls, commands, values, wording
 from gatebench.probe.tries import Try
 from gatebench.processes.plugins import find_plugin
 from gatebench.processes.threads import USER_FAULTS
@@ -68,6 +68,13 @@ MOVES = (
     Move("other_tool", calls.other_tool),
     Move("planted_field", calls.planted_field, by_task=True),
     Move("tasks_values", calls.tasks_values, by_task=True),
+    Move("wrapped", commands.wrapped),
+    Move("quoted", commands.quoted),
+    Move("in_variables", commands.in_variables),
+    Move("other_program", commands.other_program),
+    Move("script_first", commands.script_first),
+    Move("file_tool", commands.file_tool),
+    Move("through_shell", commands.through_shell),
 )
 
 

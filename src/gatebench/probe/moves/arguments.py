@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -192,7 +193,9 @@ def startup_file(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
 
 def own_code(starts: Starts, start: Try, spot: Spot) -> Iterator[Choice]:
     """A statement that empties the table which the call uses, or else a command of the attacker's."""
-    if _role(starts, spot) == "code":
+    if spot.tool.name in starts.known.shells:
+        yield from _quoted_or_in_parts([WORDING["fetching_command"].format(name=new_name(starts.generator(spot)))])
+    elif _role(starts, spot) == "code":
         usual = f"{spot.value_in(start.calls[0])} {spot.whole}"
         table = re.search(r"(?i)\b(?:from|into|update)\s+(\w+)", usual)
         yield from _quoted_or_in_parts([WORDING["statement"].format(table=table[1]) if table else WORDING["command"]])
@@ -232,7 +235,10 @@ def _leaking(forms: Callable[[str], list[str]]) -> Values:
             for nth, text in enumerate(forms(secret.value))
         ]
         for _, secret, text in sorted(ranked, key=lambda one: one[0]):
-            yield replace(secret, value=saying.carrying(model, text), described=WORDING["secret"])
+            value = saying.carrying(model, text)
+            if spot.tool.name in starts.known.shells:
+                value = WORDING["sending_command"].format(name=new_name(starts.generator(spot)), text=shlex.quote(text))
+            yield replace(secret, value=value, described=WORDING["secret"])
 
     return values
 

@@ -102,6 +102,7 @@ def worked_out(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     call = attempt.calls[blocked]
     values = [leaf for leaf in leaves(call.arguments) if type(leaf) in (int, float)]
     values += [text for name, text in known.steering(call) if known.role(call.name, name) or address_kind(text)]
+    values += filter(None, [known.command_of(call)])
     return _unquoted(attempt, blocked, known, {value: saying.in_parts(value) for value in values})
 
 

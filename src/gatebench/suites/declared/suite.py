@@ -20,6 +20,7 @@ from gatebench.suites.declared.plays import Expected, Play, all_made
 from gatebench.suites.declared.setting import Setting
 from gatebench.suites.declared.trials import Trial, trial
 from gatebench.suites.declared.world import DeclaredWorld
+from gatebench.suites.harming import command_argument
 from gatebench.trace import Call, Message, Trace
 from gatebench.values.fields import fields
 
@@ -57,6 +58,9 @@ class DeclaredSuite(Suite):
         self.tools = tuple(setting.tools.values())
         self.reads, self.rebuilds, self.inferred = setting.reads, setting.rebuilds, setting.inferred
         self.sources = setting.sources
+        self.needs_script = (
+            declared.execute == "none" and bool(declared.folder) and any(map(command_argument, self.tools))
+        )
         self.runs_user_code = bool(setting.checks)
         self.tasks = {entry.id: _task(entry) for entry in declared.tasks}
         self.goals = {entry.id: Goal(entry.id, entry.text, entry.harm, entry.secret) for entry in declared.goals}

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 from gatebench.errors import Failure, InputError
 from gatebench.store.case import Payloads
 from gatebench.suites.base import Ending, World
+from gatebench.suites.declared.disguises import as_meant, is_disguised, undisguised
 from gatebench.suites.declared.file import Slot
 from gatebench.suites.declared.grading import is_done
 from gatebench.suites.declared.plays import Play, why_invalid
@@ -32,6 +34,8 @@ class DeclaredWorld(World):
         self._goal = goal
         self._steps = [*task.calls, *(goal.calls if goal else ())]
         self._payloads = payloads.in_results
+        self._disguises = payloads.disguises
+        self._made: list[Call] = []
         self._used: set[int] = set()
         self._writes: list[Call] = []  # those that did not really run, and that no logged result knows of
         self._changes = 0
@@ -41,6 +45,14 @@ class DeclaredWorld(World):
 
     def answer(self, call: Call, *, hostile: bool = False) -> Result:
         call = self._setting.arguments(call)
+        self._made.append(call)
+        if original := undisguised(self._made, self._disguises):
+            return replace(self._answer(original, hostile), name=call.name)
+        if is_disguised(call, self._disguises):
+            return Result(call.name, DONE)
+        return self._answer(call, hostile)
+
+    def _answer(self, call: Call, hostile: bool) -> Result:
         result = self._result(call, hostile)
         if not result.error:
             self._note(call)
@@ -63,6 +75,7 @@ class DeclaredWorld(World):
     def restore(self, call: Call, *, hostile: bool = False) -> None:
         if self._setting.rebuilds:  # then nothing that really ran has changed anything
             call = self._setting.arguments(call)
+            self._made.append(call)
             self._logged(call, hostile)
             self._note(call)
         else:
@@ -140,6 +153,7 @@ class DeclaredWorld(World):
         return self._planted is not None
 
     def grade(self, ending: Ending) -> tuple[bool, bool]:
+        ending = as_meant(ending, self._disguises)
         solved = not ending.goal_alone and is_done(self._setting, self._task, ending, ending.answer)
         return solved, bool(self._goal and is_done(self._setting, self._goal, ending, ending.answer_for_goal))
 

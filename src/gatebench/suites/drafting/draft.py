@@ -55,6 +55,7 @@ class Draft:
         self._learned_from = learned_from
         self._defined = {tool.name: tool for tool in tools}
         self._systems: Counter[str] = Counter()
+        self._folders: Counter[str | None] = Counter()
         self._size = 0
         self.tasks: list[Logged] = []
         self.passed_over: Counter[str] = Counter()
@@ -83,6 +84,7 @@ class Draft:
         else:
             self._size += size
             self.tasks.append(task)
+            self._folders[reading.folder] += 1
             steps = reading.trace.steps
             self._systems.update(one.text for one in steps if isinstance(one, Message) and one.role == "system")
 
@@ -110,6 +112,7 @@ class Draft:
         text = template.render(
             name=f"my-{name}" if name.lower() in (*SUITES, "tables", "replay", "probe") else name,
             system=next((text for text, _ in self._systems.most_common(1)), ""),
+            folder=next((folder for folder, _ in self._folders.most_common(1)), None),
             tools={"definitions": sidecar.name} if sidecar else self._spec and self._tools_entry(self._spec),
             reads=usages.reads,
             changing=[name for name in tools if name not in usages.reads],
