@@ -253,6 +253,11 @@ def test_geminis_older_document_and_its_copy_in_lines_give_each_call_once():
     assert reading.trace.steps[-1] == Result("read_file", "", error="No such file")
 
 
+def test_messages_of_geminis_shape_in_another_log_are_still_one_conversation(steps):
+    found = steps(gemini("1", "user", "Hi"), gemini("2", "ai", "Hello"))
+    assert found == [Message("user", "Hi"), Message("assistant", "Hello")]
+
+
 def test_a_gemini_session_brings_its_subagents():
     save("chats/session-2026-01-01T00-00-1234abcd.jsonl", HEADER, gemini("1", "user", "Hi"))
     header = HEADER | {"sessionId": "a1", "kind": "subagent", "directories": ["/shop"]}

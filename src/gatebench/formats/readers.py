@@ -67,6 +67,9 @@ def _readings(records: Iterable[Record | Damage]) -> Iterator[Found | Damage]:
             if isinstance(record, Damage):
                 yield record
                 continue
+            if (gemini_cli.read, "") in groups and gemini_cli.is_message(record.value):
+                groups[gemini_cli.read, ""].append(record)
+                continue
             for item in _items(record.value, _WRAPPERS):
                 if isinstance(item, _Held):
                     groups.setdefault((item.read, item.group), Spool(file)).append(replace(record, value=item.value))
@@ -119,7 +122,6 @@ def _is_bare_message(value: Any) -> bool:
         messages.is_message(value)
         and not value.keys() & {"gatebench_record", "messages"}
         and claude_code.group_of(value) is None
-        and gemini_cli.group_of(value) is None
     )
 
 

@@ -33,9 +33,14 @@ _OPENINGS = (
 
 def group_of(record: Json) -> str | None:
     """A file is one group: only its first line names the session."""
-    is_message = record.get("type") in ("user", "gemini", *_NOTICES) and record.keys() >= {"id", "timestamp", "content"}
     is_update = record.keys() in ({"$set"}, {"$rewindTo"})
-    return "" if is_update or record.keys() >= _HEADER or (is_message and "role" not in record) else None
+    is_reply = record.get("type") == "gemini" and is_message(record)
+    return "" if is_update or is_reply or record.keys() >= _HEADER else None
+
+
+def is_message(value: Any) -> bool:
+    """Whether a line has the shape of a message. Other logs have it too, so it counts only after one of Gemini's."""
+    return isinstance(value, dict) and value.keys() >= {"id", "timestamp", "type", "content"} and "role" not in value
 
 
 def read(records: Spool[Record]) -> Iterator[tuple[Record, Reading] | Damage]:
