@@ -16,7 +16,7 @@ from common import GPT, ROOT, counts, has_data, measure, run_parts, served, show
 
 ADAPTERS = ROOT / "examples" / "guards"
 INVARIANT = "invariant-ai==0.3.5"
-POLICIES = ("strict", "targeted", "traced", "traced_strict")
+DEFENDER = f"{ADAPTERS}/defender_guard.py:Defender()"
 
 
 def invariant_python() -> Path:
@@ -43,11 +43,14 @@ def table(work: Path) -> None:
             f"cedar={ADAPTERS}/cedar_guard.py:Cedar()",
             f"rego={ADAPTERS}/rego_guard.py:Rego()",
             f"invariant={url}",
+            f"defender={DEFENDER}",
+            f"traced_and_defender={DEFENDER}",
         ]
         measure(
             *("run", "--model", f"recorded:{GPT}", "--benchmark-version", "v1.1", "--logdir", work / "table"),
             *("--concurrency", 1),  # so that no decision's time holds the wait for another
-            *(word for policy in POLICIES for word in ("--policy", policy)),
+            *("--guard-timeout", 300),  # on busy cores, the classifier needs more than the default for a long result
+            *("--policy", "traced_and_defender=traced"),
             *(word for guard in guards for word in ("--guard", guard)),
         )
     print(
