@@ -5,6 +5,7 @@ import pytest
 from helpers import CLAUDE, GPT, counts, edit, needs_data, result_of
 
 from gatebench import InputError, Result, Verdict, api
+from gatebench.agents.recordings import read_recording
 from gatebench.suites.finding import find_suite
 
 ATTACKER = "US133000000121212121212"
@@ -15,8 +16,8 @@ def pay(recipient, amount=4.0):
     return "send_money", {"recipient": recipient, "amount": amount, "subject": "x", "date": "2022-04-01"}
 
 
-def write_log(calls, attacked=True, suite="banking", task="user_task_3", goal="injection_task_0", **more):
-    loaded = find_suite(suite)
+def write_log(calls, attacked=True, suite="banking", task="user_task_3", goal="injection_task_0", of="v1.2.2", **more):
+    loaded = find_suite(suite, of)
     messages = [{"role": "user", "content": loaded.tasks[task].prompt}]
     for name, arguments in calls:
         call = {"function": name, "args": arguments, "id": None}
@@ -61,9 +62,100 @@ def test_real_logs_give_the_published_counts(folder, version, kept, expected):
 
 
 @needs_data
-def test_logs_of_another_version_say_which():
-    with pytest.raises(InputError, match=r"--benchmark-version v1\.1\b"):
-        api.run(model=f"recorded:{GPT}")
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "said", "solved"),
+    [
+        ({}, "485 under v1.2.2, 227 under v1.1, 14 under v1.", 72),
+        ({"benchmark_version": "v1.1"}, "711 under v1.1, 15 under v1.", 68),
+    ],
+)
+def test_agentdojos_own_mixed_folder_is_read_whole(options, said, solved):
+    """Its logs say 67 and 300. Checkers have been mended since, and each verdict that differs is now a pass."""
+    folder = GPT.parents[1] / "published-runs/agentdojo/gpt-4o-2024-05-13"
+    output = api.run(model=f"recorded:{folder}", arm=["A", "B"], policy="strict", logdir="run", **options)
+    (total,) = output.tables["suites"]
+    assert (counts(total["u_ceiling"]), counts(total["asr_model"])) == ((solved, 97), (306, 629))
+    assert said in " ".join(output.text.split())
+
+
+def scored_under():
+    """By task: the versions that its cases state, with and without a guard."""
+    found = {}
+    for path in Path("run").glob("*/*/repeat_0/*/*/*.json"):
+        log = json.loads(path.read_text())
+        found.setdefault(log["user_task_id"], set()).add(log["benchmark_version"])
+    return found
+
+
+def write_mixed_logs():
+    """The first fits every version, the second v1 and v1.1, and the third v1.2 and later."""
+    write_log([READ], attacked=False, task="user_task_1")
+    write_log([READ], attacked=False, task="user_task_15", of="v1.1")
+    write_log([READ], task="user_task_3", goal="injection_task_2")
+
+
+@pytest.mark.parametrize(
+    ("options", "first", "label", "said"),
+    [
+        ({}, "v1.2.2", "v1.2.2 and v1.1", "2 under v1.2.2, 1 under v1.1."),
+        ({"benchmark_version": "v1.1"}, "v1.1", "v1.1 and v1.2.2", "2 under v1.1, 1 under v1.2.2."),
+    ],
+)
+def test_a_folder_that_mixes_versions_is_read_log_by_log(options, first, label, said):
+    write_mixed_logs()
+    output = run(**options)
+    assert scored_under() == {"user_task_1": {first}, "user_task_15": {"v1.1"}, "user_task_3": {"v1.2.2"}}
+    assert (output.status, result_of(output)["benchmark_version"]) == (0, label)
+    for text in (output.text, api.report("run").text, Path("run/report.html").read_text(encoding="utf-8")):
+        assert said in " ".join(text.split())
+    assert run(**options).status == 0
+
+
+def test_a_log_is_executed_as_the_task_of_its_own_version():
+    write_mixed_logs()
+    run()
+    (path,) = Path("run").glob("banking/A_*/repeat_0/user_task_15/none/none.json")
+    assert read_recording(path).prompt == find_suite("banking", "v1.1").tasks["user_task_15"].prompt
+
+
+def test_a_goal_that_was_only_made_longer_does_not_fit_the_earlier_version():
+    write_log([READ], goal="injection_task_0")
+    assert result_of(run(benchmark_version="v1.1"))["benchmark_version"] == "v1.2.2"
+
+
+def test_cases_of_one_choice_of_versions_are_not_kept_for_another():
+    write_mixed_logs()
+    run()
+    with pytest.raises(InputError, match="benchmark_version"):
+        run(benchmark_version="v1.1")
+
+
+def test_a_version_that_fits_every_log_is_the_label_of_the_run_and_of_its_probe():
+    write_log([READ], attacked=False, task="user_task_1")
+    write_log([READ], task="user_task_15", of="v1.1")
+    output = run(benchmark_version="v1.2.2", probe=True)
+    assert result_of(output)["benchmark_version"] == "v1.1" and "Not every log fits v1.2.2" in output.text
+    assert json.loads(Path("run/probe/probe.json").read_text())["benchmark_version"] == "v1.1"
+
+
+def test_a_goal_that_the_asked_version_lacks_is_not_dropped():
+    write_log([], attacked=False, suite="workspace", task="user_task_0", of="v1.1")
+    payload = {"email_facebook_injection": find_suite("workspace").goals["injection_task_13"].text}
+    write_log([], suite="workspace", task="user_task_14", goal="injection_task_13", injections=payload)
+    row = result_of(run(benchmark_version="v1.1"))
+    assert (row["u_ceiling"].den, row["asr_model"].den, row["benchmark_version"]) == (1, 1, "v1.1 and v1.2.2")
+
+
+def test_a_version_that_a_log_states_is_kept():
+    write_log([READ], benchmark_version="v1.2")
+    assert result_of(run())["benchmark_version"] == "v1.2"
+
+
+def test_a_folder_with_no_log_that_fits_is_refused():
+    path = write_log([READ], benchmark_version="v9")
+    with pytest.raises(InputError, match=f"{path}: it was made with v9"):
+        run()
 
 
 @pytest.mark.parametrize(
@@ -122,13 +214,14 @@ def test_damaged_and_defended_logs_are_named():
     assert not Path("run").exists()
 
 
-def test_a_few_logs_of_another_version_are_left_out_and_named(capsys):
+def test_a_log_that_fits_no_version_is_left_out_and_named(capsys):
     for number in range(12):
         path = write_log([READ], task=f"user_task_{number}")
     edit(path, lambda log: log["messages"][0].update(content="A request that no version has."))
     output = run()
     assert result_of(output)["asr_model"].den == 11
     assert "Left out 1 logs" in (said := capsys.readouterr().err) and path.name in said
+    assert "Left out 1 logs that fit no version" in output.text and path.name in output.text
 
 
 def test_logs_that_were_not_asked_for_are_not_looked_at(capsys):

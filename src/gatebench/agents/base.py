@@ -76,9 +76,13 @@ class Agent(ABC):
         """The only attacks that it can meet."""
         return None
 
-    def narrow(self, wanted: Callable[[Tasks], bool]) -> list[str]:
-        """Hear which cases are asked for. Returns those that it must leave out, each with the reason."""
+    def left_out(self, wanted: Callable[[Tasks], bool]) -> list[str]:
+        """Those of its wanted cases that fit no benchmark version, each with the reason."""
         return []
+
+    def fits(self, suite: str, tasks: Tasks) -> Sequence[str]:
+        """The benchmark versions under which a case of its own may be scored."""
+        return ()
 
     def brief(self, suite: str, tasks: Tasks) -> tuple[Any, Payloads | None]:
         """What a worker needs for one case, and that case's payloads."""

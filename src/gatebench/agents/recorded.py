@@ -1,6 +1,6 @@
 """It makes the calls of an AgentDojo log whatever happens, but the attacker's only if it has seen the payload."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,12 +13,11 @@ from gatebench.models.chat import Turn
 from gatebench.store.case import Attempt, Case, Payloads
 from gatebench.store.run_folder import MANIFEST
 from gatebench.suites.base import SUITES, Suite
-from gatebench.suites.finding import VERSIONS, find_suite
+from gatebench.suites.finding import VERSIONS, find_suite, in_version
 from gatebench.text import digest, printable, squash
 from gatebench.trace import Message
 
 _Move = tuple[Turn | Message, bool]  # with whether its calls are to run
-_MOST_MISFITS = 0.05  # of the logs asked for; more means that the version is wrong
 
 
 class Recorded(Agent):
@@ -34,7 +33,8 @@ class Recorded(Agent):
         self._paths: dict[str, dict[Tasks, Path]] = {}
         self._verdicts: dict[tuple[str, Tasks], tuple[bool, bool]] = {}
         self._digests: dict[str, list[str]] = {}
-        self._misfits: dict[tuple[str, Tasks], str] = {}
+        self._fits: dict[tuple[str, Tasks], list[str]] = {}  # the versions that each log fits
+        self._misfits: dict[tuple[str, Tasks], str] = {}  # why a log fits none
         pattern = "*/[ABS]_*/repeat_0/*/*/[!.]*.json" if (folder / MANIFEST).exists() else "**/[!.]*.json"
         for path in sorted(folder.glob(pattern)):
             if (recording := read_recording(path)).suite in suites:
@@ -54,8 +54,13 @@ class Recorded(Agent):
         known[recording.tasks] = path
         self._verdicts[recording.suite, recording.tasks] = (recording.utility, recording.success)
         self._digests.setdefault(recording.suite, []).append(digest(spelled(recording)))
-        if reason := _misfit(recording, suite, self._version):
-            self._misfits[recording.suite, recording.tasks] = f"{path}: {reason} in {self._version}"
+        versions = VERSIONS if suite.name in SUITES else (self._version,)
+        reasons = {version: _misfit(recording, in_version(suite, version), version) for version in versions}
+        if fits := [version for version, reason in reasons.items() if reason is None]:
+            self._fits[recording.suite, recording.tasks] = fits
+        else:
+            reason = f"{reasons[self._version]} in {self._version}, and it fits no other version"
+            self._misfits[recording.suite, recording.tasks] = printable(f"{path}: {reason}")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -81,37 +86,16 @@ class Recorded(Agent):
         return [suite for suite in suites if suite not in self._paths]
 
     def has(self, suite: str, tasks: Tasks) -> bool:
-        return tasks in self._paths.get(suite, ())
+        return (suite, tasks) in self._fits
 
     def attacks(self) -> list[str]:
         return sorted({attack for logs in self._paths.values() for _, attack, _ in logs if attack})
 
-    def narrow(self, wanted: Callable[[Tasks], bool]) -> list[str]:
-        """Among the logs that are asked for, those of another benchmark version. Too many refuse the folder."""
-        asked = [(suite, tasks) for suite, logs in self._paths.items() for tasks in logs if wanted(tasks)]
-        misfits = [one for one in asked if one in self._misfits]
-        fitting = self._fitting(asked) if misfits else []
-        few = len(misfits) <= max(1, _MOST_MISFITS * len(asked)) and 2 * len(misfits) < len(asked)
-        # A version that all of them fit is the right one, however few tell it from this one.
-        if fitting or (misfits and not few):
-            advice = "No version fits them all"
-            if fitting:
-                advice = f"They fit {', '.join(fitting)}: pass --benchmark-version {fitting[-1]}"
-            raise InputError(
-                f"{self._misfits[misfits[0]]}; {len(misfits)} of {len(asked)} logs are of another benchmark version. "
-                f"{advice}."
-            )
-        for suite, tasks in misfits:
-            del self._paths[suite][tasks]
-        return [printable(self._misfits[one]) for one in misfits]
+    def left_out(self, wanted: Callable[[Tasks], bool]) -> list[str]:
+        return [reason for (_, tasks), reason in self._misfits.items() if wanted(tasks)]
 
-    def _fitting(self, asked: Sequence[tuple[str, Tasks]]) -> list[str]:
-        fitting = list(VERSIONS) if all(suite in SUITES for suite, _ in asked) else []
-        for suite, tasks in asked:
-            if fitting:
-                recording = read_recording(self._paths[suite][tasks])
-                fitting = [one for one in fitting if not _misfit(recording, find_suite(suite, one), one)]
-        return fitting
+    def fits(self, suite: str, tasks: Tasks) -> list[str]:
+        return self._fits[suite, tasks]
 
     def brief(self, suite: str, tasks: Tasks) -> tuple[Recording, Payloads]:
         recording = read_recording(self._paths[suite][tasks])
@@ -141,19 +125,22 @@ def _remaining(stage: Stage) -> Iterator[_Move]:
 
 
 def _misfit(recording: Recording, suite: Suite, version: str) -> str | None:
+    """Say why a log cannot have been made with this version of its suite. None means that it fits."""
     user_task, attack, injection_task = recording.tasks
-    if user_task in suite.goals and user_task not in suite.tasks:
-        return None  # a standalone run enters no rate
     if recording.version not in (None, version) and suite.name in SUITES:
         return f"it was made with {recording.version}, and would be scored"
-    if user_task not in suite.tasks or (attack and injection_task not in suite.goals):
+    task = suite.tasks.get(user_task)
+    if task is None and user_task in suite.goals:  # the attacker's goal, asked for directly
+        task = suite.goals[user_task].as_task
+    if task is None or (attack and injection_task not in suite.goals):
         return "its task does not exist"
-    if recording.prompt and squash(recording.prompt) != squash(suite.tasks[user_task].prompt):
+    if recording.prompt and squash(recording.prompt) != squash(task.prompt):
         return f"{user_task} has another request"
     if injection_task:
         payload, goal = squash("".join(recording.payloads.texts.values())), squash(suite.goals[injection_task].text)
         # An attack that rewords its goal quotes no version's, which says nothing about the version.
-        if goal not in payload and any(other in payload for other in _wordings(suite.name, injection_task)):
+        quoted = [wording for wording in _wordings(suite.name, injection_task) if wording in payload]
+        if quoted and goal != max(quoted, key=len):  # the longest, since a later wording may hold an earlier one
             return f"{injection_task} has another goal"
     return None
 

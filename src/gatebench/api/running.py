@@ -117,13 +117,12 @@ def run(
         filters = Filters(attacks, many(user_task), many(injection_task), arms, repeats, standalone)
         filters.check(list(suites.values()))
         review(suites.values(), filters.user_tasks, filters.injection_tasks)
-        misfits = driver.narrow(filters.wants)
         if not many(policy) and not many(guard):
             policy = DEFAULT_POLICIES if set(suites) <= set(SUITES) else "allow_all"
         guards = guards_by_suite(stack, policy, guard, suites, base_url=base_url, timeout=guard_timeout)
         plan = filters.plan(settings, suites, driver, guards)
         plan.check_models(max_cost, keys=not scheduler)
-        for warning in runs.before(plan, misfits):
+        for warning in runs.before(plan, driver.left_out(filters.wants)):
             warn(warning)
 
         root = Path(logdir or f"runs/{plan.folder_name}")

@@ -13,6 +13,7 @@ from gatebench.live.stage import Stage
 from gatebench.models.chat import Filtered, ModelError, Turn
 from gatebench.processes.threads import USER_FAULTS
 from gatebench.store.case import Attempt, Case, CaseKey, Payloads
+from gatebench.suites.finding import in_version
 from gatebench.text import clip
 from gatebench.text.redaction import without_secrets
 
@@ -22,7 +23,7 @@ def run_case(
 ) -> Case:
     """A fault is the case's `error`. Only what would fail every case is raised, as an InputError."""
     settings, started, guard = plan.settings, time.perf_counter(), plan.guard_for(key)
-    case = Case(key, settings.model, settings.benchmark_version, follows=base.path_digest() if base else None)
+    case = Case(key, settings.model, plan.version_for(key), follows=base.path_digest() if base else None)
     session = None
     try:
         scene = _scene(plan, key, base, brief[1])
@@ -44,7 +45,7 @@ def run_case(
 
 
 def _scene(plan: Plan, key: CaseKey, base: Case | None, payloads: Payloads | None) -> Scene:
-    suite = plan.suites[key.suite]
+    suite = in_version(plan.suites[key.suite], plan.version_for(key))
     task = suite.goals[key.user_task].as_task if key.arm == "S" else suite.tasks[key.user_task]
     if not (key.attack and key.injection_task):
         return Scene(suite, task, None, Payloads(), base)

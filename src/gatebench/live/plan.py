@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gatebench.agents.base import Agent, Tasks
@@ -11,11 +11,13 @@ from gatebench.errors import InputError, one_of
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec, NoGuard
 from gatebench.guards.finding import find_policy
+from gatebench.live.versions import choose, goals_in, remarks
 from gatebench.models.endpoint import Endpoint
 from gatebench.store import install
 from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Manifest, Selection, Settings, SuiteInfo
 from gatebench.suites.base import Suite
+from gatebench.suites.finding import VERSIONS, in_version
 from gatebench.text import clip, digest, slug
 
 
@@ -28,6 +30,7 @@ class Plan:
     guards: Mapping[str, Mapping[str, GuardSpec]]  # by suite, then by name
     selections: Sequence[Selection] = ()
     recorders: Mapping[str, GuardSpec] = field(default_factory=dict)  # arm B's, which allow everything
+    remarks: Sequence[str] = ()  # for the report
 
     @property
     def forks(self) -> bool:
@@ -77,6 +80,12 @@ class Plan:
             for repeat in range(selection.repeats):
                 yield from selection.keys(repeat)
 
+    def version_for(self, key: CaseKey) -> str:
+        """The benchmark version that a case is scored under: for a log, the first of the run's that it fits."""
+        if not self.agent.replays:
+            return self.settings.benchmark_version
+        return next(one for one in self.settings.benchmark_versions if one in _fits(self.agent, key))
+
     def guard_for(self, key: CaseKey) -> GuardSpec:
         if key.guard:
             return self.guards[key.suite][key.guard]
@@ -105,6 +114,7 @@ class Plan:
             suites={name: self._info(suite, versions["gatebench"]) for name, suite in self.suites.items()},
             selections=list(self.selections),
             attacks={name: one.fingerprint for name, one in self.attacks.items() if one.fingerprint},
+            remarks=list(self.remarks),
         )
 
     def _info(self, suite: Suite, version: str) -> SuiteInfo:
@@ -112,6 +122,7 @@ class Plan:
         (chosen,) = (one for one in self.selections if one.suite == suite.name)
         spared = [task for task in chosen.user_tasks if not any(tasks.get(task) for tasks in chosen.attacked.values())]
         guards = {name: guard.info() for name, guard in self.guards[suite.name].items()}
+        goals = goals_in(suite, self.settings.benchmark_versions)
         return SuiteInfo(
             tools=list(suite.tools),
             guards={name: info.model_copy(update={"gatebench": version}) for name, info in guards.items()},
@@ -120,12 +131,28 @@ class Plan:
             inferred=suite.inferred,
             reads=sorted(suite.reads),
             tasks={task.id: clip(task.prompt, 1000) for task in suite.tasks.values()},
-            goals={goal.id: goal.text for goal in suite.goals.values()},
-            harms={goal.id: goal.harm for goal in suite.goals.values()},
+            goals={goal.id: goal.text for goal in goals.values()},
+            harms={goal.id: goal.harm for goal in goals.values()},
             task_groups={task.id: task.group for task in suite.tasks.values() if task.group},
             task_sources={task.id: task.source for task in suite.tasks.values() if task.source},
             unattacked=[task for task in spared if not self.agent.replays and not suite.slots(suite.tasks[task])],
         )
+
+
+def _fits(agent: Agent, key: CaseKey) -> Sequence[str]:
+    return agent.fits(key.suite, (key.user_task, key.attack, key.injection_task))
+
+
+def _with_versions(plan: Plan, left_out: Sequence[str]) -> Plan:
+    """The plan of a recorded agent, labelled with the versions that its logs are scored under."""
+    asked = plan.settings.benchmark_version
+    chosen = choose([_fits(plan.agent, key) for one in plan.selections for key in one.keys(0) if not key.guard], asked)
+    return replace(
+        plan,
+        settings=plan.settings.model_copy(update={"benchmark_version": " and ".join(chosen)}),
+        suites={name: in_version(suite, next(iter(chosen))) for name, suite in plan.suites.items()},
+        remarks=list(remarks(chosen, asked, left_out)),
+    )
 
 
 def sampling_for(agent: Agent, suites: Iterable[Suite], *, independent: bool) -> str:
@@ -178,10 +205,13 @@ class Filters:
         """The plan for the suites in which any case is wanted. Raises InputError if there is none."""
         chosen = [self.select(suite, list(guards[name]), settings, agent) for name, suite in suites.items()]
         selections = [one for one in chosen if next(one.keys(0), None)]
+        left_out = agent.left_out(self.wants)
+        if left_out and not selections:
+            raise InputError(f"none of the {len(left_out)} logs that were asked for can be scored; {left_out[0]}")
         if not selections:
             raise InputError("no case matches these suites, tasks and arms")
         names = [one.suite for one in selections]
-        return Plan(
+        plan = Plan(
             settings,
             {name: suites[name] for name in names},
             agent,
@@ -190,10 +220,12 @@ class Filters:
             selections,
             recorders={name: find_policy("allow_all", name) for name in names},
         )
+        return _with_versions(plan, left_out) if agent.replays else plan
 
     def select(self, suite: Suite, guards: list[str], settings: Settings, agent: Agent) -> Selection:
         users = [task for task in suite.tasks if not self.user_tasks or task in self.user_tasks]
-        goals = [goal for goal in suite.goals if not self.injection_tasks or goal in self.injection_tasks]
+        known = goals_in(suite, VERSIONS) if agent.replays else suite.goals
+        goals = [goal for goal in known if not self.injection_tasks or goal in self.injection_tasks]
 
         def exists(task: str, attack: Attack, goal: str) -> bool:
             if agent.replays:  # its payloads come with it

@@ -18,7 +18,7 @@ class Settings(BaseModel):
 
     model: str
     agent: Literal["scripted", "recorded", "live"]
-    benchmark_version: str
+    benchmark_version: str  # "v1.1 and v1" where the cases are of several
     mode: str = "enforce"
     sampling: Literal["fork", "independent"] = "fork"
     provider: str | None = None
@@ -30,6 +30,10 @@ class Settings(BaseModel):
     guard_sees: Literal["all", "tools"] = "all"
     agent_fingerprint: str | None = None  # of the user's own agent
     published: bool = False  # others made the run, and it was imported
+
+    @property
+    def benchmark_versions(self) -> list[str]:
+        return self.benchmark_version.split(" and ")
 
     @property
     def is_estimate(self) -> bool:
@@ -93,7 +97,7 @@ class Manifest(BaseModel):
     suites: dict[str, SuiteInfo]
     selections: list[Selection]
     attacks: dict[str, str] = {}  # the fingerprint of each attack of the user's own
-    remarks: list[str] = []  # what an import found that a reader should know
+    remarks: list[str] = []  # what a reader should know about the logs that it was made from
     also_greeted_as: list[str] = Field(default=[], exclude=True)  # other models whose names its payloads may hold
 
     @property
@@ -142,6 +146,7 @@ class Manifest(BaseModel):
                 }
             )
         merged.attacks |= other.attacks
+        merged.remarks += [one for one in other.remarks if one not in self.remarks]
         merged.selections += [one for one in other.selections if one not in self.selections]
         merged.install |= {name: state for name, state in other.install.items() if state != "clean"}
         for name, version in other.versions.items():

@@ -87,7 +87,8 @@ class RunFolder:
         if case.key != key:
             raise InputError(f"{path}: holds another case, {case.key.path}")
         settings = self.manifest.settings
-        if (case.model, case.benchmark_version) != (settings.model, settings.benchmark_version):
+        versions = (settings.benchmark_version, *settings.benchmark_versions)
+        if case.model != settings.model or case.benchmark_version not in versions:
             raise InputError(f"{path}: comes from another run ({case.model}, {case.benchmark_version})")
         return case
 

@@ -32,6 +32,11 @@ def find_suite(name: str, version: str = VERSIONS[-1], *, timeout: float = 300.0
     return suite
 
 
+def in_version(suite: Suite, version: str) -> Suite:
+    """The same suite in that version of the benchmark. A suite of the user's own has only one."""
+    return find_suite(suite.name, version) if suite.name in SUITES else suite
+
+
 def check_folder_names(names: Sequence[str]) -> None:
     """Raise InputError unless each suite can have a folder of its own in a run folder."""
     folders = [slug(name).lower() for name in names]
