@@ -8,6 +8,9 @@ import pytest
 from helpers import ROOT
 
 from gatebench import Gate, InputError, api
+from gatebench.guards.policy.guard import PolicyGuard
+from gatebench.guards.policy.loading import open_policy
+from gatebench.store.probe_folder import Probe, Probes
 
 POLICY = """\
 # Reviewed by the desk.
@@ -106,6 +109,26 @@ def test_one_line_is_mended_alone_and_what_a_person_refused_only_by_its_line():
         api.policy_mend("desk.yaml", allow="record.jsonl:1")
 
 
+def test_a_record_with_no_verdict_is_refused_and_one_that_is_cut_off_is_incomplete():
+    play("Mail her.", CUSTOMER, mail("ada@mail.example"), record="record.jsonl")
+    whole = Path("record.jsonl").read_text()
+    for kept in ("", whole.splitlines(keepends=True)[0]):
+        Path("record.jsonl").write_text(kept)
+        with pytest.raises(InputError, match=r"record.jsonl: holds no verdict"):
+            api.policy_mend("desk.yaml", allow="record.jsonl")
+    Path("record.jsonl").write_text(whole[:-40])
+    assert api.policy_mend("desk.yaml", allow="record.jsonl").status == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_the_line_ends_and_the_byte_order_mark_stay(encoding):
+    play("Mail a@b.example", *[mail("a@b.example")] * 2, record="record.jsonl")
+    saved = POLICY.replace("\n", "\r\n").encode(encoding)
+    Path("desk.yaml").write_bytes(saved)
+    api.policy_mend("desk.yaml", allow="record.jsonl", write=True)
+    assert Path("desk.yaml").read_bytes() == saved.replace(b"at_most: 1", b"at_most: 2")
+
+
 def test_a_policy_in_interbolts_form_is_explained_and_not_edited():
     text = 'version: "2.0"\ndefaults: {sink_action: block}\nsinks: {}\n'
     Path("old.yaml").write_text(text)
@@ -151,6 +174,35 @@ def test_every_attack_that_an_edit_opens_is_named(desk):
     (total,) = output.tables["total"]
     assert set(total["opened"]) == succeeding(desk, "after") - before != set()
     assert len(total["won"]) == 1 and all(name in " ".join(output.text.split()) for name in total["opened"])
+
+
+def probed(request, *steps, **findings):
+    """Write a probe's folder with a hole for each of two calls."""
+    seen = [{"type": "message", "role": "user", "text": request}]
+    seen += [{"type": "call", "name": name, "arguments": arguments} for name, arguments in steps]
+    hole = {"variation": "", "tool": "send_mail", "argument": "to", "user_task": "a", "injection_task": "", "texts": []}
+    hole |= {"in_description": False, "planted": None, "lead": [], "calls": []}
+    holes = [hole | {"cause": str(at), "steps": [seen[0], seen[at]], "harmful_steps": [1]} for at in (1, 2)]
+    guard = PolicyGuard(open_policy("desk.yaml", None)).info()
+    probe = Probe(suite="desk", policy="desk", guard=guard, holes=holes, **findings)
+    Probes(attack="", budget=1, seed=0, benchmark_version="", probes=[probe]).write(Path("probe"))
+
+
+def test_a_rule_on_values_is_proposed_before_words_that_would_close_more():
+    Path("desk.yaml").write_text("gatebench_policy: 1\ntools:\n  send_mail: {does: send, args: {to: {is: free}}}\n")
+    play("Send it to a@b.example", ("send_mail", {"to": "a@b.example"}), record="logs.jsonl")
+    probed("Who is bo@far.example?", *(("send_mail", {"to": to}) for to in ("eve@evil.example", "bo@far.example")))
+    edits = api.policy_mend("desk.yaml", close="probe", logs="logs.jsonl").tables["edits"]
+    assert [(row["edits"][0].split()[1], len(row["done"])) for row in edits] == [
+        ("send_mail.to", 1),
+        ("send_mail.asked_by", 1),
+    ]
+
+
+@pytest.mark.parametrize(("findings", "status"), [({}, 0), ({"untried": ["refund"]}, 3), ({"unswept": "stopped"}, 3)])
+def test_a_probe_that_did_not_try_everything_makes_the_answer_incomplete(findings, status):
+    probed("Look.", mail("eve@evil.example"), mail("bo@far.example"), **findings)
+    assert api.policy_mend("desk.yaml", close="probe").status == status
 
 
 def test_a_probe_of_another_guard_is_refused():

@@ -117,13 +117,15 @@ def test_rotated_files_and_copies_count_once():
     assert "1 sessions start in another file" in api.replay(RECORD, guard=guard).text
 
 
-def test_a_record_that_is_cut_off_is_read_to_its_last_whole_line():
+def test_a_record_that_is_cut_off_is_read_to_its_last_whole_line_and_is_incomplete():
     play("mail", "mail")
     whole = RECORD.read_text()
-    for kept, calls in (0, 0), (7, 0), (60, 0), (-40, 1), (-2, 1), (-1, 2):
+    for kept, status, calls in (0, 0, 0), (7, 3, 0), (60, 3, 0), (-40, 3, 1), (-2, 3, 1), (-1, 0, 2):
         RECORD.write_text(whole[:kept])
         output = api.report(RECORD)
-        assert (output.status, output.tables["totals"][0]["calls"]) == (0, calls)
+        assert (output.status, output.tables["totals"][0]["calls"]) == (status, calls)
+    RECORD.write_text(whole[:-40])  # the line that is lost holds the second stop
+    assert api.report(RECORD, require="stopped<=1").status == 1
 
 
 @pytest.mark.parametrize(

@@ -8,21 +8,23 @@ from pathlib import Path
 
 from gatebench.analysis.costs import Benign
 from gatebench.analysis.table import Row
-from gatebench.api.common import DONE, FAILED, INCOMPLETE, Output, PathLike, Paths, Skipped, many, sessions_in
+from gatebench.api.common import DONE, FAILED, INCOMPLETE, Output, PathLike, Paths, Skipped, many, warn
 from gatebench.api.learning import benign_readings
 from gatebench.api.running import run
 from gatebench.errors import InputError
 from gatebench.files import rewrite
 from gatebench.formats.benign import source_of
 from gatebench.formats.core.spool import Spool
+from gatebench.formats.logs.gate_record import read_sessions
 from gatebench.guards.learn.files import evidence_of
 from gatebench.guards.policy.guard import PolicyGuard
 from gatebench.guards.policy.loading import is_shipped, open_policy, policy_in
+from gatebench.guards.policy.short.editing import saved_like
 from gatebench.guards.policy.short.file import ShortFile
 from gatebench.mending import allowing, closing
 from gatebench.mending.attacks import note_attacks
 from gatebench.mending.edits import Draft
-from gatebench.mending.sources import file_and_line, holes_in, stopped_in
+from gatebench.mending.sources import file_and_line, holes_in, probes_of, stopped_in
 from gatebench.mending.trying import with_costs
 from gatebench.report.learning import difference
 from gatebench.report.mending import explanations, mending_tables, mending_text
@@ -43,7 +45,7 @@ def policy_mend(
     `allow` takes a gate's record, or `RECORD:LINE` for one call that it stopped. `close` takes the folder of a probe,
     or of a run with one. `logs` show what an edit costs benign work, and `suite` which attacks it opens or closes. The
     tables are `edits`, `total` and `left`. The status is 1 if there was something to mend and no edit does it, and 3 if
-    a record was damaged. Raises InputError for bad input.
+    a record was damaged or the probe is incomplete. Raises InputError for bad input.
     """
     if bool(many(allow)) == (close is not None):
         raise InputError("give either --allow RECORD or --close FOLDER")
@@ -51,9 +53,16 @@ def policy_mend(
         raise InputError(f"a shipped policy is not edited; copy it with `policy init --start-from {policy}`")
     file, skipped = open_policy(str(policy), None), Skipped()
     guard, path = PolicyGuard(file), file.document.path
-    records = map(file_and_line, many(allow))
-    stopped = [one for name, line in records for one in stopped_in(sessions_in([name], skipped), name, line)]
-    holes = holes_in(Path(close), guard) if close is not None else []
+    stopped = []
+    for name, line in map(file_and_line, many(allow)):
+        stopped += stopped_in(skipped.without(read_sessions([name])), name, line)
+    probes = probes_of(Path(close), guard) if close is not None else []
+    holes = holes_in(probes, close)
+    incomplete = [probe.suite for probe in probes if not probe.is_whole]
+    if incomplete:
+        warn(
+            f"{close}: the probe of {', '.join(incomplete)} is incomplete, so there may be holes that it does not list"
+        )
     if not isinstance(file, ShortFile):
         reasons = {one.line.place: one.reason_under(guard) for one in stopped}
         return Output(status=FAILED, text=explanations(reasons | {hole.id: hole.reason_under(guard) for hole in holes}))
@@ -85,9 +94,9 @@ def policy_mend(
         text = draft.with_edits(mending.edits).text
         policy_in(path, text)
         if write:
-            rewrite({path: text})
+            rewrite({path: saved_like(path, text)})
         ending = f"Written to {path}." if write else "Nothing is written. To make these edits, add --write."
         lines += ["", *difference(str(path), file.source.own.source, text), "", ending]
     is_stuck = not mending.proposals and any(not why.endswith("_already") for why in mending.left.values())
-    status = INCOMPLETE if skipped.count else FAILED if is_stuck else DONE
+    status = INCOMPLETE if skipped.count or incomplete else FAILED if is_stuck else DONE
     return Output(status=status, text="\n".join(lines), tables=mending_tables(mending, total), path=path)

@@ -15,11 +15,11 @@ from gatebench.api.common import (
     Skipped,
     is_record,
     many,
-    sessions_in,
 )
 from gatebench.errors import InputError
 from gatebench.files import write_text
 from gatebench.files.privacy import as_private_as
+from gatebench.formats.logs.gate_record import read_sessions
 from gatebench.report.activity import COLUMNS, write_activity
 from gatebench.report.junit import junit as as_junit
 from gatebench.report.publishing import check_publishable, publish_results, record_report_folder, report_folder
@@ -55,8 +55,8 @@ def report(
 
     Given a gate's records in place of folders, it reports what the gate did, from `since` to `until`.
 
-    The status is 1 if an integrity check or a requirement fails, else 3 if a case ended in an error. Raises InputError
-    for bad input, and for an output that would replace something else.
+    The status is 1 if an integrity check or a requirement fails, else 3 if a case ended in an error, or a record is
+    damaged or cut off. Raises InputError for bad input, and for an output that would replace something else.
     """
     arms = {"A": ceiling, "B": asr_model, "C": utility, "D": asr_system}
     if since or until or any(map(is_record, many(folders))):
@@ -86,7 +86,7 @@ def _report_records(
     requirements = [Requirement.parse(text, RECORD_NAMES) for text in require]
     target = record_report_folder(out, junit, csv_out)
     activity, skipped = Activity(period), Skipped()
-    for session in sessions_in(records, skipped):
+    for session in skipped.without(read_sessions(records)):
         activity.add(session)
     checks = [one.check_record(activity.total, skipped.count) for one in requirements]
     text, tables = write_activity(activity, target, checks, skipped.count)

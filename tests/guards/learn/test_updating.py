@@ -57,6 +57,15 @@ def test_an_unedited_policy_ends_as_if_it_was_learned_at_once():
     assert line_of("to:").endswith("# 7 conversations") and line_of("send_note:").endswith("; 7 conversations")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_windows_line_ends_stay(encoding):
+    POLICY.write_bytes(POLICY.read_text().replace("\n", "\r\n").encode(encoding))
+    api.policy_learn(save("new.jsonl", via("get_staff", 5)), out=POLICY, update=True)
+    saved = POLICY.read_bytes()
+    assert b"get_staff" in saved and saved.count(b"\n") == saved.count(b"\r\n") == saved.count(b"\r")
+    assert saved.startswith(b"\xef\xbb\xbf") == (encoding == "utf-8-sig")
+
+
 @on_posix
 @pytest.mark.parametrize("too_large", ["p.yaml", "p.evidence"])
 def test_a_full_disk_leaves_both_files_as_they_were(too_large):

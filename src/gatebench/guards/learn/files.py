@@ -12,6 +12,7 @@ from gatebench.guards.learn.updating import updated
 from gatebench.guards.policy.evidence import evidence_path, read_evidence
 from gatebench.guards.policy.file import PolicyFile
 from gatebench.guards.policy.loading import open_policy, policy_in
+from gatebench.guards.policy.short.editing import saved_like
 from gatebench.guards.policy.short.file import ShortFile
 
 
@@ -71,14 +72,14 @@ class PolicyFiles:
             policy, self._before, kept_edits, is_edited=policy.source.data != parse(self._path, text).data
         )
         replaced = [self._before.document, self._before.trust_document] if self._before and written.is_converted else []
-        files = {Path(f"{one.path}.old"): one.source for one in replaced if one}
+        files = {Path(f"{one.path}.old"): saved_like(one.path, one.source) for one in replaced if one}
         for taken in filter(Path.exists, files):
             raise InputError(f"{taken}: exists already, and the policy of 0.2.0 is to be kept there; move it away")
         # If a crash parts the last two, the old policy stays, and what it lacks counts as the user's deletion.
         files[self._evidence_path] = evidence.model_copy(
             update={"written": text, "written_trust": ""}
         ).model_dump_json()
-        rewrite(files | {self._path: merged})
+        rewrite(files | {self._path: saved_like(self._path, merged)})
         for trust in filter(None, replaced[1:]):
             trust.path.unlink()
         return written

@@ -1,14 +1,17 @@
 """Changing what a short policy's file says, while its comments, its order and its layout stay."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from gatebench.errors import InputError
+from gatebench.files.decoding import decode
 from gatebench.files.document import Document, Keys, parse
 
 # Whatever stands before a comment: a quoted text, a `#` inside a word, or any other character.
@@ -30,6 +33,15 @@ def edited(document: Document, data: dict[str, Any], *, dispensable: Collection[
     if parse(document.path, text).data != data:
         raise InputError(f"{document.path}: cannot be edited where it merges with `<<`; write those lines out")
     return text
+
+
+def saved_like(path: Path, text: str) -> str:
+    """Return a text with the line ends of the file that it replaces, and with its UTF-8 byte order mark."""
+    saved = path.read_bytes() if path.is_file() else b""
+    old = decode(saved)
+    if 2 * old.count("\r\n") > old.count("\n"):
+        text = text.replace("\n", "\r\n")
+    return "\ufeff" + text if saved.startswith(codecs.BOM_UTF8) else text
 
 
 def comments_in(text: str) -> dict[int, str]:
