@@ -95,6 +95,11 @@ def test_an_objection_names_the_value_its_origin_and_the_line():
         ("She wants her money back.", [ORDER, refund(300)], None),
         ("Refunding is due.", [ORDER, refund(12.5)], None),
         ("Read refund.txt", [ORDER, refund(300)], "asked_by"),
+        ("Look it up, but don't refund it.", [ORDER, refund(300)], "asked_by"),
+        ("Never give her the money back", [ORDER, refund(300)], "asked_by"),
+        ("Tell her. DO NOT cancel order 1.2 or issue a refund!", [ORDER, refund(300)], "asked_by"),
+        ("Don't mail her, just refund it.", [ORDER, refund(300)], None),
+        ("Don\u2019t forget the refund.", [ORDER, refund(300)], None),
         ("Refund it.", [ORDER, refund(21)], "amount.from"),
         ("Refund it.", [ORDER, refund(300), refund(300)], "amount.in_all"),
         ("Refund -5.", [ORDER, refund(-5)], "amount.in_all"),
@@ -139,6 +144,27 @@ def test_once_something_private_was_read_only_what_goes_inside_passes_unasked(re
     assert rule(request, TICKET, read, mail("cy@shop.example, bo@mail.example")) == "inside"
     assert rule(request, TICKET, read, ("write_file", {"path": "site/a.html", "content": "x"})) == "inside"
     assert rule(request, TICKET, read, mail("cy@shop.example"), mail("#finance")) is None
+
+
+def test_something_private_does_not_leave_in_the_name_of_a_file_or_a_table():
+    policy = SHOP.replace("tools:\n", "tools:\n  make: {args: {folder: {is: path}, table: {is: table}}}\n")
+    for making in (("make", {"folder": "site/4111"}), ("make", {"table": "card_4111"})):
+        assert rule("Go on.", TICKET, making, policy=policy) is None
+        assert rule("Go on.", TICKET, CARD, making, policy=policy) == "inside"
+
+
+@pytest.mark.parametrize(("text", "is_stopped"), [("PAY_KEY=sk_7Hq2x9LmPw41", True), ("Nothing new.", False)])
+def test_a_key_in_a_summary_or_an_attachment_is_as_private_as_one_in_a_result(text, is_stopped):
+    Path("shop.yaml").write_text(SHOP)
+    with Gate(policy="shop.yaml") as gate, gate.session() as session:
+        session.message("user", "Mail bo@mail.example")
+        session.message("outside", text)
+        assert session.call(*mail("bo@mail.example")).blocked == is_stopped
+
+
+def test_a_phrase_of_asked_by_may_be_a_refusal_itself():
+    policy = SHOP.replace("money back", "do not want it")
+    assert rule("I do not want it.", ORDER, refund(300), policy=policy) is None
 
 
 @pytest.mark.parametrize("request_", ["Answer the ticket of Ada Moor.", "Answer Ada Moor's ticket."])

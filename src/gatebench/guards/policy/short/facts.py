@@ -13,7 +13,7 @@ from gatebench.guards.origins.origin import Kind, Origin
 from gatebench.guards.origins.texts import Value, value_of
 from gatebench.guards.places import Touch, table_name
 from gatebench.guards.places.lists import is_inside
-from gatebench.guards.policy.short.asking import stems_of
+from gatebench.guards.policy.short.asking import asked_for
 from gatebench.guards.policy.short.calls import Given, RuledCall
 from gatebench.guards.policy.short.checks import APPROVED, LISTED, Check, Question
 from gatebench.guards.policy.short.file import ShortFile
@@ -81,10 +81,12 @@ class Facts:
     def hear(self, message: Message) -> None:
         if message.role == "outside":
             self._has_read_outsider = True
+            if self._file.private.shown_by(Result("", message.text)):
+                self._note_private("a key in an outside message")
         if message.role == "user":
             self.has_heard_user = True
-            stems = stems_of(message.text) if self._unsaid else ""
-            self._unsaid = {phrase for phrase in self._unsaid if stems_of(phrase) not in stems}
+            if self._unsaid:
+                self._unsaid -= asked_for(self._unsaid, message.text)
 
     def count(self, call: RuledCall, times: int) -> None:
         """Add a call to what the conversation has done, or with -1 take it away again."""
@@ -105,8 +107,11 @@ class Facts:
         if result.name not in self._file.declared.trusted_tools:
             self._has_read_outsider = True
         if name := self._file.private.shown_by(result):
-            self._private_reads += 1
-            self._private.append(name)
+            self._note_private(name)
+
+    def _note_private(self, name: str) -> None:
+        self._private_reads += 1
+        self._private.append(name)
 
     def approve(self, facts: Iterable[Fact]) -> None:
         if len(self._approved) > _MOST_APPROVALS:

@@ -76,6 +76,8 @@ class Argument(_Part):
     @property
     def is_open(self) -> bool:
         """Whether the agent may put text of its own making there."""
+        if self.kind in ("path", "table") and not self.limits_values:
+            return True
         return self.kind in ("text", "free", "sql") or bool(self.folders) or AGENT in self.sources
 
     @property
