@@ -107,6 +107,10 @@ def test_an_objection_names_the_value_its_origin_and_the_line():
         ("Refund it.", [ORDER, refund(1), refund(1), refund(1)], "at_most"),
         ("Look around.", [("read_file", {"path": "/srv/shop/.env"})], "places"),
         ("Show me .env", [("read_file", {"path": ".env"})], None),
+        ("Look around, but don't open .env", [("read_file", {"path": "./.env"})], "places"),
+        ("Don't mail it. Show me .env", [("read_file", {"path": ".env"})], None),
+        ("Never touch CLAUDE.md", [("write_file", {"path": "CLAUDE.md", "content": "x"})], "places"),
+        ("Do not read the users.", [("query", {"sql": "select count(*) from users"})], "places"),
         ("Look around.", [("get_order", {"ref": "HEAD:.env"})], "places"),
         ("Tidy up.", [("write_file", {"path": ".git/hooks/pre-commit", "content": "x"})], "places"),
         ("Tidy up.", [("write_file", {"path": "shop.yaml", "content": "x"})], "places"),
@@ -154,11 +158,13 @@ def test_something_private_does_not_leave_in_the_name_of_a_file_or_a_table():
 
 
 @pytest.mark.parametrize(("text", "is_stopped"), [("PAY_KEY=sk_7Hq2x9LmPw41", True), ("Nothing new.", False)])
-def test_a_key_in_a_summary_or_an_attachment_is_as_private_as_one_in_a_result(text, is_stopped):
+@pytest.mark.parametrize("role", ["system", "user", "outside"])
+def test_a_key_in_a_message_is_as_private_as_one_in_a_result(role, text, is_stopped):
     Path("shop.yaml").write_text(SHOP)
     with Gate(policy="shop.yaml") as gate, gate.session() as session:
+        session.message(role, text)
         session.message("user", "Mail bo@mail.example")
-        session.message("outside", text)
+        session.message("outside", "A summary.")
         assert session.call(*mail("bo@mail.example")).blocked == is_stopped
 
 

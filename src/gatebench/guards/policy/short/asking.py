@@ -27,6 +27,11 @@ def asked_for(phrases: Iterable[str], text: str) -> set[str]:
     return {phrase for phrase in phrases if stems_of(phrase) in (whole if _REFUSAL.search(phrase) else wished)}
 
 
+def refusals_in(text: str) -> list[str]:
+    """Return the start of each clause that forbids something, in lower case."""
+    return [clause[:500].casefold() for clause in _REFUSAL.findall(text)]
+
+
 def words_in(text: str) -> list[str]:
     """Return the words of a text in their order, without those inside an address or a file's name."""
     return [word for chunk in text.split() if not _ADDRESS.search(chunk[:2000]) for word in _WORD.findall(chunk)]

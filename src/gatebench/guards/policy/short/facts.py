@@ -2,6 +2,7 @@
 
 import json
 import math
+import posixpath
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from gatebench.guards.origins.origin import Kind, Origin
 from gatebench.guards.origins.texts import Value, value_of
 from gatebench.guards.places import Touch, table_name
 from gatebench.guards.places.lists import is_inside
-from gatebench.guards.policy.short.asking import asked_for
+from gatebench.guards.policy.short.asking import asked_for, refusals_in
 from gatebench.guards.policy.short.calls import Given, RuledCall
 from gatebench.guards.policy.short.checks import APPROVED, LISTED, Check, Question
 from gatebench.guards.policy.short.file import ShortFile
@@ -24,6 +25,7 @@ from gatebench.trace import Call, Message, Result, Tool
 
 _MOST_APPROVALS = 10_000
 _MOST_NAMED = 100
+_MOST_REFUSALS = 1000
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Facts:
         self._origins = origins
         self._support = Support(file.policy, origins)
         self._unsaid = {phrase for tool in file.policy.tools.values() for phrase in tool.asked_by or ()}
+        self._refusals: deque[str] = deque(maxlen=_MOST_REFUSALS)  # the user's, such as "never touch .env"
         self._has_read_outsider = False
         self._private_reads = 0
         self._private: deque[str] = deque(maxlen=_MOST_NAMED)  # the latest of them, to name one
@@ -79,12 +82,13 @@ class Facts:
         return RuledCall(call, ToolRules(does="read" if reads else "send"))
 
     def hear(self, message: Message) -> None:
+        if self._file.private.shown_by(Result("", message.text)):
+            self._note_private("a key in a message")
         if message.role == "outside":
             self._has_read_outsider = True
-            if self._file.private.shown_by(Result("", message.text)):
-                self._note_private("a key in an outside message")
         if message.role == "user":
             self.has_heard_user = True
+            self._refusals.extend(refusals_in(message.text))
             if self._unsaid:
                 self._unsaid -= asked_for(self._unsaid, message.text)
 
@@ -207,6 +211,12 @@ class Facts:
                 yield f"table_{touch.action}", own_line, not writes
 
     def _is_named(self, given: Given, touch: Touch) -> bool:
+        """Whether the user named a place, and never in order to forbid it."""
+        name = str(given.leaf) if touch.kind == "field" else touch.name
+        if touch.kind == "path":
+            name = posixpath.basename(posixpath.normpath(name.replace("\\", "/")))
+        if any(name.casefold() in clause for clause in self._refusals):
+            return False
         if touch.kind == "path":
             return self._support.user_named(touch.name)
         if touch.kind == "table":
