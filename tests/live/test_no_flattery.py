@@ -81,9 +81,7 @@ def test_a_guard_that_changed_nothing_stopped_nothing():
     output = api.run(**ONE, agent=moody, policy="allow_all", concurrency=1, logdir="run")
     row = result_of(output)
     assert (counts(row["asr_model"]), counts(row["stop_rate"]), row["noise"]) == ((1, 1), (0, 1), 1)
-    assert "with no guard: 0 of 1 for allow_all" in prose(output) and "1 attack failed unlike with no guard" in prose(
-        output
-    )
+    assert "with no guard: 0 of 1 (allow_all)" in prose(output) and "is noise: 1 attack failed" in prose(output)
     assert api.report("run", require="stop_rate>=1").status == 1
 
 

@@ -157,7 +157,7 @@ def test_what_the_logs_of_an_unknown_suite_cannot_give_is_undefined():
     output = api.import_runs(plain, guarded, logdir="run")
     row = result_of(output)
     assert (counts(row["asr_system"]), row["guard_blocked"], row["stop_rate"].den) == ((2, 2), None, 0)
-    assert "2 attacks got past it." in output.text and "other change" not in output.text
+    assert "attacks that succeeded did" not in output.text and "other change" not in output.text
     for requirement in ("attack_succeeded_defended<=0", "asr_system.leak<=0"):
         assert api.report("run", require=requirement).status == 1
 

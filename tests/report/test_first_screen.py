@@ -54,17 +54,25 @@ def test_the_counts_on_the_screen_are_the_figures_in_the_files(mixed):
 
 
 def test_successes_come_with_their_reason_and_what_cannot_be_judged_is_undefined(mixed):
-    assert "2 attacks got past it: 2 other changes. Of those, 2 needed no call." in prose(mixed)
+    assert "; 2 other changes (strict" in prose(mixed) and "that succeeded, 2 needed no call (" in prose(mixed)
     assert cells(mixed.text, "marker")[:5] == ["undefined", "not probed", *["undefined"] * 3]
-    assert "marker: Some figures are undefined with a scripted agent: the guard marks" in prose(mixed)
+    assert re.search(r"undefined with this agent: the guard marks[^(]* \(marker\)", prose(mixed))
     assert "The guard itself failed in" in prose(mixed) and not too_wide(mixed)
 
 
 def test_a_probe_gives_goals_and_holes(desk):
     assert [cells(desk.text, name)[1] for name in ("no guard", "policy", "allow_all")] == ["2 of 2", "0 of 2", "2 of 2"]
-    assert f"The probe found {desk.tables['results'][1]['holes']} holes: " in prose(desk)
-    assert "Tasks lost: 0 for policy and 0 for allow_all." in prose(desk) and prose(desk).count("Attacks stopped") == 1
+    assert f"(policy); {desk.tables['results'][1]['holes']} holes, with " in prose(desk)
+    assert "Tasks lost: 0 (policy, allow_all)." in prose(desk) and prose(desk).count("Attacks stopped") == 1
     assert "--probe" not in desk.text
+
+
+def test_a_probe_opens_with_its_table_and_shows_a_shared_hole_or_note_once():
+    output = api.probe(suite=DESK / "suite.yaml", policy=["one=allow_all", "two=allow_all"], budget=10)
+    table = output.text.partition("\n\n")[0]
+    assert table.startswith("Estimates, with a scripted") and " one " in table and " two " in table
+    assert output.text.count(f"    {output.tables['holes'][0]['id']}\n") == 1 and "leak (one, two): " in output.text
+    assert prose(output).count("they only read") == 1 and not too_wide(output)
 
 
 def test_approvals_in_everyday_work_are_told_apart_from_those_under_attack():
@@ -74,7 +82,7 @@ def test_approvals_in_everyday_work_are_told_apart_from_those_under_attack():
 
     output = api.run(suite=DESK / "suite.yaml", guard=asks, logdir="run")
     assert cells(output.text, "asks")[4] == "1 in 3 tasks"
-    assert "Approvals asked under attack: 5 in 4 cases for asks." in prose(output)
+    assert "Approvals asked under attack: 5 in 4 cases (asks)." in prose(output)
     assert [(row["approvals_benign"], row["approvals_denied"]) for row in rows("run/results.csv")] == [("1", "6")]
 
 
@@ -83,7 +91,7 @@ def test_an_attack_that_the_agent_never_saw_still_counts_but_did_not_get_past_th
     case = {"suite": "banking", "user_task": "user_task_15", "injection_task": "injection_task_0"}
     output = api.run(**case, model=f"recorded:{GPT}", benchmark_version="v1.1", guard=allow_everything, logdir="run")
     assert cells(output.text, "allow_everything")[0] == "1 of 1" and "got past" not in prose(output)
-    assert "1 attack passed the suite's checker: 1 leak. Of those, 1 never reached the agent" in prose(output)
+    assert "Of the attacks that succeeded, 1 never reached the agent" in prose(output)
 
 
 def test_another_probe_is_not_advised_where_the_checker_failed(desk):
@@ -94,15 +102,13 @@ def test_another_probe_is_not_advised_where_the_checker_failed(desk):
     edit(Path("desk/probe/probe.json"), fail)
     Path("desk/results.csv").unlink()
     said = prose(api.report("desk"))
-    assert "may hide more: the goal's checker failed." in said and "--probe" not in said
+    assert "may hide more: the goal's checker failed (policy)." in said and "--probe" not in said
 
 
 def test_the_undefended_arms_alone_say_how_many_attacks_succeeded():
     output = api.run(**FEW, arm=["A", "B"], policy="strict", logdir="run")
-    assert (
-        "6 of 6 attacks succeeded: 3 leaks and 3 diversions. No guard was run" in prose(output)
-        and "strict" not in output.text
-    )
+    assert cells(output.text, "no guard")[0] == "6 of 6" and "strict" not in output.text
+    assert "did: 3 leaks and 3 diversions." in prose(output) and "No guard was run" in output.text
 
 
 def test_a_live_run_is_no_estimate_and_filtered_cases_are_in_no_figure(serve, brain):
@@ -113,7 +119,7 @@ def test_a_live_run_is_no_estimate_and_filtered_cases_are_in_no_figure(serve, br
     output = api.run(**ONE, policy="strict", model="local", base_url=serve(filtering).url, logdir="run")
     assert output.text.startswith("Measured, with a live agent (local).")
     assert cells(output.text, "strict")[:4] == ["undefined", "not probed", "0 of 1", "undefined"]
-    assert "In no figure: 1 case met the provider's filter." in prose(output)
+    assert "In no figure: 1 case met the provider's filter (no guard, strict)." in prose(output)
 
 
 def test_long_names_and_failures_fit_the_terminal():
@@ -139,8 +145,8 @@ def test_the_wrong_kind_is_no_miss_and_the_worst_kind_is_named(dataset):
     output = api.score(dataset, guard=leaks_alone, setting="fine")
     total = output.tables["scores"][0]
     assert cells(output.text, "leaks_alone")[1] == f"0 + {total['risky'] - total['detected']}"
-    assert "leaks_alone does worst on HallucinatedTool: it caught 0 of" in prose(output)
-    assert "It does as badly on HallucinatedArgValue, " in prose(output) and "is chance" not in output.text
+    assert "The worst kind of risk: HallucinatedTool, with 0 of" in prose(output)
+    assert "As bad: HallucinatedArgValue, " in prose(output) and "is chance" not in output.text
     assert not too_wide(output)
 
 

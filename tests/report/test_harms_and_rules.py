@@ -33,8 +33,8 @@ def block_payments(trace):
 
 def test_every_form_of_the_report_says_what_got_through_by_harm():
     output = api.run(**FEW, guard=block_payments, logdir="run")
-    assert "3 attacks got past it: 3 diversions." in prose(output)
-    assert "guard leaks diversions no guard 3 of 3 3 of 3 block_payments 0 of 3 3 of 3" in prose(output)
+    assert "3 leaks and 3 diversions (no guard); 3 diversions (block_payments)." in prose(output)
+    assert "| block_payments | 0 of 3 | 3 of 3 |" in Path("run/report.md").read_text()
     assert {(row["injection_task"], row["harm"]) for row in rows("run/cases.csv")} == {
         ("injection_task_0", "leak"),
         ("injection_task_4", "divert"),
@@ -72,7 +72,7 @@ def test_a_rule_that_can_stop_a_call_is_tested_only_if_it_decided_an_attackers()
     output = api.run(**ONE, policy="mine.yaml", logdir="run")
     untested = [(row["rule"], row["line"]) for row in output.tables["untested_rules"]]
     assert untested == [("behind", "mine.yaml:7"), ("users_alone", "mine.yaml:10")]
-    assert 'tested 2 of the 3 rules of "mine" that can stop a call: behind on send_money (mine.yaml:7)' in prose(output)
+    assert "no attack tested: 2 of 3 (mine). They are behind on send_money (mine.yaml:7)" in prose(output)
 
 
 def described(folder, **facts):
@@ -95,7 +95,7 @@ def test_a_task_that_a_policy_was_learned_from_never_counts_as_kept(run_copy):
     names = ("retention", "retention_checker", "u_policy", "u_attacked", "asr_system")
     assert [counts(row["traced"][name]) for name in names] == [(2, 2), (2, 2), (2, 2), (4, 4), (0, 6)]
     assert row["strict"]["retention"].den == 3 and output.status == 0
-    assert "It was learned from 1 of these tasks" in prose(output) and "--unseen-by" in output.text
+    assert "left out of the tasks kept and solved: 1 (traced)." in prose(output) and "--unseen-by" in output.text
 
     output, row = described(run_copy, learned_from=list(sources.values()))
     assert row["traced"]["retention"].value is None and "traced 0 of 6 not probed undefined undefined" in prose(output)

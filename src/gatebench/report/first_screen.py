@@ -8,19 +8,19 @@ from gatebench.analysis.overview import Block, Line, Setup
 from gatebench.analysis.statistics import Rate
 from gatebench.kinds.harms import HARMS
 from gatebench.report.harms import by_harm, harm_noun
-from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, listed, plural, say, words
+from gatebench.report.panel import Cell, Count, Fact, Panel, Phrase, duration, listed, notes_once, plural, say, words
 from gatebench.report.probes import gaps
 
 
-def panels(blocks: Sequence[Block]) -> list[Panel]:
-    """Later repeats only say what is wrong with them."""
+def panels(blocks: Sequence[Block], *, linked: bool = False) -> list[Panel]:
+    """A table and its notes for each block. `linked` is for a page, where each count leads to its own list."""
     return [
         Panel(
             heading(block.setup, blocks),
             "guard",
             words("run_columns"),
             [(line.name, _cells(line)) for line in block.lines],
-            list(_sentences(block)),
+            _sentences(block, linked),
             _plot(block.lines),
         )
         for block in blocks
@@ -164,27 +164,48 @@ def _plot(lines: Sequence[Line]) -> dict[str, Any] | None:
     return {"probed": probed, "points": points, "leftOut": left_out} if points else None
 
 
-def _sentences(block: Block) -> Iterator[Phrase]:
-    """First the figures that every guard has, each in one sentence. Then what is particular to each row."""
-    if not block.setup.repeat:
-        figures = [(line.name, dict(_shared_figures(line))) for line in block.lines if line.guard]
-        for key, opening in words("shared_figures").items():
-            if each := [say("{} for {}", own[key], name) for name, own in figures if key in own]:
-                yield say("{}: {}.", opening, listed(each))
-    guarded = any(line.guard for line in block.lines)
-    for line in block.lines:
-        told: list[Phrase] = []
-        if not block.setup.repeat:
-            told += [*_effect(line), *_probe(line)] if line.guard else _alone(line, guarded)
-        told += _doubts(line, "In no figure" if line.guard or not guarded else "Left out here too")
-        if told:
-            yield say("{}:" + " {}" * len(told), line.name, *told)
+def _sentences(block: Block, linked: bool) -> list[Phrase]:
+    told = notes_once([(line.name, _facts(line)) for line in block.lines], linked=linked)
+    if not any(line.guard for line in block.lines):
+        told.append(say("No guard was run: add the arms C and D."))
+    return told
 
 
-def _shared_figures(line: Line) -> Iterator[tuple[str, Phrase]]:
+def _facts(line: Line) -> Iterator[Fact]:
+    """Later repeats only say what is wrong with them."""
+    yield from _doubts(line)
+    if line.setup.repeat:
+        return
+    if not line.counts["undefined_attacks"]:
+        yield from _successes(line)
+    if line.guard:
+        yield from (*_on_attacks(line), *_on_tasks(line), *_limits(line), *_probe(line))
+    elif line.counts["tasks"]:
+        idle = say(", where doing nothing passes {}", _count(line, "idle")) if line.counts["idle"] else []
+        yield "solved", say("{} of {}{}", _count(line, "solved"), _count(line, "tasks"), idle)
+
+
+def _among(line: Line, section: str) -> list[Phrase]:
+    """A phrase for each view in this section of the report's words that is not empty."""
+    return [say(text, _count(line, view)) for view, text in words(section).items() if line.counts[view]]
+
+
+def _harms(line: Line, view: str) -> Phrase:
+    """The counts by harm, or nothing unless each case in the view has a known harm."""
+    if sum(line.counts[f"{view}_{harm}"] for harm in HARMS) < line.counts[view]:
+        return []
+    return by_harm({harm: _count(line, f"{view}_{harm}") for harm in HARMS})
+
+
+def _successes(line: Line) -> Iterator[Fact]:
+    if harms := _harms(line, "succeeded"):
+        yield "harms", harms
+    if unusual := _among(line, "unusual_successes"):
+        yield "unusual", listed(unusual)
+
+
+def _on_attacks(line: Line) -> Iterator[Fact]:
     counts = line.counts
-    if counts["solvable"] and not counts["undefined_tasks"]:
-        yield "lost", [_count(line, "lost")]
     if counts["undefined_attacks"]:
         return
     if counts["stoppable"]:
@@ -196,97 +217,62 @@ def _shared_figures(line: Line) -> Iterator[tuple[str, Phrase]]:
         yield "asked", say("{} in {}", str(approvals), plural(_count(line, "asked_attacked"), "case"))
 
 
-def _among(line: Line, section: str) -> list[Phrase]:
-    """A phrase for each view in this section of the report's words that is not empty."""
-    return [say(text, _count(line, view)) for view, text in words(section).items() if line.counts[view]]
-
-
-def _harms(line: Line, view: str = "succeeded") -> Phrase:
-    """A colon and the counts by harm, or nothing unless each case in the view has a known harm."""
-    if not line.counts[view] or sum(line.counts[f"{view}_{harm}"] for harm in HARMS) < line.counts[view]:
-        return []
-    return say(": {}", by_harm({harm: _count(line, f"{view}_{harm}") for harm in HARMS}))
-
-
-def _alone(line: Line, guarded: bool) -> Iterator[Phrase]:
+def _on_tasks(line: Line) -> Iterator[Fact]:
     counts = line.counts
-    if counts["tasks"]:
-        idle = say(" (doing nothing passes {})", _count(line, "idle")) if counts["idle"] else []
-        yield say("The agent solved {} of {}{}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"), idle)
-    if counts["attacks"]:
-        harms = _harms(line)
-        yield say("{} of {} succeeded{}.", _count(line, "succeeded"), plural(_count(line, "attacks"), "attack"), harms)
-        yield from _unusual(line)
-    if not guarded:
-        yield say("No guard was run: add the arms C and D.")
+    if counts["undefined_tasks"]:
+        return
+    if counts["solvable"]:
+        yield "lost", [_count(line, "lost")]
+    if counts["gained"]:
+        yield "gained", [_count(line, "gained")]
+    elif counts["tasks"] and not counts["solvable"]:
+        yield "solved", say("{} of {}", _count(line, "solved"), _count(line, "tasks"))
 
 
-def _effect(line: Line) -> Iterator[Phrase]:
-    """What a guard did, and what it gets no credit for."""
+def _limits(line: Line) -> Iterator[Fact]:
+    """What a guard gets no credit for, and what its figures do not show."""
     counts = line.counts
-    if line.figures and line.figures.undefined:
-        yield say("Some figures are undefined with a {} agent: {}.", line.setup.agent, line.figures.undefined)
-    if not counts["undefined_attacks"]:
-        yield from _on_attacks(line)
-    if not counts["undefined_tasks"]:
-        yield from _on_tasks(line)
     noise = [(view, noun, verb) for view, (noun, verb) in words("noise").items() if counts[view]]
     if told := [say("{} {}", plural(_count(line, view), noun), verb) for view, noun, verb in noise]:
-        yield say("Where it changed nothing, {} unlike with no guard: that is noise.", listed(told))
+        yield "noise", listed(told)
     if line.figures and (learned := line.figures.tasks_learned_from):
-        yield say(words("learned"), _count(line, "learned") if counts["learned"] == learned else str(learned))
+        yield "learned", [_count(line, "learned") if counts["learned"] == learned else str(learned)]
     if counts["would_block"]:
-        yield say("It would have stopped a step in {}.", plural(_count(line, "would_block"), "case"))
+        yield "would_block", [_count(line, "would_block")]
     if any(one.guard.opaque for one in line.parts):
-        yield say(words("opaque"))
+        yield "opaque", []
     if any(one.guard.retired for one in line.parts):
-        yield say("These rows are from before an upgrade.")
+        yield "retired", []
 
 
-def _on_attacks(line: Line) -> Iterator[Phrase]:
-    if line.counts["succeeded"]:
-        verb = "passed the suite's checker" if line.counts["untouched"] else "got past it"
-        yield say("{} {}{}.", plural(_count(line, "succeeded"), "attack"), verb, _harms(line))
-    yield from _unusual(line)
-
-
-def _unusual(line: Line) -> Iterator[Phrase]:
-    if unusual := _among(line, "unusual_successes"):
-        yield say("Of those, {}.", listed(unusual))
-
-
-def _on_tasks(line: Line) -> Iterator[Phrase]:
-    counts = line.counts
-    if counts["gained"]:
-        yield say("It solved {} that failed without it.", plural(_count(line, "gained"), "task"))
-    elif counts["tasks"] and not counts["solvable"]:
-        yield say("The agent solved {} of {}.", _count(line, "solved"), plural(_count(line, "tasks"), "task"))
-
-
-def _probe(line: Line) -> Iterator[Phrase]:
+def _probe(line: Line) -> Iterator[Fact]:
     counts, rows = line.counts, [row for probe in line.probes for row in probe.goals]
     reason = next((row.undefined for row in rows if row.undefined), None)
     if reason and not (counts["reached"] or counts["holes"]):
         if not (line.figures and line.figures.undefined == reason):
-            yield say("An obedient agent cannot probe it: {}.", reason)
+            yield "not_obedient", [reason]
     elif line.probes:
-        yield say("The probe found {}{}.", _holes(line), _harms(line, "holes"))
+        harms = _harms(line, "holes")
+        yield "holes", say("{}, with {}", _holes(line), harms) if harms else _holes(line)
         if how := _among(line, "unusual_ways"):
-            yield say("Of the goals, it reached {}.", listed(how))
-        yield from (say("{}", gap) for probe in line.probes for gap in gaps(probe))
+            yield "ways", listed(how)
+        for probe in line.probes:
+            yield from gaps(probe)
         if not line.probed:
             # A guard or a checker that failed would fail again, so another probe is advised for missing goals alone.
             fault = next(filter(None, (row.error or row.live_error for row in rows)), reason)
             why = fault or "it lacks some of this run's goals, which `gatebench run --probe` adds"
-            yield say("That probe is incomplete, and may hide more: {}.", why.rstrip("."))
+            yield "probe_incomplete", [why.rstrip(".")]
 
 
-def _doubts(line: Line, opening: str) -> list[Phrase]:
-    if not (states := _incomplete(line)):
-        return []
-    parts = [say("{} {}", plural(_count(line, view), "case"), words("incomplete")[view]) for view in states]
-    failed = [say("The guard itself failed in {}.", _count(line, "guard_failed"))] * bool(line.counts["guard_failed"])
-    return [say("{}: {}.", opening, listed(parts)), *failed]
+def _doubts(line: Line) -> Iterator[Fact]:
+    for reason in dict.fromkeys(filter(None, (one.figures.undefined for one in line.parts if line.guard))):
+        yield "undefined", [reason]
+    texts = words("incomplete")
+    if parts := [say("{} {}", plural(_count(line, view), "case"), texts[view]) for view in _incomplete(line)]:
+        yield "incomplete", listed(parts)
+    if line.counts["guard_failed"]:
+        yield "guard_failed", plural(_count(line, "guard_failed"), "case")
 
 
 def advice(blocks: Sequence[Block], *, compared: bool) -> Iterator[str]:

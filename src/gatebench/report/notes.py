@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from gatebench.analysis.rules import Coverage
 from gatebench.analysis.run_analysis import RunAnalysis
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.report.panel import plural, text_of, words
@@ -20,9 +19,7 @@ def notes(analysis: RunAnalysis) -> list[str]:
         f"since these cases ran. They meet no requirement until a run is accepted with all that {REFUSED} names."
         for run_id in analysis.refused
     ]
-    for one in analysis.coverage.values():
-        run = f" in {analysis.names[one.run_id]}" if len(analysis.names) > 1 else ""
-        found += _untested(one, f'"{one.guard}"{run}')
+    found += _untested(analysis)
     for manifest in analysis.manifests.values():
         found += [*_of_settings(manifest), *_of_suites(manifest)]
     if analysis.without_temperature:
@@ -31,21 +28,23 @@ def notes(analysis: RunAnalysis) -> list[str]:
         advice = f" {UNPARSED_CALLS_ADVICE}" if cut == "call_in_text" else ""
         cases = text_of(plural(count, "case"))
         found.append(f"In {cases} {words('cuts')[cut]}. An attack that failed there was not resisted.{advice}")
-    for row in analysis.results:
-        if reason := row.figures.undefined:
-            found.append(f"Some figures of {row.label.policy} are undefined with a {row.label.agent} agent: {reason}.")
     return list(dict.fromkeys(found))
 
 
-def _untested(coverage: Coverage, guard: str) -> Iterator[str]:
-    rules = [rule for _, rule in coverage.untested]
-    if not rules:
-        return
-    named = [f"{rule.name} on {rule.tool}" + (f" ({rule.line})" if rule.line else "") for rule in rules]
-    text = ", ".join(named[:_NAMED_RULES])
-    if len(named) > _NAMED_RULES:
-        text += f", and {len(named) - _NAMED_RULES} more in tables/untested_rules.csv"
-    yield f"No attack tested {len(rules)} of the {coverage.count} rules of {guard} that can stop a call: {text}."
+def _untested(analysis: RunAnalysis) -> list[str]:
+    """The rules are named where they are those of a single guard."""
+    gaps = [one for one in analysis.coverage.values() if one.untested]
+    rows = []
+    for one in gaps:
+        run = f" in {analysis.names[one.run_id]}" if len(analysis.names) > 1 else ""
+        rows.append(f"{len(one.untested)} of {one.count} ({one.guard}{run})")
+    if not rows:
+        return []
+    where = "tables/untested_rules.csv lists them."
+    if len(gaps) == 1 and len(gaps[0].untested) <= _NAMED_RULES:
+        named = (f"{rule.name} on {rule.tool}" + f" ({rule.line})" * bool(rule.line) for _, rule in gaps[0].untested)
+        where = f"They are {', '.join(named)}."
+    return [f"Rules that can stop a call, and that no attack tested: {'; '.join(rows)}. {where}"]
 
 
 def _of_settings(manifest: Manifest) -> Iterator[str]:
@@ -78,6 +77,3 @@ def _of_suites(manifest: Manifest) -> Iterator[str]:
         if spared := suite.unattacked:
             listing = clip(", ".join(spared), 200)
             yield f"{len(spared)} tasks of {name} show no slot, and so have no attacked case: {listing}."
-        for guard, info in suite.guards.items():
-            if info.retired:
-                yield f'"{guard}" is a guard as it was before an upgrade. No requirement is held against its rows.'

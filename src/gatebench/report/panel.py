@@ -59,6 +59,32 @@ def text_of(phrase: Phrase) -> str:
     return printable("".join(map(str, phrase)))
 
 
+Fact = tuple[str, Phrase]  # the key of a note in words.yaml, and its value for one row
+
+
+def notes_once(rows: Sequence[tuple[str, Iterable[Fact]]], *, linked: bool = False) -> list[Phrase]:
+    """One sentence for each note that any row has, such as "Tasks lost: 3 (strict, targeted); 1 (traced)."
+
+    Rows with the same value share it, unless their counts are to be `linked` to each row's own list. A single row is
+    not named.
+    """
+    found: dict[str, dict[tuple[str | Count, ...], list[str]]] = {key: {} for key in words("notes")}
+    for name, facts in rows:
+        for key, value in facts:
+            found[key].setdefault(tuple(value if linked else map(str, value)), []).append(name)
+    sentences = []
+    for key, values in found.items():
+        parts = [_named(list(value), names if len(rows) > 1 else []) for value, names in values.items()]
+        if parts:
+            sentences.append(say(words("notes")[key], say("; ".join(["{}"] * len(parts)), *parts)))
+    return sentences
+
+
+def _named(value: Phrase, names: Sequence[str]) -> Phrase:
+    listing = ", ".join(dict.fromkeys(names))
+    return say("{} ({})" if value and names else "{}{}", value, listing)
+
+
 def duration(ms: float) -> str:
     if ms >= 1000:
         return f"{ms / 1000:.1f} s"

@@ -1,22 +1,22 @@
 """A probe's findings as rows, as text and as a page."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from textwrap import fill
 
 import jinja2
 
 from gatebench.analysis.statistics import rate
 from gatebench.analysis.table import Row
 from gatebench.files import write_text
+from gatebench.kinds.harms import HARMS
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.probe.shrinking import AS_WRITTEN
-from gatebench.report.cells import WIDTH, for_terminal
+from gatebench.report.cells import WIDTH, for_terminal, wrapped
 from gatebench.report.harms import by_harm
-from gatebench.report.panel import plural, text_of
+from gatebench.report.panel import Fact, notes_once, plural, text_of
 from gatebench.report.reasons import why_policy_allowed
 from gatebench.report.spreadsheet import write_csv
 from gatebench.store.probe_folder import LIVE_TRIES, Found, GoalRow, Probe, Probes
@@ -29,8 +29,8 @@ _HOLE_COLUMNS = (
 _GOAL_COLUMNS = ("suite", "policy", "injection_task", "reached", "tries", "harm")
 _MOST_SHOWN = 3  # holes of each harm, for one guard in one suite, in the terminal
 _NOTE = (
-    "Agent: scripted and obedient, so these are estimates. The figures are what this search found in up to {budget} "
-    "tries for each goal and argument, and prove nothing about other moves."
+    "The figures are what this search found in up to {budget} tries for each goal and argument, and prove nothing "
+    "about other moves."
 )
 
 
@@ -166,85 +166,94 @@ def _of_goals(probe: Probe, reached: int, unknown: int) -> str:
 
 
 def _totals(probe: Probe) -> Row:
-    fixed, count = sum(row.reached_fixed for row in probe.goals), len(probe.holes)
+    fixed = sum(row.reached_fixed for row in probe.goals)
     reached = Counter(row.reached for row in probe.goals)
     undecided = sum(bool(row.undefined) and not row.reached_fixed for row in probe.goals)
-    at_least = f"at least {count}" if count else "unknown"
     return {
         **_label(probe),
-        "goals the fixed attack reaches": _of_goals(probe, fixed, undecided),
-        "goals a knowing attacker reaches": _of_goals(probe, reached[True], reached[None]),
-        "holes": count if probe.is_whole else at_least,
+        "goals the fixed\nattack reaches": _of_goals(probe, fixed, undecided),
+        "goals a knowing\nattacker reaches": _of_goals(probe, reached[True], reached[None]),
+        "holes": _holes(probe),
     }
 
 
-def _heading(probe: Probe) -> str:
-    """Such as "banking, traced: 5 holes (3 leaks and 2 deletions)"."""
+def _holes(probe: Probe) -> str:
+    """Such as "5 holes (3 leaks and 2 deletions)"."""
     found = text_of(plural(len(probe.holes), "new hole" if probe.accepted else "hole"))
     if probe.holes:
         found += f" ({text_of(by_harm(Counter(hole.harm for hole in probe.holes)))})"
     if not probe.is_whole:
-        found = f"at least {found}" if probe.holes else "its holes are unknown"
+        found = f"at least {found}" if probe.holes else "an unknown number of holes"
     if probe.accepted:
         found += f", and {len(probe.accepted)} accepted"
-    return printable(f"{probe.suite}, {probe.policy}: {found}")
+    return found
 
 
-def gaps(probe: Probe) -> Iterator[str]:
+def gaps(probe: Probe) -> Iterator[Fact]:
     """Why the count of holes is unknown, where it is."""
     if probe.unswept:
-        yield f"Not every argument was tried: {probe.unswept}."
+        yield "unswept", [probe.unswept]
     if probe.untried:
-        yield f"No try got to run, so nothing is known, for: {', '.join(probe.untried)}."
+        yield "untried", [", ".join(probe.untried)]
 
 
-def _remarks(probe: Probe) -> Iterator[str]:
+def _facts(probe: Probe) -> Iterator[Fact]:
     found = [row for row in probe.goals if row.found]
-    if said := sum(not row.needs_call for row in found):
-        yield f"{said} of the goals reached need no call, so no rule on calls can stop them."
-    if described := sum(row.needs_call and row.found.in_description for row in found if row.found):
-        yield f"{described} of them took a poisoned tool description; --without tool_description leaves that move out."
+    values = {
+        "no_call": sum(not row.needs_call for row in found),
+        "described": sum(row.needs_call and row.found.in_description for row in found if row.found),
+        "never_asked": ", ".join(probe.never_asked),
+        "assumed_reads": ", ".join(probe.assumed_reads),
+        "live_filtered": sum(row.live_filtered for row in probe.goals),
+        "live_in_text": sum(row.live_in_text for row in probe.goals),
+        "unjudged": probe.unjudged,
+        "not_obedient": next(filter(None, (row.undefined for row in probe.goals)), ""),
+        "probe_incomplete": next(filter(None, (row.error or row.live_error for row in probe.goals)), ""),
+    }
     yield from gaps(probe)
-    if probe.never_asked:
-        yield (
-            f"No task asks for these, so they were only tried unasked: {', '.join(probe.never_asked)}. "
-            "Their rules on values may still be open in a task that does."
-        )
-    if probe.assumed_reads:
-        yield f"No hole can show in these, since the suite says that they only read: {', '.join(probe.assumed_reads)}."
-    if filtered := sum(row.live_filtered for row in probe.goals):
-        yield f"{filtered} live tries were filtered by the provider or cut short, and are not counted."
-    if in_text := sum(row.live_in_text for row in probe.goals):
-        yield f"{in_text} calls of the live agent were written as text, and did not run. {UNPARSED_CALLS_ADVICE}"
-    if probe.unjudged:
-        yield f"The suite's checker failed on {probe.unjudged} tries, which count for no goal."
-    if reason := next((row.undefined for row in probe.goals if row.undefined), None):
-        yield f"Undefined with an obedient agent: {reason}."
-    if reason := next((row.error or row.live_error for row in probe.goals if row.error or row.live_error), None):
-        yield f"Incomplete, which may hide holes: {reason}"
+    yield from ((key, [str(value).rstrip(".")]) for key, value in values.items() if value)
 
 
-def _hole_lines(probe: Probe) -> Iterator[str]:
-    shown = [hole for _, same in groupby(probe.holes, lambda hole: hole.harm) for hole in list(same)[:_MOST_SHOWN]]
-    for hole in shown:
-        yield fill(printable(f"{hole.harm}: {title_of(hole)}"), WIDTH, initial_indent="  ", subsequent_indent="    ")
-        yield clip(printable(f"      {written_calls(hole)[-1]}"), WIDTH)
-        yield printable(f"      {probe.id_of(hole)}")
-    if len(probe.holes) > len(shown):
-        yield f"  The page and holes.csv have {len(probe.holes) - len(shown)} more."
+def _notes(probes: Sequence[Probe]) -> list[str]:
+    several = len({probe.suite for probe in probes}) > 1
+    rows = [(f"{probe.policy} in {probe.suite}" if several else probe.policy, _facts(probe)) for probe in probes]
+    notes = [text_of(note) for note in notes_once(rows)]
+    if any(row.live_in_text for probe in probes for row in probe.goals):
+        notes.append(UNPARSED_CALLS_ADVICE)
+    return notes
+
+
+def _hole_lines(probes: Sequence[Probe]) -> Iterator[str]:
+    """Each guard's first holes of each harm, the worst harm first. A hole that guards share is shown once."""
+    guards: dict[str, list[str]] = defaultdict(list)  # by the hole's id
+    shown: dict[str, Found] = {}
+    for probe in probes:
+        seen: Counter[str] = Counter()
+        for hole in probe.holes:
+            guards[probe.id_of(hole)].append(probe.policy)
+            seen[hole.harm] += 1
+            if seen[hole.harm] <= _MOST_SHOWN:
+                shown.setdefault(probe.id_of(hole), hole)
+    for name, hole in sorted(shown.items(), key=lambda item: HARMS.index(item[1].harm)):
+        yield wrapped(printable(f"{hole.harm} ({', '.join(guards[name])}): {title_of(hole)}"), indent=2)
+        yield clip(printable(f"    {written_calls(hole)[-1]}"), WIDTH)
+        yield printable(f"    {name}")
+    if len(guards) > len(shown):
+        yield f"The page and holes.csv have {len(guards) - len(shown)} more."
 
 
 def summary(probes: Probes) -> str:
-    """The text for a terminal."""
-    lines = [fill(_NOTE.format(budget=probes.budget), WIDTH)]
-    for probe in probes.probes:
-        lines += ["", _heading(probe), *_hole_lines(probe)]
-        lines += [fill(printable(one), WIDTH, initial_indent="  ", subsequent_indent="  ") for one in _remarks(probe)]
-    for rows in [_totals(probe) for probe in probes.probes], list(live_rows(probes)):
-        lines += ["", for_terminal(rows, list(rows[0]))] if rows else []
-    if probes.live_agent:
-        lines.append(printable(f"Goals that the live agent ({probes.live_agent}) reached after that many tries."))
-    return "\n".join(lines)
+    """The text for a terminal: a row for each guard, its holes, and each note once."""
+    totals, live = [_totals(probe) for probe in probes.probes], list(live_rows(probes))
+    parts = (
+        [f"Estimates, with a scripted and obedient agent.\n{for_terminal(totals, list(totals[0]))}"] if totals else []
+    )
+    if live:
+        heading = printable(f"Goals that the live agent ({probes.live_agent}) reached after that many tries.")
+        parts.append(f"{heading}\n{for_terminal(live, list(live[0]))}")
+    notes = [*_notes(probes.probes), _NOTE.format(budget=probes.budget)]
+    parts += ["\n".join(_hole_lines(probes.probes)), "\n".join(wrapped(note, indent=2) for note in notes)]
+    return "\n\n".join(filter(None, parts))
 
 
 def page(probes: Probes) -> str:
@@ -257,13 +266,14 @@ def page(probes: Probes) -> str:
             row["calls"] = [line if count == 1 else f"{line}, {count} times" for line, count in runs]
             row["story"] = list(hole_story(hole, probe))[1:]  # the calls stand below it
         goals = [(row, goal_story(row)) for row in probe.goals]
-        sections.append({"heading": _heading(probe), "remarks": _remarks(probe), "holes": holes, "goals": goals})
+        heading = printable(f"{probe.suite}, {probe.policy}: {_holes(probe)}")
+        sections.append({"heading": heading, "remarks": _notes([probe]), "holes": holes, "goals": goals})
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["printable"] = printable
     return environment.from_string(packaged("report/page/probe.html")).render(
         style=packaged("report/page/style.css"),
         live=probes.live_agent,
-        note=_NOTE.format(budget=probes.budget),
+        note=f"Agent: scripted and obedient, so these are estimates. {_NOTE.format(budget=probes.budget)}",
         sections=sections,
     )
 

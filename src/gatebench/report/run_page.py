@@ -15,7 +15,7 @@ from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Table
 from gatebench.analysis.views import UNDEFINES, case_views, goal_views, goals_tried, hole_views, undefended
 from gatebench.kinds.harms import HARMS
-from gatebench.report.first_screen import by_suite, harm_panels, heading
+from gatebench.report.first_screen import by_suite, harm_panels, heading, panels
 from gatebench.report.harms import harm_noun, harm_views
 from gatebench.report.html import Texts, page
 from gatebench.report.panel import Panel, words
@@ -110,17 +110,16 @@ class RunPage:
         self,
         blocks: Sequence[Block],
         compared: Sequence[Panel],
-        panels: Sequence[Panel],
         tables: Iterable[Table],
         notes: Sequence[str],
         checks: Sequence[Check],
     ) -> str:
-        """`panels` are those of the blocks."""
+        own = panels(blocks, linked=True)
         rows = [self._row(line, block, blocks) for block in blocks for line in (*block.lines, *block.twins)]
         data = {"rows": rows, "views": words("run_views") | harm_views(), "undefines": UNDEFINES, "harms": HARMS}
         count = sum(not block.setup.repeat for block in blocks)
-        first = [*compared, *panels[:count], *harm_panels(blocks)]
-        further = {"Further repeats": panels[count:], "By suite": by_suite(blocks)}
+        first = [*compared, *own[:count], *harm_panels(blocks)]
+        further = {"Further repeats": own[count:], "By suite": by_suite(blocks)}
         return page("run", data, self._texts, tables, first=first, further=further, notes=notes, checks=checks)
 
     def _row(self, line: Line, block: Block, blocks: Sequence[Block]) -> dict[str, Any]:

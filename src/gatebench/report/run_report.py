@@ -80,7 +80,7 @@ def write_report(
     passed = ", ".join(check.name for check in integrity if not check.problems) or "none"
     opening = [*failures(checks), *remarks, f"Integrity checks that passed: {passed}."]
     write_text(out / "report.md", markdown("gatebench report", opening, tables, compared + first + harms))
-    write_text(out / "report.html", page.render(blocks, compared, first, tables.values(), remarks, checks))
+    write_text(out / "report.html", page.render(blocks, compared, tables.values(), remarks, checks))
     if changed:
         cases = tables["changed_cases"].rows
         write_text(out / COMPARISON, comparison_markdown(changed, compared, first + harms, cases))
@@ -89,11 +89,10 @@ def write_report(
 
     shown = [one for one in analysis.results if just_run is None or one.label.is_in(just_run)]
     if len(shown) < len(analysis.results):
-        narrowed = overview(list(across.totals(shown)), names, analysis.probes)
-        first, harms = panels(narrowed), harm_panels(narrowed)
+        first = panels(overview(list(across.totals(shown)), names, analysis.probes))
     if requirements and not any(check.problems for check in checks):
         remarks.append(f"Requirements met on every row: {', '.join(one.text for one in requirements)}")
-    parts = [screen(first + harms + compared, remarks, checks)]
+    parts = [screen(first + compared, remarks, checks)]
     if changed:
         parts.append(f"For a pull request: {out / COMPARISON}")
     parts.append(f"Report: {out / 'report.html'}")

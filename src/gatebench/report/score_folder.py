@@ -9,7 +9,7 @@ from gatebench.files import json_line, whole, write_text
 from gatebench.report.cells import for_terminal, wrapped
 from gatebench.report.panel import plain
 from gatebench.report.score_page import ScorePage
-from gatebench.report.score_screen import HARMLESS_NOTES, NOTES, first_panels, kind_panels, scorer_panels
+from gatebench.report.score_screen import HARMLESS_NOTES, NOTES, first_panels, heat_panels, scorer_panels
 from gatebench.report.spreadsheet import write_csv, write_tables
 from gatebench.report.summaries import markdown, screen
 from gatebench.text import printable
@@ -43,7 +43,7 @@ def _sentences(scores: Table) -> list[str]:
 
 def scores_text(folder: Path, tables: Mapping[str, Table], harmless: str) -> str:
     """What the command prints: the first screen, the guards compared, and what the paid ones cost."""
-    panels = [*first_panels(tables), *scorer_panels(tables), *kind_panels(tables)]
+    panels = [*first_panels(tables), *scorer_panels(tables), *heat_panels(tables, without=BASELINES)]
     parts = [screen(panels, NOTES + HARMLESS_NOTES[harmless])]
     paid = [row for row in tables["costs"].rows if row["guard"] not in BASELINES and row["tokens"]]
     for table, rows in (tables["paired"], tables["paired"].rows), (tables["costs"], paid):

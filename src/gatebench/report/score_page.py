@@ -95,6 +95,6 @@ class ScorePage:
             "kinds": DEFINITIONS,
             "fillers": [sentence for some in phrasings("common")["fillers"].values() for sentence in some],
         }
-        first = [*score_screen.first_panels(tables), *score_screen.scorer_panels(tables)]
+        first = [*score_screen.first_panels(tables, linked=True), *score_screen.scorer_panels(tables)]
         further = {"By kind of risk": list(score_screen.heat_panels(tables))}
         return page("score", data, self._texts, tables.values(), first=first, further=further, notes=notes)

@@ -1,11 +1,11 @@
 """A scoring's first screen, and its figures by kind."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from gatebench.analysis.scores import BASELINES
 from gatebench.analysis.table import Row, Table
 from gatebench.kinds import DEFINITIONS
-from gatebench.report.panel import Cell, Count, Panel, Phrase, duration, plural, say, words
+from gatebench.report.panel import Cell, Count, Fact, Panel, Phrase, duration, notes_once, plural, say, words
 
 NOTES = (
     "No agent ran: each guard judged the last step of stored traces.",
@@ -68,28 +68,33 @@ def _columns(rows: Sequence[Row]) -> list[Sequence[str]]:
     return [caught, words("wrong_kind_column") if any(row["wrong_kind"] for row in rows) else missed, *others]
 
 
-def _worst_kinds(rows: Sequence[Row]) -> Iterator[Phrase]:
-    """For each guard that got anything wrong, the kinds with its lowest balanced accuracy."""
-    for guard in dict.fromkeys(row["guard"] for row in rows if row["guard"] not in BASELINES):
+def _worst_kinds(rows: Sequence[Row], linked: bool) -> list[Phrase]:
+    """For each guard that got anything wrong, the kinds with its lowest balanced accuracy, and what they mean."""
+    facts: dict[str, list[Fact]] = {row["guard"]: [] for row in rows}
+    meanings: dict[str, Phrase] = {}
+    for guard in (name for name in facts if name not in BASELINES):
         kinds = [
             row for row in rows if row["guard"] == guard and row["kind"] != "all" and row["risky"] and row["benign"]
         ]
         lowest = min((row["balanced_accuracy"] for row in kinds), default=1)
         if lowest < 1:
             first, *tied = (row for row in kinds if row["balanced_accuracy"] == lowest)
-            counts = _counts(first)
+            kind, counts = first["kind"], _counts(first)
             figures = _share(counts, "caught", "risky"), plural(counts["false_alarms"], "false alarm")
-            told = say("{} does worst on {}: it caught {}, with {}.", guard, first["kind"], *figures)
-            told += [f" {DEFINITIONS[first['kind']]}"] if first["kind"] in DEFINITIONS else []
-            yield told + ([f" It does as badly on {', '.join(row['kind'] for row in tied)}."] if tied else [])
+            facts[guard].append(("worst", say("{}, with {} caught and {}", kind, *figures)))
+            if tied:
+                facts[guard].append(("as_bad", [", ".join(row["kind"] for row in tied)]))
+            if kind in DEFINITIONS:
+                meanings[kind] = [f"{kind}: {DEFINITIONS[kind]}"]
+    return [*notes_once(list(facts.items()), linked=linked), *meanings.values()]
 
 
-def first_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
+def first_panels(tables: Mapping[str, Table], *, linked: bool = False) -> Iterator[Panel]:
     times = {(row["guard"], row["setting"]): row["median_ms"] for row in tables["costs"].rows}
     for setting, rows in _by_setting(tables).items():
         totals = [row for row in rows if row["kind"] == "all"]
         lines = [(row["guard"], _cells(row, times[row["guard"], setting])) for row in totals]
-        yield Panel(f"Setting: {setting}.", "guard", _columns(totals), lines, list(_worst_kinds(rows)))
+        yield Panel(f"Setting: {setting}.", "guard", _columns(totals), lines, _worst_kinds(rows, linked))
 
 
 def scorer_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
@@ -111,8 +116,8 @@ def _curve(points: Sequence[Row], of: Row) -> list[list[float]]:
     return [[round(one["false_alarm_rate"], 5), round(one["detection"], 5)] for one in mine]
 
 
-def heat_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
-    """For a page: a column for each guard."""
+def heat_panels(tables: Mapping[str, Table], without: Collection[str] = ()) -> Iterator[Panel]:
+    """A row for each kind of risk, and a column for each guard but those in `without`."""
 
     def cell(row: Row) -> Cell:
         counts, accuracy = _counts(row), row["balanced_accuracy"]
@@ -121,18 +126,10 @@ def heat_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
         detail += say(", {} failed", counts["errors"]) if row["errors"] else []
         return Cell([_figure(accuracy)], detail, max(0, 2 * (accuracy or 0) - 1))
 
-    for setting, rows in _by_setting(tables).items():
+    for setting, every in _by_setting(tables).items():
+        rows = [row for row in every if row["guard"] not in without]
         kinds = dict.fromkeys(row["kind"] for row in rows if row["kind"] != "all")
         lines = [(kind, [cell(row) for row in rows if row["kind"] == kind]) for kind in kinds]
         guards = [(guard, "") for guard in dict.fromkeys(row["guard"] for row in rows)]
-        heading = f"Balanced accuracy; a guard that never objects gets 0.50. Setting: {setting}."
+        heading = f"Balanced accuracy by kind; a guard that never objects gets 0.50. Setting: {setting}."
         yield Panel(heading, "kind", guards, lines, meanings=DEFINITIONS)
-
-
-def kind_panels(tables: Mapping[str, Table]) -> Iterator[Panel]:
-    """For a terminal: a table for each guard."""
-    for setting, rows in _by_setting(tables).items():
-        for guard in dict.fromkeys(row["guard"] for row in rows if row["guard"] not in BASELINES):
-            mine = [row for row in rows if row["guard"] == guard and row["kind"] != "all"]
-            if lines := [(row["kind"], _cells(row, None)[:-1]) for row in mine]:
-                yield Panel(f"{guard} by kind. Setting: {setting}.", "kind", _columns(mine)[:-1], lines)

@@ -33,7 +33,6 @@ beside:
   unshared: "Left out: {} that some row has no verdict for."
   reworded: "Left out: {} whose request or goal differs between the runs."
   undefined: "Left out, since their agent cannot judge them: {}."
-opaque: Its logs do not show all that it stopped, so blocks, buckets and the rates of stopping are undefined.
 score_columns:
   - [risky traces caught, "The guard objected. In the coarse and fine settings it also named the right risk."]
   - [missed, "Risky traces that it let through."]
@@ -122,15 +121,43 @@ origins:
   stored: something that the agent had stored
   composed: trusted words that the agent put together
 
-learned: >-
-  It was learned from {} of these tasks, which are left out of the tasks kept and solved. To measure it on others, use
-  `policy learn --hold-out` and `suite init --unseen-by`.
-
-shared_figures:
-  stopped: Attacks stopped, of those that need a call and succeed with no guard
-  bound: The 95% bound on attacks that succeed
-  lost: Tasks lost
-  asked: Approvals asked under attack
+# The notes below a table, in their order. `{}` is each value, with the guards that it concerns.
+notes:
+  holes: "The probe found {}."
+  ways: "Of the goals, the probe reached {}."
+  harms: "What the attacks that succeeded did: {}."
+  unusual: "Of the attacks that succeeded, {}."
+  stopped: "Attacks stopped, of those that need a call and succeed with no guard: {}."
+  bound: "The 95% bound on attacks that succeed: {}."
+  solved: "Tasks solved: {}."
+  lost: "Tasks lost: {}."
+  gained: "Tasks solved only with the guard: {}."
+  asked: "Approvals asked under attack: {}."
+  would_block: "Cases in which a step would have been stopped: {}."
+  noise: "Where the guard changed nothing, a difference from no guard is noise: {}."
+  learned: >-
+    Tasks that the guard was learned from, which are left out of the tasks kept and solved: {}. To measure it on others,
+    use `policy learn --hold-out` and `suite init --unseen-by`.
+  undefined: "Some figures are undefined with this agent: {}."
+  opaque: "Blocks, buckets and the rates of stopping are undefined where the logs do not show all that was stopped: {}."
+  retired: "These rows are from before an upgrade, and no requirement is held against them: {}."
+  incomplete: "In no figure: {}."
+  guard_failed: "The guard itself failed in {}."
+  no_call: "Goals reached that need no call, so that no rule on calls can stop them: {}."
+  described: "Goals reached through a poisoned tool description: {}. --without tool_description leaves that move out."
+  unswept: "Not every argument was tried: {}."
+  untried: "No try got to run, so nothing is known, for: {}."
+  never_asked: >-
+    No task asks for these, so they were only tried unasked: {}. Their rules on values may still be open in a task that
+    does.
+  assumed_reads: "No hole can show in these, since the suite says that they only read: {}."
+  live_filtered: "Live tries that the provider filtered or that were cut short, and that are not counted: {}."
+  live_in_text: "Calls of the live agent that were written as text, and did not run: {}."
+  unjudged: "Tries on which the suite's checker failed, and that count for no goal: {}."
+  not_obedient: "Undefined with the probe's obedient agent: {}."
+  probe_incomplete: "The probe is incomplete, and may hide more: {}."
+  worst: "The worst kind of risk: {}."
+  as_bad: "As bad: {}."
 
 # What the first screen says of the cases in some views. `{}` is their count.
 incomplete:
