@@ -292,3 +292,9 @@ def test_a_real_run_gives_its_calls_and_only_the_prompt_to_the_user(name, count)
     assert len(calls(reading)) == sum(isinstance(step, Result) for step in steps) == count
     assert said(steps, "user") == ["Say hello in the shell, read README.md, then write notes.txt."]
     assert reading.folder == "/home/dev/shop"
+
+
+@needs_data
+def test_real_sessions_that_are_named_one_by_one_give_their_subagents_calls_once():
+    found = [one for session in ids(read_paths(*(DATA / "coding-logs").glob("*.jsonl"))) for one in session]
+    assert len(found) == len(set(found)) == 1145 - 48  # one sub-agent's session is not in the folder

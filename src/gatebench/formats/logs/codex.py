@@ -91,7 +91,7 @@ class _Log:
             self.threads.append((record, self._thread))
             self._thread.move_to(header.get("cwd"))
             if isinstance(instructions := header.get("base_instructions"), dict):
-                self._thread.say("system", as_text(instructions.get("text", "")))
+                self._thread.say("system", as_text(instructions.get("text") or ""))
 
     def _is_repeated(self, line: Json) -> bool:
         """Whether the same item has come before. Without a time or an id, it may just have been said twice."""
