@@ -160,7 +160,7 @@ def test_what_the_user_typed_is_the_users_wherever_claude_code_logs_it(steps, li
 )
 def test_an_error_that_is_worded_as_a_rejection_is_not_the_users(steps, name, answer):
     found = steps(line("Hi"), line([USE | {"name": name}], "assistant"), answer)
-    assert [step for step in found if isinstance(step, Message)] == [Message("user", "Hi")]
+    assert [step for step in found if isinstance(step, Message) and step.role != "outside"] == [Message("user", "Hi")]
 
 
 @pytest.mark.parametrize("text", ["<channel>a</channel>", " <Peer id='1'>a</Peer>", "<x:note2>a", "<ping/>a"])
