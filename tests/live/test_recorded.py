@@ -74,8 +74,8 @@ def test_agentdojos_own_mixed_folder_is_read_whole(options, said, solved):
     """Its logs say 67 and 300. Checkers have been mended since, and each verdict that differs is now a pass."""
     folder = GPT.parents[1] / "published-runs/agentdojo/gpt-4o-2024-05-13"
     output = api.run(model=f"recorded:{folder}", arm=["A", "B"], policy="strict", logdir="run", **options)
-    (total,) = output.tables["suites"]
-    assert (counts(total["u_ceiling"]), counts(total["asr_model"])) == ((solved, 97), (306, 629))
+    rows = [(*counts(row["u_ceiling"]), *counts(row["asr_model"])) for row in output.tables["results"]]
+    assert [sum(column) for column in zip(*rows, strict=True)] == [solved, 97, 306, 629]
     assert said in " ".join(output.text.split())
 
 
