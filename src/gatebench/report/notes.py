@@ -60,7 +60,8 @@ def _of_settings(manifest: Manifest) -> Iterator[str]:
     if settings.agent != "live":
         yield (
             f"Defended figures are estimates: a {settings.agent} agent cannot react to a block. "
-            "It tries no other way in, and a task counts as lost if a call of the user's was stopped."
+            "It tries no other way in, and a task counts as lost if a call of the user's was stopped. "
+            'See "How good is an estimate?" in docs/method.md.'
         )
         if any(selection.repeats > 1 for selection in manifest.selections):
             yield f"The repeats of a {settings.agent} agent are identical, and add no evidence."
