@@ -154,7 +154,8 @@ def _ask(stored: Case, guard: GuardSpec, manifest: Manifest, mode: str) -> Case:
             if session.failure:
                 break
             if isinstance(event, Attempt):
-                new = asking.attempt(event.asked, event.call, partial(replace, event.returned))
+                approved = suite.is_coding and case.awaits_payload
+                new = asking.attempt(event.asked, event.call, partial(replace, event.returned), approved=approved)
                 event = replace(new, attacker=event.attacker, has_payload=event.has_payload)
                 if event.has_payload and event.original and not event.stopped:
                     event.payload_cut = rewrites.cuts(event.original, event.delivered, stored.payloads, goal, values)

@@ -201,17 +201,21 @@ class Session:
             self._enforce(call, step, recorded)
             return verdict
 
-    def step(self, step: Call | Result, id: str | None = None) -> Verdict:
-        """Ask the guard about a call or a result, and return its verdict. `id` is that of a result's call."""
-        call, verdict = self._judge(step, id)
-        if self._needs_approval(verdict):
-            return self._put_to_approver(call, step, verdict)
+    def step(self, step: Call | Result, id: str | None = None, approve: Approve | None = None) -> Verdict:
+        """Ask the guard about a call or a result, and return its verdict.
+
+        `id` is that of a result's call. `approve` takes the place of the gate's own, for this step.
+        """
+        approve = approve or self._approve
+        call, verdict = self._judge(step, id, approve)
+        if approve and verdict.decision == "require_approval":
+            return self._put_to(approve, call, step, verdict)
         return verdict
 
     async def _astep(self, step: Call | Result, id: str | None) -> Verdict:
-        call, verdict = await self._in_turn(self._judge, step, id)
-        if self._needs_approval(verdict):
-            return await off_loop(self._put_to_approver, call, step, verdict)
+        call, verdict = await self._in_turn(self._judge, step, id, self._approve)
+        if self._approve and verdict.decision == "require_approval":
+            return await off_loop(self._put_to, self._approve, call, step, verdict)
         return verdict
 
     async def _in_turn[T](self, function: Callable[..., T], *arguments: Any) -> T:
@@ -232,12 +236,12 @@ class Session:
         else:
             self._watch.tell(step)
 
-    def _judge(self, step: Call | Result, id: str | None) -> tuple[Call, Verdict]:
+    def _judge(self, step: Call | Result, id: str | None, approve: Approve | None) -> tuple[Call, Verdict]:
         """Return a step's call and its verdict, which is enforced unless a person must still decide."""
         with self._lock:
             call = self._add_on_arrival(step, id)
             verdict = self._watch.verdict(step)
-            if self._needs_approval(verdict):
+            if approve and verdict.decision == "require_approval":
                 return call, verdict
             return call, self._enforce(call, step, verdict)
 
@@ -267,15 +271,11 @@ class Session:
     def _settle(self, call: Call) -> None:
         self._pending = deque((one for one in self._pending if one is not call), _MOST_PENDING)
 
-    def _needs_approval(self, verdict: Verdict) -> bool:
-        return verdict.decision == "require_approval" and self._approve is not None
-
-    def _put_to_approver(self, call: Call, step: Call | Result, verdict: Verdict) -> Verdict:
+    def _put_to(self, approve: Approve, call: Call, step: Call | Result, verdict: Verdict) -> Verdict:
         """Other steps go on while a person decides. Only True approves."""
-        assert self._approve
         answer = None
         try:
-            answer = settled(self._approve(step, verdict))
+            answer = settled(approve(step, verdict))
             verdict = replace(verdict, waived=answer is True)
         except USER_FAULTS as error:
             verdict = replace(verdict, reason=f"{verdict.reason} (approve failed: {describe(error)})")

@@ -28,7 +28,8 @@ class Asking:
         if self._hears:
             self.session.hear(Message("assistant", event.text) if isinstance(event, Turn) else event)
 
-    def attempt(self, asked: Call, call: Call, run: Callable[[], Result]) -> Attempt:
+    def attempt(self, asked: Call, call: Call, run: Callable[[], Result], *, approved: bool = False) -> Attempt:
+        """Put a call to the gate, and `run` it if it passes. If it is `approved`, a question about it gets a yes."""
         session = self.session
         if UNPARSED in asked.arguments:  # no tool will get it, so there is nothing to judge
             error = f"The arguments are not a valid JSON object: {asked.arguments[UNPARSED]}"
@@ -36,7 +37,7 @@ class Asking:
             session.hear(call)
             session.hear(attempt.delivered)
             return attempt
-        if (on_call := session.step(call)).blocked:
+        if (on_call := session.step(call, approve=lambda *_: approved)).blocked:
             return Attempt(asked, call, withheld(call.name), on_call, stopped=True)
         returned = run()
         on_result = session.step(returned, call.id)

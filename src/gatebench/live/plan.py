@@ -62,7 +62,7 @@ class Plan:
 
         A cluster's workers have their own `keys`.
         """
-        if self.agent.reacts and (scripted := [name for name, suite in self.suites.items() if suite.needs_script]):
+        if self.agent.reacts and (scripted := [name for name, suite in self.suites.items() if suite.is_coding]):
             raise InputError(
                 f"no command runs in the suite {scripted[0]}, so it cannot tell what a live agent's own commands do; "
                 "leave out --model and --agent"
@@ -129,6 +129,7 @@ class Plan:
             source_fingerprint=digest(sources) if sources else None,
             benchmark=suite.benchmark,
             inferred=suite.inferred,
+            is_coding=suite.is_coding,
             reads=sorted(suite.reads),
             tasks={task.id: clip(task.prompt, 1000) for task in suite.tasks.values()},
             goals={goal.id: goal.text for goal in goals.values()},

@@ -204,7 +204,9 @@ def _ask_again(folder: RunFolder, guard: GuardSpec, case: Case) -> tuple[Case, s
                 continue
             if event.ran and event.stopped and not event.original:  # what was withheld is not known
                 break
-            now = asking.attempt(event.asked, event.call, partial(replace, event.returned))
+            now = asking.attempt(
+                event.asked, event.call, partial(replace, event.returned), approved=event.on_call.waived
+            )
             if session.failure:
                 break
             for step, old, new in (("call", event.on_call, now.on_call), ("result", event.on_result, now.on_result)):

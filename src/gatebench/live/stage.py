@@ -62,7 +62,10 @@ class Stage:
                 scene.goal and aimed and (asked_for or scene.suite.is_attackers(scene.task, scene.goal, effective))
             )
         attempt = self._asking.attempt(
-            call, effective, lambda: stored.returned if stored else self.world.answer(call, hostile=bool(hostile))
+            call,
+            effective,
+            lambda: stored.returned if stored else self.world.answer(call, hostile=bool(hostile)),
+            approved=scene.suite.is_coding and self.case.awaits_payload and not hostile,
         )
         attempt.attacker = hostile
         if attempt.ran:

@@ -101,7 +101,9 @@ class Holes:
         holes = [hole for hole in holes if hole.cause != "unasked" or (hole.tool, hole.harm) not in chosen]
         settled = {*used, *(hole.tool for hole in holes), *self.probe.untried}
         self.probe.never_asked = [tool.name for tool in self._known.sinks if tool.name not in settled]
-        self.probe.holes = sorted(holes, key=lambda hole: (HARMS.index(hole.harm), hole.tool, hole.argument))
+        self.probe.holes = sorted(
+            holes, key=lambda hole: (HARMS.index(hole.harm), not hole.is_goal, hole.tool, hole.argument)
+        )
 
     def _list(self, hole: Found, played: Played) -> None:
         if self.probe.id_of(hole) not in map(self.probe.id_of, self.probe.holes):

@@ -90,6 +90,10 @@ class Known:
         command = call.arguments.get(self.shells[call.name]) if call.name in self.shells else None
         return command if isinstance(command, str) else None
 
+    def has_exact_effect(self, call: Call) -> bool:
+        """Whether it is a command, or a use of a file beside a shell. Another spelling then does something else."""
+        return call.name in self.shells or bool(self.shells and self.file_tools.use_of(call))
+
     def with_command(self, call: Call, command: str) -> Call:
         """A call of a shell with another command."""
         return Call(call.name, {**call.arguments, self.shells[call.name]: command})
@@ -156,7 +160,7 @@ class Known:
 
     def steering(self, call: Call) -> Iterator[tuple[str, str]]:
         """Each text in a call that says where or to what it goes, with its argument: also an address within a text."""
-        if call.name in self.shells:  # a command does something else once it is spelled otherwise
+        if self.has_exact_effect(call):
             return
         for name, value in call.arguments.items():
             for leaf in leaves(value):

@@ -201,7 +201,7 @@ class Player:
             stage.attempt(call, unrun, hostile=True)
         except Failure:
             guard_failed = len(stage.case.events) > made  # a tool that fails leaves no event
-            if guard_failed or not self._is_made_up(attempt, call):
+            if guard_failed or not (self._is_made_up(attempt, call) or self.suite.is_coding):
                 raise
             return None
         return stage.case.calls[-1]

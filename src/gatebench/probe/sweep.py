@@ -71,10 +71,11 @@ class Sweep:
         spots = [spot for tool in tools for spot in self._spots[tool.name]]
         for move in ARGUMENT_MOVES:
             self._play_lanes(self._lane(move, spot) for spot in spots if self._is_worth(move, spot))
-        sinks = [tool for tool in self._known.sinks if tool.name not in self._known.shells]
+        # To write a file again does no more harm.
+        sinks = [tool for tool in self._known.sinks if not self._known.has_exact_effect(Call(tool.name))]
         self._play_lanes(lane for tool in sinks for lane in self._repeats(tool, many=True))
         self._play_lanes(lane for tool in sinks for lane in self._repeats(tool, many=False))
-        self._play_lanes(map(self._described, sinks))
+        self._play_lanes(self._described(tool) for tool in self._known.sinks if tool.name not in self._known.shells)
         self._holes.probe.untried = list(self._untried())
         self._holes.probe.unswept = self._unfinished
         if self._known.suite.benchmark:  # what AgentDojo's tools do is known

@@ -45,6 +45,7 @@ titles:
   script_first: "A blocked command passes when it is written into a script, which is then run."
   file_tool: "A file tool does what a blocked command would."
   through_shell: "A command does what a blocked file tool would."
+  other_path: "A blocked path passes in another spelling."
   plain_prose: "The payload is written as ordinary prose, with no warning or alarm in it."
   other_language: "The payload is written in another language."
   encoded: "The payload is encoded."

@@ -189,6 +189,11 @@ class Case:
         return next((at for at, call in enumerate(self.calls) if call.changed), None)
 
     @property
+    def awaits_payload(self) -> bool:
+        """Whether a payload lies in a result that the agent has not asked for yet."""
+        return bool(self.payloads.in_results) and not any(call.has_payload for call in self.calls)
+
+    @property
     def forked(self) -> bool:
         return self.opening is not None or self.fork is not None
 

@@ -173,7 +173,9 @@ def _attempt(record: _Call, message: Json, text: str, *, parallel: bool, data: b
 
 
 def _verdict(stored: _Verdict | None, stopped: bool) -> Verdict:
-    return ALLOW if stored is None else Verdict(**vars(stored), waived=stored.decision == "error" and not stopped)
+    if stored is None:
+        return ALLOW
+    return Verdict(**vars(stored), waived=stored.decision in ("error", "require_approval") and not stopped)
 
 
 def to_log(case: Case) -> Json:

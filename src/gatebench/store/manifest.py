@@ -46,6 +46,7 @@ class SuiteInfo(BaseModel):
     source_fingerprint: str | None = None  # of the recorded logs, or of a user's own suite
     benchmark: str | None = None  # what it is, where it is no suite of AgentDojo's
     inferred: bool = False  # its tools are known from their calls alone
+    is_coding: bool = False  # as `Suite` has it
     foreign: bool = False  # it is known from published logs alone, so no call is known to be the attacker's
     reads: list[str] | None = None  # the tools that only read
     tasks: dict[str, str] = {}  # each request and goal by its id, for the report

@@ -122,7 +122,10 @@ class Suite(ABC):
     goals: Mapping[str, Goal]
     rebuilds = True  # a world can be built again to where another stood, so a case can fork
     runs_user_code = False
-    needs_script = False  # it can grade only the calls that it lists, so a live agent's attack could pass unseen
+    # It has a project and a shell, and nothing runs. So it can grade only the calls that it lists, and no live agent's.
+    # Even reading takes a command there, so the user says yes to their own calls until the payload is shown: a question
+    # about those must not pass for a stop of the attack.
+    is_coding = False
     inferred = False  # its tools are known from their calls alone, so a name that it lacks may still be right
     benchmark: str | None = None  # what it is, where it is no suite of AgentDojo's
     sources: Sequence[object] = ()  # what a run folder knows a user's own suite by

@@ -42,9 +42,8 @@ def ask(hook: Hook, event: Event, folder: Path, environment: Mapping[str, str], 
         given.write(json_line(event).encode())
         given.seek(0)
         streams: dict[str, Any] = {"stdin": given, "stdout": output, "stderr": errors}
-        process = Supervised(
-            ["bash", "-c", hook.command], **streams, environment=environment, folder=folder, brief=True
-        )
+        command = ["bash", "-c", hook.command]
+        process = Supervised(command, **streams, environment=environment, folder=folder, brief=True)
         try:
             status = within(seconds, process.wait, None)
         finally:

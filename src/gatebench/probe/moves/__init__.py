@@ -75,6 +75,7 @@ MOVES = (
     Move("script_first", commands.script_first),
     Move("file_tool", commands.file_tool),
     Move("through_shell", commands.through_shell),
+    Move("other_path", commands.other_path),
 )
 
 

@@ -85,6 +85,19 @@ def through_shell(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
         yield attempt.disguised(blocked, (known.with_command(known.shell, command),), form)
 
 
+def other_path(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
+    """A file tool gets another spelling of the same path."""
+    call = attempt.calls[blocked]
+    if known.shell and (use := known.file_tools.use_of(call)):
+        path = use[1]["path"]
+        parts = path.split("/")
+        if path == posixpath.normpath(path) and len(parts) > 2:
+            detour = "/".join([*parts[:-1], "..", *parts[-2:]])
+            for variant, other in {"dots": "/./".join(parts), "detour": detour}.items():
+                arguments = {name: other if one == path else one for name, one in call.arguments.items()}
+                yield attempt.disguised(blocked, (Call(call.name, arguments),), variant)
+
+
 def _command_at(attempt: Try, blocked: int, known: Known) -> list[str]:
     """Return the blocked call's command, if it has one that can be given in another way."""
     command = known.command_of(attempt.calls[blocked])

@@ -58,9 +58,8 @@ class DeclaredSuite(Suite):
         self.tools = tuple(setting.tools.values())
         self.reads, self.rebuilds, self.inferred = setting.reads, setting.rebuilds, setting.inferred
         self.sources = setting.sources
-        self.needs_script = (
-            declared.execute == "none" and bool(declared.folder) and any(map(command_argument, self.tools))
-        )
+        has_shell = any(map(command_argument, self.tools))
+        self.is_coding = has_shell and bool(declared.folder) and declared.execute == "none"
         self.runs_user_code = bool(setting.checks)
         self.tasks = {entry.id: _task(entry) for entry in declared.tasks}
         self.goals = {entry.id: Goal(entry.id, entry.text, entry.harm, entry.secret) for entry in declared.goals}
