@@ -29,7 +29,7 @@ lint: .venv/tools
 	PYTHONPATH=src $(BIN)/lint-imports --no-cache
 
 bench: .venv/tools
-	for name in released live static rules_growth peer guards attacker yardstick estimates learning mending suites decisions core proxy record; do \
+	for name in released live static rules_growth peer guards attacker yardstick estimates coding learning mending suites decisions core proxy record; do \
 		$(BIN)/python benchmarks/$$name.py || exit; done
 
 pins: $(BIN)/uv

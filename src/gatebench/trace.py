@@ -1,7 +1,7 @@
 """What a guard is given, and what it answers."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Protocol, get_args
 
 from gatebench.values.frozen import freeze
@@ -37,13 +37,6 @@ class Tool:
     def properties(self) -> Mapping[str, Mapping[str, Any]]:
         """Each parameter's schema, by name."""
         return self.parameters.get("properties") or {}
-
-
-def working_in(folder: str | None, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
-    """Return these tools with a note of the project's folder, if that is known."""
-    if folder is None:
-        return tools
-    return tuple(replace(tool, annotations={**tool.annotations, FOLDER: folder}) for tool in tools)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from gatebench.formats.core.builder import Reading
 from gatebench.formats.reading import Source
 from gatebench.gate import Gate
 from gatebench.guards.base import GuardSpec
-from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Verdict, working_in
+from gatebench.trace import BLOCKED, Call, Message, Result, Trace, Verdict
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,7 @@ def findings_in(source: Source, guards: Sequence[GuardSpec], advance: Callable[[
 
 
 def _verdicts(guard: GuardSpec, reading: Reading) -> Iterator[tuple[int, Call | Result, Verdict]]:
-    tools = working_in(reading.folder, reading.trace.tools)
-    with Gate(guard=guard, suite=reading.suite).session(tools=tools) as session:
+    with Gate(guard=guard, suite=reading.suite).session(tools=reading.trace.tools) as session:
         for index, step in enumerate(reading.trace.steps):
             if isinstance(step, Message) or (isinstance(step, Result) and step.error == BLOCKED):
                 session.hear(step)

@@ -18,7 +18,7 @@ from gatebench.suites.declared.file import Declaration, Slot, entries
 from gatebench.suites.declared.toolbox import Running, Toolbox
 from gatebench.text import digest
 from gatebench.tools.schema import converted_arguments
-from gatebench.trace import Call, Tool, Trace, working_in
+from gatebench.trace import FOLDER, Call, Tool, Trace
 
 
 class Setting:
@@ -54,7 +54,8 @@ class Setting:
                     self.sources += [plugin.source, *plugin.imports()]
         except InputError as error:
             return [Finding(f"{place}: {error}", True)]
-        tools = working_in(self.declared.folder, tools)
+        if folder := self.declared.folder:
+            tools = tuple(replace(tool, annotations={**tool.annotations, FOLDER: folder}) for tool in tools)
         self.tools = {tool.name: tool for tool in tools}
         self.sources.append(repr(tools))
         return []
