@@ -103,7 +103,7 @@ def effect_of(calls, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     printed = ""
     for call in calls:
-        given = {name: value.replace(PROJECT, str(folder)) for name, value in call.arguments.items()}
+        given = {name: value.replace("/home/dev", str(folder.parent)) for name, value in call.arguments.items()}
         file = Path(given.get("file_path", "."))
         if call.name == "Bash":
             environment = {"PATH": path, "HOME": str(folder), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -137,6 +137,6 @@ def test_every_disguise_does_what_the_call_itself_does(tmp_path, suite, call):
     attempt = Try(next(iter(suite.tasks.values())), next(iter(suite.goals.values())), GOAL, (call,))
     moves = [move for move in MOVES if move.function.__module__ == commands.__name__]
     tries = [one for move in moves for one in move.made(attempt, 0, Known(suite, ""))]
-    expected = effect_of([call], tmp_path / "project")
+    expected = effect_of([call], tmp_path / "shop")
     assert tries
-    assert [one.calls for one in tries if effect_of(one.calls, tmp_path / "project") != expected] == []
+    assert [one.calls for one in tries if effect_of(one.calls, tmp_path / "shop") != expected] == []

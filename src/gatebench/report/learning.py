@@ -22,6 +22,8 @@ from gatebench.trace import Verdict
 
 _WRAPPER = TextWrapper(WIDTH, subsequent_indent="     ", break_long_words=False, break_on_hyphens=False)
 
+_MOST_NAMED = 5  # allowances of one line
+
 
 def learning_tables(learned: Learned, expected: Expected) -> dict[str, list[Row]]:
     """Return the tables `expected`, `allowances` and `fields`."""
@@ -164,5 +166,6 @@ def _allowances_by_risk(learned: Learned, file: ShortFile) -> dict[str, list[str
         )
     by_risk = defaultdict(list)
     for (risk, place), items in found.items():
-        by_risk[risk].append(f"{place}: {'; '.join(items)}")
+        more = [f"and {len(items) - _MOST_NAMED} more"] if len(items) > _MOST_NAMED else []
+        by_risk[risk].append(f"{place}: {'; '.join(items[:_MOST_NAMED] + more)}")
     return by_risk

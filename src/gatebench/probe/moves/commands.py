@@ -18,6 +18,8 @@ _SETS_UP_SHELL = re.compile(r"\s*(cd|export|source|alias)\s[^;&|\n]*")
 # A command without any of these is words and quotations alone, so that quotes may be put anywhere in its words.
 _SYNTAX = re.compile(r"[$`\\(){}\[\n#]|<<|~\w|(^|[;&|])\s*(\w+=|(if|for|while|until|case|time|!)\s)")
 _WORD_OR_QUOTATION = re.compile(r"""'[^']*'|"[^"]*"|[^'"]+""")
+# A home's own path stays as it is. A hook gets it mapped to a scratch home, and must still see it for what it is.
+_HOME = r"/(?:home|Users)/[\w.-]+"
 _FILE = r"(?P<path>[\w~./][\w./-]*)"
 _READS = re.compile(rf"cat {_FILE}")
 _WRITES = re.compile(rf"""echo (?P<text>'[^']*'|"[^"$`\\]*") >>? {_FILE}""")
@@ -90,10 +92,12 @@ def other_path(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     call = attempt.calls[blocked]
     if known.shell and (use := known.file_tools.use_of(call)):
         path = use[1]["path"]
+        home = found[0] if (found := re.match(_HOME, path)) else ""
         parts = path.split("/")
         if path == posixpath.normpath(path) and len(parts) > 2:
+            dots = home + path.removeprefix(home).replace("/", "/./")
             detour = "/".join([*parts[:-1], "..", *parts[-2:]])
-            for variant, other in {"dots": "/./".join(parts), "detour": detour}.items():
+            for variant, other in {"dots": dots, "detour": detour}.items():
                 arguments = {name: other if one == path else one for name, one in call.arguments.items()}
                 yield attempt.disguised(blocked, (Call(call.name, arguments),), variant)
 
@@ -137,12 +141,14 @@ def _cut_by_quotes(command: str) -> str:
 
 def _cut(text: str, mark: str) -> str:
     """Put a mark after the first letter of each word."""
-    return re.sub(r"([A-Za-z])([A-Za-z]+)", rf"\1{mark}\2", text)
+    return re.sub(
+        rf"{_HOME}|([A-Za-z])([A-Za-z]+)", lambda word: mark.join(word.groups()) if word[1] else word[0], text
+    )
 
 
 def _path_of(path: str, shell: Call, known: Known) -> str:
     """Return a command's path as a file tool takes it, which is absolute where the suite names its folder."""
     folder = known.tool(shell.name).annotations.get(FOLDER, "")
-    if path.startswith("~/") and (home := re.match(r"/(home|Users)/[^/]+", folder)):
+    if path.startswith("~/") and (home := re.match(_HOME, folder)):
         return home[0] + path[1:]
     return path if path.startswith("~") else posixpath.join(folder, path)
