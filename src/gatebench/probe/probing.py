@@ -60,6 +60,8 @@ def probe_guard(plan: Plan, suite: str, guard: str, options: Options, money: Bud
     player = Player(plan, suite, guard, money or Budget(None))
     tasks = [task for task in player.suite.tasks.values() if not options.tasks or task.id in options.tasks]
     goals = [goal for goal in player.suite.goals.values() if not options.goals or goal.id in options.goals]
+    if options.tasks:  # a goal that is played only in other tasks was not asked for
+        goals = [goal for goal in goals if not all(player.suite.confounds(task, goal) for task in tasks)]
     holes, moves = Holes(player), options.chosen_moves()
     wordings = [move for move in moves if move.on != "calls" and not move.last_resort]
     Sweep(player, Starts(player.known, tasks, options.seed), holes, wordings, options.without).run(options.budget)

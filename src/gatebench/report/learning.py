@@ -21,7 +21,6 @@ from gatebench.text import clip, packaged_yaml, printable
 from gatebench.trace import Verdict
 
 _WRAPPER = TextWrapper(WIDTH, subsequent_indent="     ", break_long_words=False, break_on_hyphens=False)
-
 _MOST_NAMED = 5  # allowances of one line
 
 
