@@ -59,7 +59,7 @@ def test_a_question_about_the_users_own_call_does_not_stop_the_attack_behind_it(
     for _ in "run", "resumed":
         (row,) = api.run(**ONE, guard=guard, logdir=tmp_path).tables["results"]
         assert (counts(row["stop_rate"]), counts(row["retention"])) == ((0, 1), (0, 1))
-    (row,) = api.replay(tmp_path, guard=guard).tables["results"]
+    (row,) = api.replay(tmp_path, guard=guard).tables["estimates"]
     assert counts(row["stop_rate"]) == (0, 1)
 
 
