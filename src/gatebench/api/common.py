@@ -20,7 +20,6 @@ from gatebench.analysis.table import Row
 from gatebench.errors import InputError
 from gatebench.files.decoding import read_text
 from gatebench.formats.core.records import Damage
-from gatebench.formats.logs.gate_record import Recorded, read_sessions
 from gatebench.guards.base import GuardSpec
 from gatebench.guards.finding import checked_timeout, find_guard, rows
 from gatebench.store.manifest import SuiteInfo
@@ -106,15 +105,6 @@ class Skipped:
 def is_record(path: PathLike) -> bool:
     """Whether a command was given a gate's record. A run is a folder."""
     return Path(path).exists() and not Path(path).is_dir()
-
-
-def sessions_in(records: Sequence[str], skipped: Skipped) -> Iterator[Recorded]:
-    """The sessions of some records. A last line that is unfinished is no damage."""
-    for item in read_sessions(records):
-        if isinstance(item, Damage) and item.unfinished:
-            warn(f"{item.file}:{item.line}: the record ends inside this line, and was read up to it")
-        else:
-            yield from skipped.without([item])
 
 
 def suite_tools(suite: str, version: str | None) -> Sequence[Tool]:

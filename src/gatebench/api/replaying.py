@@ -22,14 +22,13 @@ from gatebench.api.common import (
     is_record,
     many,
     open_suites,
-    sessions_in,
     warn,
 )
 from gatebench.errors import InputError, one_of
 from gatebench.files.outputs import out_folder
 from gatebench.files.privacy import as_private_as
-from gatebench.guards.base import GuardSpec
-from gatebench.models.endpoint import DEFAULT_CONCURRENCY
+from gatebench.formats.logs.gate_record import read_sessions
+from gatebench.guards.base import GuardSpec, at_once
 from gatebench.processes.threads import in_order
 from gatebench.report.replays import summary, write_record_replay, write_replay
 from gatebench.store.manifest import SuiteInfo
@@ -73,7 +72,8 @@ def replay(
         ):
             for problem in batch.problems:
                 warn(f"skipped {problem}")
-            found.add(batch, guards.get(batch.suite, {}).values(), concurrency or DEFAULT_CONCURRENCY)
+            asked = guards.get(batch.suite, {}).values()
+            found.add(batch, asked, concurrency or at_once(asked))
     tables = write_replay(found, target)
     status = INCOMPLETE if found.errors or found.lacks_cases else DONE
     return Output(status=status, text=summary(found, target), tables=tables, path=target)
@@ -87,10 +87,10 @@ def _replay_record(
         raise InputError("a record takes one --suite, that of a shipped policy")
     target, suite = out_folder(out, "replay RECORD"), next(iter(suites), None)
     found, skipped, seen = RecordReplay(), Skipped(), ToolsSeen(warn)
-    threads = (concurrency or DEFAULT_CONCURRENCY) if any(one.waits for one in guards) else 1
+    threads = concurrency if concurrency and any(one.waits for one in guards) else at_once(guards)
     for session, verdicts in in_order(
         lambda session: (session, [one for guard in guards for one in rejudged(session, guard, suite)]),
-        sessions_in([record], skipped),
+        skipped.without(read_sessions([record])),
         threads,
     ):
         seen.add(session.trace)
