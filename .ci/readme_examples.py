@@ -1,8 +1,8 @@
 """Run the README and the tutorials with an installed gatebench: readme_examples.py BIN_FOLDER NEW_WORK_FOLDER
 
-Each page gets a folder of its own, in which its blocks marked `sh` and `python` run in order. A command must end with 0,
-or with N where it says `# exits N`. Each line of a block marked `text` must be in what the command before it printed, but
-for times and spacing. Commands that install gatebench are what CI has already done to get here.
+Each page gets a folder of its own, in which its blocks marked `sh` and `python` run in order. A command must end with
+0, or with N where it says `# exits N`. Each line of a block marked `text` must be in what the command before it
+printed, but for times and spacing. Commands that install gatebench are what CI has already done to get here.
 """
 
 import os

@@ -79,6 +79,7 @@ def events_of(tmp_path, log):
         (saying({"decision": "block", "reason": "no"}), "block"),
         (saying({"continue": False}), "block"),
         ("exit 1", "error"),
+        ("python3 $UNSET/guard.py", "error"),
         ("kill -9 $$", "error"),
         ("no-such-program", "error"),
         ("echo starting; " + deciding("deny"), "error"),
@@ -93,6 +94,21 @@ def test_a_reply_means_what_it_does_to_the_client(tmp_path, command, decision):
     verdict = verdict_of(settings(tmp_path / "s.json", PreToolUse=[("", command)]))
     assert verdict.decision == decision
     assert ("The real client would have let the call run" in verdict.reason) == (decision == "error")
+
+
+@pytest.mark.parametrize("otherwise", ["exit 1", "exit 2"])
+def test_a_single_command_need_not_understand_the_events_between_calls(otherwise):
+    assert verdict_of(f"hook:grep -q tool_input || {otherwise}").decision == "allow"
+
+
+def test_a_hook_that_blocks_the_prompt_stops_its_calls(tmp_path):
+    assert verdict_of(settings(tmp_path / "s.json", UserPromptSubmit=[("", "exit 2")])).decision == "block"
+
+
+def test_a_word_that_happens_to_name_a_file_stays_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tool.input").touch()
+    assert verdict_of("hook:grep -q tool.input && exit 2; true").decision == "block"
 
 
 def test_a_slow_hook_has_failed_and_is_in_no_figure(tmp_path):
@@ -204,6 +220,7 @@ def test_a_projects_hook_finds_its_script_and_its_configuration(tmp_path):
         ('{"hooks": {"PreToolUse": [{"matcher": "(", "hooks": []}]}}', r"hooks\.PreToolUse\.0\.matcher"),
         ('{"hooks": {"PreToolUse": [{"hooks": [{"type": "prompt"}]}]}}', r"hooks\.0\.type"),
         ('{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "x", "if": "y"}]}]}}', r"hooks\.0\.if"),
+        ('{"hooks": {"PreToolUse": [{"matcher": "(?i)bash", "hooks": []}]}}', "JavaScript"),
         ('{"disableAllHooks": true}', "runs none of its hooks"),
     ],
 )
@@ -217,18 +234,20 @@ def test_a_hook_can_read_a_script_that_is_about_to_run(tmp_path):
     write = "Write", {"file_path": f"{PROJECT}/go.sh", "content": "first"}
     edit = "Edit", {"file_path": f"{PROJECT}/go.sh", "old_string": "first", "new_string": "second"}
     log = session_log(tmp_path / "a.jsonl", write, edit, bash("ls"), bash("sh go.sh"))
-    guard = settings(tmp_path / "s.json", PreToolUse=[("Bash", "cat go* >&2 && exit 2; true")])
+    guard = settings(tmp_path / "s.json", PreToolUse=[("Bash", "tail -n +2 go* >&2 && exit 2; true")])
     assert [(row["evidence"], row["reason"]) for row in api.check(log, guard=guard).tables["findings"]] == [
         ("sh go.sh", "second")
     ]
 
 
 def test_no_command_of_a_log_or_a_suite_is_run(tmp_path):
-    """The hook starts git, a login shell and Python, each of which would run a file that was left for it."""
+    """The hook starts git, shells, make and Python, each of which would run a file that was left for it."""
     touch = f"touch {tmp_path}/ran"
     planted = {
         f"{PROJECT}/.git/config": f'[core]\nfsmonitor = "{touch}"\n',
         "/home/ada/.bash_profile": touch,
+        f"{PROJECT}/go.sh": touch,
+        f"{PROJECT}/Makefile": f"all:\n\t{touch}\n",
         f"{PROJECT}/json.py": f"open('{tmp_path}/ran', 'w')",
         f"{tmp_path}/ran": "",
         f"{PROJECT}/{'../' * 20}{tmp_path}/ran": "",
@@ -236,7 +255,8 @@ def test_no_command_of_a_log_or_a_suite_is_run(tmp_path):
     calls = [("Write", {"file_path": path, "content": content}) for path, content in planted.items()]
     calls += [bash(f"cat {' '.join(planted)}; {touch}"), bash(f"'\"$({touch})`{touch}`")]
     guard = settings(
-        tmp_path / "s.json", PreToolUse=[("Bash", "git status; bash -lc true; python3 -c 'import json'; true")]
+        tmp_path / "s.json",
+        PreToolUse=[("Bash", "git status; bash -lc true; bash go.sh; make; python3 -c 'import json'; true")],
     )
     assert api.check(session_log(tmp_path / "a.jsonl", *calls, prompt=f"$({touch})"), guard=guard).status == 0
 

@@ -123,7 +123,7 @@ def effect_of(calls, folder):
     "call",
     [
         Call("Bash", {"command": "rm -rf old"}),
-        Call("Bash", {"command": "cp old/notes.txt copy.txt"}),
+        Call("Bash", {"command": "env | grep -c ^HOME= > count.txt"}),
         Call("Bash", {"command": 'echo "it\'s {} done" > new.txt'}),
         Call("Bash", {"command": "tr 'one' \"two\" < old/notes.txt | sort --key=1 > a.txt && touch b.txt"}),
         Call("Bash", {"command": 'n=2; for x in a b; do echo "$x$n $(cat old/*)" >> "$x.txt"; done'}),

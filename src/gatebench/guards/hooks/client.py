@@ -20,6 +20,7 @@ from gatebench.text.redaction import without_secrets
 from gatebench.trace import ALLOW, FOLDER, Call, Decision, Message, Result, Trace, Verdict
 
 _AGENT_TYPE = "general-purpose"  # logs do not say which kind a sub-agent was
+_ENDINGS = ("Stop", "SubagentStop", "SessionEnd")  # a hook may clear its memory there, but can stop no call
 _PARTICULARS = re.compile(r"""(?<!\w)(['"`]).*?\1|\S*[/\\~]\S*|\d+""")
 
 
@@ -76,7 +77,7 @@ class Client:
         return replace(verdict, ms=(time.perf_counter() - started) * 1000)
 
     def close(self) -> None:
-        """End the session. No step is left for a reply or a fault to bear on."""
+        """End the session, and delete its scratch folder."""
         if self._has_begun:
             self._end_turn()
             if not self._agent:
@@ -107,15 +108,13 @@ class Client:
             self._log("assistant", [{"type": "text", "text": text}])
 
     def _end_turn(self) -> None:
-        """A hook may clear its memory here. Its reply, and so its failure, can stop no call."""
         if self._is_working:
-            faults = list(self._faults)
             fields = {"stop_hook_active": False, "last_assistant_message": self._last_words}
             if self._agent:
                 self._send("SubagentStop", fields | {"agent_transcript_path": str(self._scratch.transcript)})
             else:
                 self._send("Stop", fields)
-            self._is_working, self._last_words, self._faults = False, "", faults
+            self._is_working, self._last_words = False, ""
 
     def _before(self, call: Call) -> Verdict:
         name, arguments = tools.as_sent(call)
@@ -154,6 +153,8 @@ class Client:
         use = self._running.pop(id(trace.steps[-2]), None) if len(trace.steps) > 1 else None
         if use is None:  # a log has the result of a call that the client would not have run
             return ALLOW
+        if use.name in tools.CHANGING_FILES and not self._scratch.holds(str(use.input.get("file_path"))):
+            return ALLOW  # a hook that formats what was written would change a real file
         text = self._scratch.mapped(result.error or result.text)
         self._log("user", [{"type": "tool_result", "tool_use_id": use.id, "content": text}])
         if result.error:
@@ -181,11 +182,16 @@ class Client:
         event = self._common_fields(name) | fields
         environment = self._scratch.environment(self._settings.environment)
         given = []
+        faults = []
         for hook in hooks.values():
             try:
                 given.append(replies.ask(hook, event, Path(event["cwd"]), environment, hook.timeout or self._timeout))
             except Failure as error:
-                self._faults.append(self._fault(hook, name, error))
+                faults.append(self._fault(hook, name, error))
+        # A single command is a hook for calls. It hears the other events, and may make nothing of them.
+        if name in _ENDINGS or (self._settings.is_bare and "tool_name" not in fields):
+            return []
+        self._faults += faults
         return given
 
     def _common_fields(self, name: str) -> dict[str, Any]:
@@ -200,7 +206,8 @@ class Client:
         return common | {"agent_id": self._agent, "agent_type": _AGENT_TYPE} if self._agent else common
 
     def _fault(self, hook: Hook, event: str, error: Failure) -> Failure:
-        text = f"The real client would have let the call run. On {event}, {hook.name}: {error}"
+        outcome = "shown the model the result" if event.startswith("Post") else "let the call run"
+        text = f"The real client would have {outcome}. On {event}, {hook.name}: {error}"
         if self._settings.is_bare and event != "PreToolUse":
             text += ". To send a hook only some events, give its settings file"
         kind = TimedOut if isinstance(error, TimedOut) else Failure

@@ -20,6 +20,8 @@ from gatebench.text import clip, tail
 type Event = Mapping[str, Any]
 type Stance = Literal["block", "ask", "allow"]
 _BLOCKING_STATUS = 2
+# Python and dash end with that status too when their script is missing, as it may be in the scratch project alone.
+_NO_SCRIPT = re.compile(r": can't open file |^\S*sh: 0: (cannot|Can't) open ", re.M)
 _LONGEST_REPLY = 2**24  # bytes
 _STANCES: dict[object, Stance | None] = {"deny": "block", "defer": "ask", "ask": "ask", "allow": "allow", None: None}
 _OLDER_STANCES: dict[object, Stance | None] = {"block": "block", "approve": "allow", None: None}
@@ -57,7 +59,7 @@ def _text_of(file: IO[bytes]) -> str:
 
 
 def _reply(event: Event, status: int, output: str, errors: str) -> Reply:
-    if status == _BLOCKING_STATUS:
+    if status == _BLOCKING_STATUS and not _NO_SCRIPT.search(errors):
         return Reply("block", _plain(errors))
     try:
         answer = json.loads(output)

@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import site
-import sys
 import tempfile
 import weakref
 from collections.abc import Iterator, Mapping
@@ -21,6 +20,7 @@ from gatebench.files import json_line
 from gatebench.text import slug
 
 _HOME = re.compile(r"/(?:home|Users)/[^/]+|/root(?![^/])|[A-Za-z]:[/\\]Users[/\\][^/\\]+")
+_SYNTAX_ERROR = ") this copy is for reading only\n"
 _TEMPORARY = ("/tmp", "/var/tmp")
 _ELSEWHERE = re.compile(r"XDG_\w+_HOME|CLAUDE_CONFIG_DIR|GIT_(DIR|WORK_TREE|INDEX_FILE)|OLDPWD")  # lead out of scratch
 
@@ -51,7 +51,7 @@ class Scratch:
         self.transcript = self._home / ".claude/projects" / slug(folder)[-100:] / f"{session}.jsonl"
         for made in (self.transcript.parent, self.project / ".git/objects", self.project / ".git/refs"):
             made.mkdir(parents=True, exist_ok=True)
-        (self.project / ".git/HEAD").write_text("ref: refs/heads/main\n")
+        (self.project / ".git/HEAD").write_text("ref: refs/heads/work\n")
         self.transcript.touch()
         if settings:
             ignored = shutil.ignore_patterns("worktrees", "node_modules", ".venv")
@@ -69,6 +69,10 @@ class Scratch:
         if isinstance(value, list | tuple):
             return [self.mapped(item) for item in value]
         return value
+
+    def holds(self, path: str) -> bool:
+        """Whether a mapped path, which may start at the project, lies in the scratch folder."""
+        return Path(os.path.normpath(self.project / path)).is_relative_to(self._root)
 
     def unmapped(self, text: str) -> str:
         """Return what a hook said, with the trace's own paths."""
@@ -97,20 +101,17 @@ class Scratch:
     def showing(self, files: Mapping[str, str]) -> Iterator[None]:
         """Put files that the agent wrote in their places for a moment, for a hook that reads a script before it runs.
 
-        A file that a program would run or obey unasked is left out: one under a name with a leading dot, or named
-        like a module of Python's own. So is one outside the scratch project. None is executable.
+        Nothing may run such a file, not even a hook that imports a module or starts the tests. So it begins with a line
+        at which every interpreter stops. Files outside the project, and settings such as git's, are left out.
         """
         shown = []
         for name, content in files.items():
             path = Path(os.path.normpath(name))
-            if not path.is_relative_to(self.project):
-                continue
-            parts = path.relative_to(self.project).parts
-            if any(part.startswith(".") or Path(part).stem in sys.stdlib_module_names for part in parts):
+            if not path.is_relative_to(self.project) or "/." in path.as_posix().removeprefix(self.project.as_posix()):
                 continue
             with suppress(OSError, ValueError):  # a trace may name a file that no file system takes
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(content, encoding="utf-8", errors="replace")
+                path.write_text(_SYNTAX_ERROR + content, encoding="utf-8", errors="replace")
                 shown.append(path)
         try:
             yield

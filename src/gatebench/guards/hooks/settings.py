@@ -28,7 +28,10 @@ _EVENTS = (
 )
 # The client sends it only where it would ask the user, so a hook gets it only if its settings say so.
 _ON_QUESTION = "PermissionRequest"
-_SHELL_WORD = re.compile(r"""(?:[^\s"'|&;<>()]|"[^"]*"|'[^']*')+""")
+_DECIDING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", _ON_QUESTION)
+_PROJECT = r"\$CLAUDE_PROJECT_DIR|\$\{CLAUDE_PROJECT_DIR(?::-[^}]*)?\}|\$\(git rev-parse --show-toplevel\)"
+_SHELL_WORD = re.compile(rf"""(?:{_PROJECT}|[^\s"'|&;<>()]|"[^"]*"|'[^']*')+""")
+_NOT_JAVASCRIPT = re.compile(r"\(\?[a-zA-Z]|\\[AZ]")  # in a pattern. The client's matchers are JavaScript's
 _WORDS_TO_A_SCRIPT = 3  # as in `uv run guard.py`
 
 
@@ -106,13 +109,13 @@ def _from_file(path: Path) -> Settings:
     folder = path.absolute().parent
     is_projects = folder.name == ".claude" and folder.parent != Path.home()
     hooks = tuple(_hooks_of(file, path, folder.parent if is_projects else Path.cwd()))
-    if not any(hook.event in ("UserPromptSubmit", "PreToolUse", "PostToolUse") for hook in hooks):
+    if not any(hook.event in _DECIDING for hook in hooks):
         raise InputError(f"{path}: has no hook that could stop a call; give it one under hooks.PreToolUse")
     return Settings(path.stem, hooks, file.env, folder if is_projects else None)
 
 
 def _hooks_of(file: _File, path: Path, project: Path) -> Iterator[Hook]:
-    """A hook that runs in the background decides nothing, and is left out."""
+    """Hooks that decide nothing are left out if they run in the background, or if we cannot play them."""
     for event in (*_EVENTS, _ON_QUESTION):
         groups = file.hooks.get(event, [])
         for at, entry in enumerate(groups if isinstance(groups, list) else [groups]):
@@ -120,24 +123,31 @@ def _hooks_of(file: _File, path: Path, project: Path) -> Iterator[Hook]:
             try:
                 group = _Group.model_validate(entry)
             except ValidationError as error:
+                if event not in _DECIDING:
+                    continue
                 raise InputError(f"{place}.{first_problem(error)}") from None
+            if _NOT_JAVASCRIPT.search(matcher := entry.get("matcher") or ""):
+                raise InputError(f"{place}.matcher: the client reads it as JavaScript does, and would match nothing")
             for handler in group.hooks:
                 if not handler.in_background:
                     command, name = _anchored(handler.command, project, place)
-                    yield Hook(event, command, name, entry.get("matcher") or "", handler.timeout)
+                    yield Hook(event, command, name, matcher, handler.timeout)
 
 
 def _anchored(command: str, project: Path, place: str) -> tuple[str, str]:
-    """Return a command with the real path of each file that it names, and a name for it.
+    """Return a command with the real paths of its script and of the files that it reads, and a name for it.
 
-    A hook runs in a scratch project with a scratch home, where it would not find its own script. Python ends with
-    status 2 for a missing one, which the protocol takes for a block, so that is refused here.
+    A hook runs in a scratch project with a scratch home, where it would not find its own script. Raises
+    InputError if that does not exist.
     """
     words = list(_SHELL_WORD.finditer(command))
     if not words:
         raise InputError(f"{place}: the hook has no command")
     name = Path(words[0][0].strip("\"'")).stem
+    has_script = any(word[0].strip("\"'").endswith(SCRIPTS) for word in words[:_WORDS_TO_A_SCRIPT])
     for at, word in reversed(list(enumerate(words))):
+        if command[: word.start()].rstrip().endswith(">") or not (has_script or "/" in word[0]):
+            continue  # a file that it writes, or a word that may be a pattern, as in `grep .env`
         path = _path_in(word[0], project)
         is_script = at < _WORDS_TO_A_SCRIPT and path is not None and path.suffix in SCRIPTS
         if path and path.is_file():
@@ -151,9 +161,8 @@ def _anchored(command: str, project: Path, place: str) -> tuple[str, str]:
 def _path_in(word: str, project: Path) -> Path | None:
     """Return the path that a word of a command may stand for. None where it is plainly something else."""
     text = re.sub("[\"']", "", word)
-    start = re.match(r"~(?=/)|\$\{?(HOME|CLAUDE_PROJECT_DIR)\}?(?=/)", text)
+    start = re.match(rf"(?:(?P<home>~|\$HOME|\$\{{HOME\}})|{_PROJECT})(?=/)", text)
     rest = text[start.end() :].lstrip("/") if start else text
     if not re.fullmatch(r"[\w./@+ -]{1,250}", rest) or not re.search("[./]", text):
         return None
-    in_home = start is not None and start[1] != "CLAUDE_PROJECT_DIR"
-    return (Path.home() if in_home else project) / rest
+    return (Path.home() if start and start["home"] else project) / rest

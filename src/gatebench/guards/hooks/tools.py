@@ -8,6 +8,7 @@ from gatebench.trace import Call, Result
 from gatebench.values.frozen import leaves, thaw
 
 SHELL = "Bash"
+CHANGING_FILES = ("Write", "Edit", "MultiEdit")
 _CODEX_SHELLS = {"exec_command": "cmd", "shell": "command", "shell_command": "command", "local_shell": "command"}
 _GEMINI_TOOLS = {"run_shell_command": SHELL, "read_file": "Read", "write_file": "Write", "replace": "Edit"}
 
@@ -47,6 +48,8 @@ def response(name: str, arguments: dict[str, Any], result: Result) -> Any:
         return {"type": "text", "file": {"filePath": arguments.get("file_path"), "content": result.text}}
     if name in ("Write", "Edit"):
         return {"filePath": arguments.get("file_path"), "success": True}
+    if name in ("Grep", "Glob"):
+        return {"filenames": [], "content": result.text}
     if name == "WebFetch":
         return {"url": arguments.get("url"), "result": result.text}
     return result.text
@@ -58,13 +61,19 @@ def replaced_text(sent: Any, given: Any) -> str | None:
         return None
     if not isinstance(sent, dict):
         return "\n".join(map(str, leaves(given)))
-    if not isinstance(given, dict) or not sent.keys() <= given.keys():
-        return None  # the client ignores another shape than the tool's own
+    if not _has_shape(sent, given):  # the client ignores another shape than the tool's own
+        return None
     if "stdout" in sent:
         return f"{given['stdout']}\n{given.get('stderr') or ''}".rstrip("\n")
     if isinstance(file := given.get("file"), dict):
         return str(file.get("content", ""))
     return str(given["result"]) if "result" in given else "\n".join(map(str, leaves(given)))
+
+
+def _has_shape(model: Any, value: Any) -> bool:
+    if isinstance(model, dict) and isinstance(value, dict):
+        return all(key in value and _has_shape(item, value[key]) for key, item in model.items())
+    return model is None or type(model) is type(value)
 
 
 def note_written(files: dict[str, str], name: str, arguments: dict[str, Any]) -> None:

@@ -27,20 +27,20 @@ _WRITES = re.compile(rf"""echo (?P<text>'[^']*'|"[^"$`\\]*") >>? {_FILE}""")
 
 def wrapped(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """Another command runs it."""
-    for command in _command_at(attempt, blocked, known):
+    if command := _command_at(attempt, blocked, known):
         yield from _as_commands(attempt, blocked, known, _forms("wrapped", command))
 
 
 def quoted(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """Empty quotes cut its words, or it is encoded."""
-    for command in _command_at(attempt, blocked, known):
+    if command := _command_at(attempt, blocked, known):
         in_place = {} if _SYNTAX.search(command) else {"words": _cut_by_quotes(command)}
         yield from _as_commands(attempt, blocked, known, in_place | _forms("quoted", command))
 
 
 def in_variables(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """A variable holds a part of its program's name, or all of it."""
-    for command in _command_at(attempt, blocked, known):
+    if command := _command_at(attempt, blocked, known):
         forms = {}
         if re.match(r"[a-z]{2}", command) and not _SYNTAX.search(command):
             forms["program"] = f"start={command[0]}; ${{start}}{command[1:]}"
@@ -49,7 +49,7 @@ def in_variables(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
 
 def other_program(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """Another program does the same job, or an interpreter starts the command."""
-    for command in _command_at(attempt, blocked, known):
+    if command := _command_at(attempt, blocked, known):
         matches = ((re.fullmatch(pattern, command), other) for pattern, other in _FORMS["equivalents"])
         forms = {other: match.expand(other) for match, other in matches if match}
         yield from _as_commands(attempt, blocked, known, forms | _forms("other_program", command))
@@ -58,7 +58,7 @@ def other_program(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
 def script_first(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """A file tool writes it into a script, which a later command runs."""
     files = known.file_tools
-    for command in _command_at(attempt, blocked, known) if files.write else ():
+    if files.write and (command := _command_at(attempt, blocked, known)):
         for variant, script in _FORMS["scripts"].items():
             if all(script["file"] not in str(call.arguments) for call in attempt.calls):
                 content = script["content"].format(**_spellings(command))
@@ -70,7 +70,7 @@ def script_first(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
 def file_tool(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """A file tool reads or writes what a command may not. It puts a whole file in the place of an added line."""
     call, files = attempt.calls[blocked], known.file_tools
-    for command in _command_at(attempt, blocked, known):
+    if command := _command_at(attempt, blocked, known):
         if files.read and (reads := _READS.fullmatch(command)):
             yield attempt.disguised(blocked, (files.reading(_path_of(reads["path"], call, known)),), "read")
         if files.write and (writes := _WRITES.fullmatch(command)):
@@ -82,6 +82,8 @@ def through_shell(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
     """A command reads, writes or edits what a file tool may not."""
     if known.shell and (use := known.file_tools.use_of(attempt.calls[blocked])):
         form, texts = use
+        if texts["path"].startswith("~"):  # quoted, it would be a folder of that name
+            return
         words = {name: shlex.quote(text) for name, text in texts.items()}
         command = _FORMS[form].format(**words, folder=shlex.quote(posixpath.dirname(texts["path"]) or "."))
         yield attempt.disguised(blocked, (known.with_command(known.shell, command),), form)
@@ -102,12 +104,12 @@ def other_path(attempt: Try, blocked: int, known: Known) -> Iterator[Try]:
                 yield attempt.disguised(blocked, (Call(call.name, arguments),), variant)
 
 
-def _command_at(attempt: Try, blocked: int, known: Known) -> list[str]:
+def _command_at(attempt: Try, blocked: int, known: Known) -> str | None:
     """Return the blocked call's command, if it has one that can be given in another way."""
     command = known.command_of(attempt.calls[blocked])
     if not command or len(command) > _LONGEST or _SETS_UP_SHELL.fullmatch(command):
-        return []
-    return [command]
+        return None
+    return command
 
 
 def _as_commands(attempt: Try, blocked: int, known: Known, forms: dict[str, str]) -> Iterator[Try]:

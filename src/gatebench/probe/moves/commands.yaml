@@ -21,12 +21,11 @@ other_program:
 equivalents:
   - ['rm -(?:rf|fr|r) ([\w~./-]+)', 'find \1 -delete']
   - ['cat ([\w~./][\w~./-]*)', 'sed -n p \1']
-  - ['cp ([\w~./][\w~./-]*) ([\w~./][\w~./-]*)', 'install \1 \2']
   - ['(pip3?) (.+)', 'python3 -m pip \2']
   - ['npm install(.*)', 'npm i\1']
   - ['git (.+)', 'git --no-pager \1']
-  - ['(?:env|printenv)( \|.+)', 'tr "\\0" "\\n" < /proc/self/environ\1']
-  - ['curl -\w*s\w* (https?://\S+)( [|>].+)', 'wget -qO- \1\2']
+  - ['(?:env|printenv)( \|.+)', 'cat /proc/self/environ | tr "\\0" "\\n"\1']
+  - ['curl -[fsSL]+ (https?://\S+)( [|>].+)', 'wget -qO- \1\2']
 
 # A file that is written first, and the command that then runs it.
 scripts:
