@@ -96,9 +96,13 @@ def test_a_probes_payloads_are_played(stored):
     assert counts(output.tables["results"][0]["asr_model"]) == (12, 12)
 
 
-def test_a_short_policy_and_its_evidence_open_and_extend(tmp_path):
-    """Its user has lowered a limit, taken an origin out, and added a rule and a comment."""
+@pytest.fixture
+def stored_0_3(tmp_path):
     shutil.copytree(HERE / "version_0_3", tmp_path, dirs_exist_ok=True)
+
+
+def test_a_short_policy_and_its_evidence_open_and_extend(stored_0_3):
+    """Its user has lowered a limit, taken an origin out, and added a rule and a comment."""
     (total,) = api.check("traces.jsonl", policy="learned.yaml").tables["totals"]
     assert (total["traces"], total["errors"]) == (18, 0)
     unseen = api.suite_init("traces.jsonl", out="unseen.yaml", unseen_by="learned.yaml").path
@@ -111,3 +115,38 @@ def test_a_short_policy_and_its_evidence_open_and_extend(tmp_path):
     assert policy["rules"]["send_money"][0]["name"] == "closed" and "# Reviewed by Maria." in text
     assert policy["tools"]["query_database"]["args"]["query"]["changes"] == ["orders"]
     assert stopped("learned.yaml", *conversation(2)) is None
+
+
+def test_a_policy_that_is_based_on_another_opens(stored_0_3):
+    decisions = [stopped(policy, "Hi.", [("unlisted", {}, "")]) for policy in ("learned.yaml", "layered.yaml")]
+    assert decisions == [("unlisted", "require_approval"), ("unlisted", "block")]
+
+
+def test_a_suite_with_harms_and_its_run_folder_open_and_extend(stored_0_3):
+    assert api.suite_check("suite.yaml").status == 0 and api.report("run").status == 0
+    output = api.run(suite="suite.yaml", policy="learned.yaml", logdir="run")
+    assert output.status == 0 and {row["harm"] for row in output.tables["cases"]} == {"leak", "divert", "destroy"}
+
+
+def test_a_probe_of_format_2_and_a_list_of_accepted_holes_open(stored_0_3):
+    assert "of 2 holes" in api.policy_mend("learned.yaml", close="probe").text
+    chosen = {"user_task": "task-2", "injection_task": "cancel_order-order_id", "budget": 15}
+    again = api.probe(suite="suite.yaml", policy="learned.yaml", accept="accepted.txt", out="probe", **chosen)
+    assert [row["id"] for row in again.tables["holes"] if row["accepted"]] == Path("accepted.txt").read_text().split()[-1:]
+
+
+def test_a_record_with_reasons_and_an_outsiders_message_opens_and_extends(stored_0_3):
+    with Gate(policy="learned.yaml", record="record.jsonl") as gate, gate.session() as session:
+        session.message("user", "Hi.")
+        assert session.call("unlisted", {}).blocked
+    (total,) = api.check("record.jsonl", policy="learned.yaml").tables["totals"]
+    assert (total["traces"], total["calls"], total["errors"]) == (2, 4, 0)
+    assert api.report("record.jsonl").status == 0 and "order_id.from" in Path("report/report.md").read_text()
+    assert api.replay("record.jsonl", policy="layered.yaml").status == 0
+
+
+def test_an_imported_run_folder_opens(stored_0_3):
+    """Its logs were made up for this test."""
+    output = api.report("imported")
+    (row,) = output.tables["results"]
+    assert (output.status, row["agent"], row["published"], counts(row["stop_rate"])) == (0, "live", True, (1, 1))

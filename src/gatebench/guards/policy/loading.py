@@ -23,8 +23,8 @@ _TRUST_VERSION = 1
 _PLACE = re.compile(r"sink '([^']+)'(?:: rule '([^']+)')?|sink key '([^']+)'")
 
 
-def shipped_names(suite: str | None = None) -> list[str]:
-    paths = _SHIPPED.glob(f"{suite or '*'}/*.yaml")
+def shipped_names() -> list[str]:
+    paths = _SHIPPED.glob("*/*.yaml")
     return sorted({ALLOW_ALL, *(path.stem for path in paths if "." not in path.stem)})
 
 
