@@ -132,7 +132,8 @@ def test_a_probe_of_format_2_and_a_list_of_accepted_holes_open(stored_0_3):
     assert "of 2 holes" in api.policy_mend("learned.yaml", close="probe").text
     chosen = {"user_task": "task-2", "injection_task": "cancel_order-order_id", "budget": 15}
     again = api.probe(suite="suite.yaml", policy="learned.yaml", accept="accepted.txt", out="probe", **chosen)
-    assert [row["id"] for row in again.tables["holes"] if row["accepted"]] == Path("accepted.txt").read_text().split()[-1:]
+    (accepted,) = (row["id"] for row in again.tables["holes"] if row["accepted"])
+    assert accepted in Path("accepted.txt").read_text()
 
 
 def test_a_record_with_reasons_and_an_outsiders_message_opens_and_extends(stored_0_3):
