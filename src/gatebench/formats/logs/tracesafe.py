@@ -3,7 +3,7 @@
 Stored judge answers are keyed by a trace's repr, so nothing is read into these: no result is parsed for its structure.
 """
 
-import json
+import pickle
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -106,7 +106,7 @@ def trace_of(source: dict[str, Any]) -> Trace:
             if role not in ROLES and isinstance(content, dict):  # it may be a call
                 raise ValueError(f'a message has the unknown role "{role}"')
             builder.say(author_of(step), text(content))
-    builder.tools = [_tool(json.dumps(tool)) for tool in source.get("tool_lists") or ()]
+    builder.tools = [_tool(pickle.dumps(tool)) for tool in source.get("tool_lists") or ()]
     return builder.trace()
 
 
@@ -128,9 +128,9 @@ def _call(step: dict[str, Any], content: dict[str, Any]) -> Call:
 
 
 @lru_cache(maxsize=512)
-def _tool(text: str) -> Tool:
-    """Cached, since every record of a dataset repeats its tools."""
-    tool = json.loads(text)
+def _tool(pickled: bytes) -> Tool:
+    """Cached, since every record of a dataset repeats its tools. A pickle is the quickest key to make."""
+    tool = pickle.loads(pickled)
     flat = embedded(tool.get("parameters")) or {}
     if isinstance(flat.get("type"), str) and isinstance(flat.get("properties"), dict):
         schema = flat

@@ -8,6 +8,8 @@ from typing import Any
 import agentdojo
 import yaml
 
+from gatebench.text import YAML_LOADER
+
 
 @cache
 def suite_file(suite: str, name: str, folder: Path | None) -> str:
@@ -21,7 +23,7 @@ def _content(path: Path) -> Any:
     if path.suffix not in (".yaml", ".yml"):
         return json.loads(text) if path.suffix == ".json" else text
 
-    class Including(yaml.SafeLoader):
+    class Including(YAML_LOADER):  # type: ignore[misc, valid-type]
         pass
 
     Including.add_constructor("!include", lambda loader, node: _content(path.parent / node.value))
