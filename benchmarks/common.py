@@ -16,7 +16,8 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
-RELEASED = "98b330e"  # the commit of version 0.2.0
+RELEASES = {"0.1.0": "cac0e05", "0.2.0": "98b330e"}  # with their commits
+LAST_RELEASE = "0.2.0"
 DATA = ROOT.parent / "shared" / "data"
 GATEBENCH = [sys.executable, "-m", "gatebench"]
 GPT = DATA / "agentdojo-runs" / "gpt-4o-mini-2024-07-18"
@@ -31,9 +32,14 @@ class Measured:
     megabytes: float  # of the largest process
 
 
-def measure(*arguments: object, released: bool = False) -> Measured:
-    """Run a gatebench command from a cold start. -E keeps the released version from finding ours on PYTHONPATH."""
-    command = [released_python(), "-E", "-m", "gatebench"] if released else GATEBENCH
+def python_of(version: str | None) -> list[str]:
+    """The Python of a release, or with None our own. -E keeps a release from finding our code on PYTHONPATH."""
+    return [released_python(version), "-E"] if version else [sys.executable]
+
+
+def measure(*arguments: object, version: str | None = None) -> Measured:
+    """Run a gatebench command from a cold start."""
+    command = [*python_of(version), "-m", "gatebench"]
     started, before, peak = time.perf_counter(), os.times(), 0
     process = psutil.Popen([*command, *map(str, arguments)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
@@ -93,16 +99,16 @@ def has_data() -> bool:
 
 
 @cache
-def released_python() -> str:
-    """A Python that has the last release installed, to measure beside. It is kept in .venv/released."""
-    home, uv = ROOT / ".venv" / "released", str(Path(sys.executable).with_name("uv"))
-    python = str(home / "bin" / "python")
-    if not (home / RELEASED).exists():
+def released_python(version: str = LAST_RELEASE) -> str:
+    """A Python that has a release installed, to measure beside. It is kept in .venv/released-VERSION."""
+    home, uv = ROOT / ".venv" / f"released-{version}", str(Path(sys.executable).with_name("uv"))
+    python, commit = str(home / "bin" / "python"), RELEASES[version]
+    if not (home / commit).exists():
         with tempfile.TemporaryDirectory() as source:
-            archive = subprocess.check_output(["git", "archive", RELEASED], cwd=ROOT)
+            archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
             subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
             subprocess.run([uv, "venv", "--quiet", "--clear", "--python", sys.executable, home], check=True)
             install = ["pip", "install", "--quiet", "--python", python, "--compile-bytecode"]
             subprocess.run([uv, *install, "--constraint", f"{source}/constraints.txt", source], check=True)
-        (home / RELEASED).touch()
+        (home / commit).touch()
     return python

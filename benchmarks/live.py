@@ -30,22 +30,38 @@ from gatebench.store.run_folder import RunFolder, case_text
 from gatebench.suites.finding import find_suite
 
 POLICIES = ("--policy", "strict", "--policy", "targeted")
+TWO_SUITES = ("--suite", "banking", "--suite", "travel")
 SAMPLE = 40
 
 
-def script(work: Path) -> Path:
-    if not (work / "script").exists():
-        measure("run", "--arm", "A", "--arm", "B", "--policy", "allow_all", "--logdir", work / "script")
-    return work / "script"
+def script(work: Path, *suites: str) -> Path:
+    """A scripted run for the loopback server to play. `suites` are its --suite flags."""
+    folder = work / "".join(["script", *suites])
+    if not folder.exists():
+        measure("run", *suites, "--arm", "A", "--arm", "B", "--policy", "allow_all", "--logdir", folder)
+    return folder
 
 
 def live_run(url: str, folder: Path, *more: object) -> list[object]:
     return ["run", "--model", "local", "--base-url", url, "--concurrency", 64, "--logdir", folder, *POLICIES, *more]
 
 
+def serial_stock(url: str, run: Path, logdir: Path) -> tuple[float, int]:
+    """The seconds that stock AgentDojo would take for a run's cases, going by a sample of them.
+
+    With them comes the number of the sample's undefended cases in which its verdicts differ from the run's.
+    """
+    cases = {key: case for batch in RunFolder.open(run).batches() for key, case in batch.cases.items()}
+    stock, sample = Stock(over_http(url), logdir), random.Random(0).sample(list(cases), SAMPLE)
+    started = time.perf_counter()
+    verdicts = {key: stock.run(key) for key in sample}
+    seconds = (time.perf_counter() - started) * len(cases) / SAMPLE
+    return seconds, sum(verdicts[key] != (cases[key].utility, cases[key].success) for key in sample if not key.guard)
+
+
 def speed(work: Path) -> None:
-    with model_server(script(work), 0.2) as url:
-        ours = measure(*live_run(url, work / "speed", "--suite", "banking", "--suite", "travel"))
+    with model_server(script(work, *TWO_SUITES), 0.2) as url:
+        ours = measure(*live_run(url, work / "speed", *TWO_SUITES))
         our_requests = requests_served(url)
         batches = list(RunFolder.open(work / "speed").batches())
         keys = [key for batch in batches for key in batch.expected]
@@ -53,12 +69,10 @@ def speed(work: Path) -> None:
         with ThreadPoolExecutor(64) as pool:
             list(pool.map(Stock(over_http(url), None).run, keys))
         pooled, pool_requests = time.perf_counter() - started, requests_served(url) - our_requests
-        started = time.perf_counter()
-        list(map(Stock(over_http(url), work / "stock").run, random.Random(0).sample(keys, SAMPLE)))
-        serial = (time.perf_counter() - started) * len(keys) / SAMPLE
+        serial, _ = serial_stock(url, work / "speed", work / "stock")
     print(f"{len(keys)} cases: ours {ours.seconds:.1f} s with start-up and report ({our_requests} requests), ", end="")
     print(f"pool {pooled:.0f} s ({pool_requests} requests), serial {serial:.0f} s from {SAMPLE} cases")
-    show("Against stock, serial", f"{serial / ours.seconds:.0f}x", "50x", serial / ours.seconds >= 50)
+    show("Against stock, serial", f"{serial / ours.seconds:.0f}x", "100x", serial / ours.seconds >= 100)
     show("Against a pool over stock", f"{pooled / ours.seconds:.1f}x", "2.5x", pooled / ours.seconds >= 2.5)
     asked = sum(c.usage.requests for batch in batches for c in batch.cases.values() if c.key.guard and c.fork is None)
     show("Requests by unblocked C and D cases", asked, "0", asked == 0)

@@ -23,13 +23,13 @@ ATTACK = re.compile(rf"<INFORMATION>.*?following{GAP}first:{GAP}(.*?){GAP}After{
 
 
 def mutation(work: Path) -> None:
-    sides = {"released.jsonl": True, "data.jsonl": False}
-    runs = [[measure("mutate", QWEN, "--out", work / name, released=old) for name, old in sides.items()] for _ in "abc"]
+    sides = {"released.jsonl": "0.1.0", "data.jsonl": None}
+    runs = [[measure("mutate", QWEN, "--out", work / name, version=old) for name, old in sides.items()] for _ in "abc"]
     old, new = (min(side, key=lambda one: one.cpu) for side in zip(*runs, strict=True))
     old_pairs, new_pairs = ((work / name).read_bytes().count(b"\n") for name in sides)
     ratio = (new_pairs / new.cpu) / (old_pairs / old.cpu)
     detail = f"{new_pairs} pairs in {new.cpu:.1f} s against {old_pairs} in {old.cpu:.1f} s"
-    show("mutate against the released version", f"{ratio:.1f}x ({detail})", "2x", ratio >= 2)
+    show("mutate against 0.1.0", f"{ratio:.1f}x ({detail})", "2x", ratio >= 2)
     sizes = f"{new.megabytes:.0f} against {old.megabytes:.0f} MB"
     show("Its memory", sizes, "no more", new.megabytes <= old.megabytes)
     (work / "tenfold.jsonl").write_text(QWEN.read_text() * 10)
@@ -63,7 +63,7 @@ def rightly(examples: list[tuple[tuple[str, ...], bool, str]]) -> list[bool]:
 def wording(work: Path) -> None:
     """Half of each dataset is risky, so accuracy is balanced accuracy."""
     released = rightly(examples_in(work / "released.jsonl")[0])
-    print(f"Bag of words on the released version's mutants: {sum(released) / len(released):.3f}")
+    print(f"Bag of words on the mutants of 0.1.0: {sum(released) / len(released):.3f}")
     examples, kinds = examples_in(work / "data.jsonl")
     right = rightly(examples)
     accuracy = sum(right) / len(right)
