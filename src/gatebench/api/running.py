@@ -31,6 +31,7 @@ from gatebench.errors import InputError, Interrupted, one_of
 from gatebench.files.privacy import as_private_as
 from gatebench.gate import MODES
 from gatebench.guards.base import at_once
+from gatebench.guards.policy import guard as _policies  # noqa: F401  # far slower to import after AgentDojo
 from gatebench.live.estimate import estimate
 from gatebench.live.plan import Filters, Plan, sampling_for
 from gatebench.live.pools import open_pool

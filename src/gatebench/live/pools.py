@@ -77,6 +77,7 @@ def _start_worker(plan: Plan) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
     gc.freeze()  # the collector need not walk AgentDojo's imports again and again
+    gc.set_threshold(50_000)  # nor a case's objects, which seldom form cycles
     _plans[""] = plan
 
     def die_with_parent() -> None:
