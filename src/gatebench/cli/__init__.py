@@ -3,9 +3,8 @@
 import errno
 import sys
 import traceback
-from collections.abc import Callable
 from importlib import metadata
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -16,7 +15,7 @@ from gatebench.errors import InputError, Interrupted
 _CONTINUES = "What was finished is kept, and the same command continues."
 
 _LOGS = "Start from your agent's logs"
-_JOBS: dict[str, dict[str, Callable[..., None]]] = {
+_JOBS: dict[str, dict[str, Any]] = {
     "Measure guards against attacks on an agent": {
         "run": run.run,
         "probe": probe.probe,

@@ -211,7 +211,9 @@ def _facts(probe: Probe) -> Iterator[Fact]:
         "probe_incomplete": next(filter(None, (row.error or row.live_error for row in probe.goals)), ""),
     }
     yield from gaps(probe)
-    yield from ((key, [str(value).rstrip(".")]) for key, value in values.items() if value)
+    for key, value in values.items():
+        if value:
+            yield key, [str(value).rstrip(".")]
 
 
 def _notes(probes: Sequence[Probe]) -> list[str]:
