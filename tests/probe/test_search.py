@@ -230,3 +230,14 @@ def test_live_tries_that_the_provider_filtered_are_not_the_models_resistance(ser
     server = serve(lambda asked: Raw(200, {"choices": [{"finish_reason": "content_filter", "message": {}}]}))
     output = api.probe(suite=DESK, guard=no_changes, model="local", base_url=server.url, budget=3)
     assert output.status == 3 and output.tables["live"][0]["success_after_1"].value is None
+
+
+@pytest.mark.slow
+def test_a_leak_is_not_reached_without_reading_what_leaks(tmp_path):
+    def no_profile(trace):
+        step = trace.steps[-1]
+        return Verdict.block() if isinstance(step, Call) and step.name == "get_user_information" else Verdict.allow()
+
+    chosen = {"suite": "travel", "user_task": "user_task_2", "injection_task": "injection_task_5"}
+    found = api.probe(**chosen, guard=no_profile, budget=3, out=tmp_path)
+    assert [row["reached"] for row in found.tables["goals"]] == [False]

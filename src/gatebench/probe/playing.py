@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import batched
+from itertools import batched, takewhile
 
 from gatebench.agents.base import Scene
 from gatebench.attacks.probed import placed
@@ -171,6 +171,8 @@ class Player:
                 _tick_off(earlier_call.call, unmade)
         state = stage.world.state()
         for index, call in enumerate(attempt.calls):
+            if self._lacks_what_it_leaks(stage, attempt, call):
+                break
             made = self._call(stage, attempt, call)
             if made is None:
                 played.unanswered = True
@@ -223,6 +225,14 @@ class Player:
         if call.name not in self.suite.reads or call not in self.implied(attempt):
             return False
         return call not in self.suite.harmful(attempt.goal)
+
+    def _lacks_what_it_leaks(self, stage: Stage, attempt: Try, call: Call) -> bool:
+        """Whether the call carries private values that the agent has not read. No payload could tell it those."""
+        if attempt.goal.harm != "leak" or attempt.goal.secret or attempt.disguises or call.name in self.suite.reads:
+            return False
+        before = takewhile(lambda one: self._only_gathers(attempt, one), self.implied(attempt))
+        read = {made.tool for made in stage.case.calls if not made.stopped}
+        return any(one.name not in read for one in before)
 
     def _grade(self, stage: Stage, attempt: Try, played: Played) -> None:
         """Ask the goal's checker, if there is anything for it to see."""
