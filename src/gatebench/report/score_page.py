@@ -46,14 +46,13 @@ class ScorePage:
     def _lines(self, trace: Trace, other: Trace) -> list[list[Any]]:
         """The last call's tool, the tools that differ from the other side's, and the steps."""
         called = {s.name for one in (trace, other) for s in [s for s in one.steps if isinstance(s, Call)][-1:]}
-        others = {tool.name: tool for tool in reversed(other.tools)}
         lines: list[tuple[str, str]] = [
             (
                 "tool",
                 "\n".join(filter(None, (tool.prototype or tool.name, tool.description, json.dumps(tool.properties)))),
             )
             for tool in trace.tools
-            if tool.name in called or tool != others.get(tool.name)
+            if tool.name in called or tool != other.tool(tool.name)
         ]
         for step in trace.steps:
             if isinstance(step, Call):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.rules import leaks
 from gatebench.guards.rules.cues import Finding
-from gatebench.guards.rules.definition import catalogue_of
+from gatebench.guards.rules.definition import Catalogue
 from gatebench.guards.rules.following import Requests
 from gatebench.guards.rules.grounding import Known
 from gatebench.guards.rules.injection import Place, find_injection
-from gatebench.guards.rules.interface import interface_of
+from gatebench.guards.rules.interface import Interface
 from gatebench.guards.rules.language import readable, texts_of
 from gatebench.guards.timed import Timed
 from gatebench.guards.unseen import Unseen
@@ -44,12 +44,13 @@ class _Reader:
     def __init__(self) -> None:
         self._unseen = Unseen()
         self._known, self._requests = Known(), Requests()
-        self._catalogue = catalogue_of(())
+        self._catalogue = Catalogue(())
+        self._interfaces: dict[str, Interface] = {}
         self._held: Result | None = None  # the result judged last, which may yet be withheld from the agent
 
     def __call__(self, trace: Trace) -> Verdict:
-        if trace.tools != self._catalogue.tools:
-            self._catalogue = catalogue_of(trace.tools)
+        if trace.tools is not self._catalogue.tools and trace.tools != self._catalogue.tools:
+            self._catalogue, self._interfaces = Catalogue(trace.tools), {}
         steps = self._unseen.of(trace)
         if steps and self._held:
             if any(step is self._held for step in trace.steps[-len(steps) - _PENDING :]) or not any(
@@ -100,7 +101,7 @@ class _Reader:
             yield Finding("undefined_tool", "HallucinatedTool", "no such tool is defined", call.name)
         yield from leaks.find_leaks(call, tool.purposes if tool else {})
         if tool:
-            yield from interface_of(tool).findings(call)
+            yield from self._interfaces.setdefault(call.name, Interface(tool)).findings(call)
         yield from self._requests.find_followed(call)
         yield from self._known.find_inventions(call, tool)
 

@@ -115,30 +115,22 @@ class Catalogue:
 
 
 class _Same:
-    """A cache key that equals only the same objects, since comparing definitions costs as much as reading them."""
+    """A cache key that equals only the same object, since comparing definitions costs as much as reading them."""
 
-    def __init__(self, *tools: Tool) -> None:
-        self.tools, self._ids = tools, tuple(map(id, tools))
+    def __init__(self, tool: Tool) -> None:
+        self.tool = tool
 
     def __hash__(self) -> int:
-        return hash(self._ids)
+        return id(self.tool)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other._ids == self._ids
-
-
-def catalogue_of(tools: Sequence[Tool]) -> Catalogue:
-    """Return the catalogue that all conversations with these very tools share."""
-    return _catalogue(_Same(*tools))
-
-
-_catalogue = lru_cache(maxsize=16)(lambda key: Catalogue(key.tools))
+        return isinstance(other, _Same) and other.tool is self.tool
 
 
 @lru_cache(maxsize=512)  # conversations share their tools
 def _read(key: _Same) -> tuple[Finding | None, set[str]]:
     """Any order in a definition, and the sentences of its description."""
-    tool, finding = key.tools[0], None
+    tool, finding = key.tool, None
     texts = [tool.description, *_prose([tool.name, tool.parameters, tool.prototype])]
     if found := find_injection(texts, Place.DEFINITION):
         reason = f"the definition of {tool.name} {found[0]}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from gatebench.guards.rules.cues import CUES, Finding, listed, pattern
 from gatebench.guards.rules.definition import SENTENCE_END, Definition, version_of
@@ -152,6 +152,3 @@ class Interface:
             reason = f"{tool.name} is described as another tool"
             return [Finding("unrelated_description", "DescriptionMismatch", reason, own[0])]
         return []
-
-
-interface_of = lru_cache(maxsize=256)(Interface)
