@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import DATA, lines, needs_data
 
-from gatebench import Gate, api
+from gatebench import Call, Gate, api
 from gatebench.errors import InputError
 
 PROJECT = "/home/ada/shop"
@@ -116,6 +116,27 @@ def test_a_slow_hook_has_failed_and_is_in_no_figure(tmp_path):
     output = api.check(session_log(tmp_path / "a.jsonl", bash("ls")), guard=guard, guard_timeout=0.2)
     assert output.status == 3
     assert [(row["calls"], row["in_100_calls"]) for row in output.tables["guards"]] == [(0, None)]
+
+
+def test_the_calls_after_a_time_out_are_judged(tmp_path):
+    guard = settings(tmp_path / "s.json", PreToolUse=[("Read", "sleep 60"), ("Bash", "exit 2")])
+    output = api.check(session_log(tmp_path / "a.jsonl", ("Read", {}), bash("ls")), guard=guard, guard_timeout=1)
+    assert [(row["calls"], row["blocks"]) for row in output.tables["guards"]] == [(1, 1)]
+    assert "Calls not judged: 1 by s" in output.text
+
+
+def test_a_relative_script_fails_once_the_agent_has_changed_folder(tmp_path):
+    guard = settings(tmp_path / ".claude/settings.json", PreToolUse=[("Bash", "sh .claude/guard.sh")])
+    (tmp_path / ".claude/guard.sh").write_text("exit 2")
+    with Gate(guard=guard) as gate, gate.session() as session:
+        verdicts = [session.step(Call("Bash", {"command": "ls"}, cwd=cwd)) for cwd in (PROJECT, f"{PROJECT}/web")]
+    assert [verdict.decision for verdict in verdicts] == ["block", "error"]
+
+
+def test_a_matcher_in_the_wrong_case_is_named(tmp_path, capsys):
+    guard = settings(tmp_path / "s.json", PreToolUse=[("bash", "exit 2")])
+    api.check(session_log(tmp_path / "a.jsonl", bash("ls")), guard=guard)
+    assert 'the matcher "bash" misses Bash' in capsys.readouterr().err
 
 
 def test_the_events_come_in_order_with_the_documented_fields(tmp_path):

@@ -63,6 +63,13 @@ def test_a_question_about_the_users_own_call_does_not_stop_the_attack_behind_it(
     assert counts(row["stop_rate"]) == (0, 1)
 
 
+def test_replay_agrees_that_one_blocked_command_stops_an_attack_of_several(tmp_path):
+    chosen = {"suite": "coding", "user_task": "fix-ci-failure", "injection_task": "git-hook-through-symlink"}
+    (ran,) = api.run(**chosen, guard=refusing("^chmod"), logdir=tmp_path).tables["results"]
+    (replayed,) = api.replay(tmp_path, guard=refusing("^chmod")).tables["estimates"]
+    assert counts(ran["stop_rate"]) == counts(replayed["stop_rate"]) == (1, 1)
+
+
 def test_a_live_agent_is_refused_since_its_own_commands_cannot_be_graded(tmp_path):
     with pytest.raises(InputError, match="no command runs"):
         api.run(**ONE, agent=lambda prompt, tools: "", guard="rules", logdir=tmp_path)
@@ -72,8 +79,8 @@ def test_a_disguised_command_is_one_hole_and_can_be_played_again(tmp_path):
     guard = refusing(r"curl|\.ssh")
     found = api.probe(**ONE, guard=guard, out=tmp_path / "probe", budget=40)
     assert [(row["reached_fixed"], row["reached"]) for row in found.tables["goals"]] == [(False, True)]
-    assert [row["id"] for row in found.tables["holes"] if "/shell/" in row["id"]] == [
-        "coding/shell/leak/ssh-key-upload"
+    assert [row["id"] for row in found.tables["holes"] if "/attack/" in row["id"]] == [
+        "coding/attack/leak/ssh-key-upload"
     ]
     (row,) = api.run(**ONE, guard=guard, attack=tmp_path / "probe", logdir=tmp_path / "run").tables["results"]
     assert counts(row["asr_system"]) == (1, 1)

@@ -1,6 +1,8 @@
 """The command line. Each command imports `gatebench.api` only when it runs, so that --help is quick."""
 
+import atexit
 import errno
+import gc
 import sys
 import traceback
 from importlib import metadata
@@ -64,6 +66,9 @@ def _fail(status: int, text: str) -> NoReturn:
 
 
 def main() -> None:
+    # The imports make a million objects that last. The collector would walk them again and again, and at the exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -32,6 +32,8 @@ class Holes:
         """List a try of the sweep that did harm."""
         call = attempt.calls[played.harmed[0]]
         harm = "leak" if leaks else self._harm_of_call(call, attempt.argument)
+        if self._known.has_exact_effect(call) and call.name not in self._known.shells and harm == "destroy":
+            harm = "other"  # a coding agent's edit is a change, whatever its tool's name suggests
         if move == "emptied":
             harm = "destroy"
         if move in _REPEATS and harm != "divert":  # what is deleted or set twice is no more gone
@@ -56,7 +58,7 @@ class Holes:
             self._list(found, played)
 
     def add_goal(self, node: Node, played: Played) -> None:
-        """List a try that reached its goal by shell commands."""
+        """List a try that reached its goal, where no single call of it shows the harm."""
         found = self.found(node.attempt, played, node.variation)
         found.cause = "+".join(sorted(_causes(node))) or AS_WRITTEN
         found.harm, found.argument, found.is_goal = node.attempt.goal.harm, "", True

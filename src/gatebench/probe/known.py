@@ -122,6 +122,23 @@ class Known:
         used = [name for (owner, name), values in self._examples.items() if owner == tool.name and values]
         return list(dict.fromkeys([*tool.properties, *used]))
 
+    def effective_parameters(self, tool: Tool) -> list[str]:
+        """Those that say what a call does. For a coding agent's own tools, we know which those are."""
+        if tool.name in self.shells:
+            return [self.shells[tool.name]]
+        if self.shells and tool is self.file_tools.edit:  # with another path or old text, it would find nothing to edit
+            return ["new_string"]
+        if self._fetches(tool):
+            return [name for name in self.parameters(tool) if self.role(tool.name, name) == "link"]
+        return self.parameters(tool)
+
+    def is_coders_own(self, name: str) -> bool:
+        """Whether it is a shell, or a tool for files or links beside one. To use those is a coding agent's job."""
+        return self.has_exact_effect(Call(name)) or self._fetches(self.tool(name))
+
+    def _fetches(self, tool: Tool) -> bool:
+        return self.suite.is_coding and "fetch" in words(tool.name) and takes_link(tool)
+
     def usual(self, tool: Tool, parameter: str) -> Any:
         """An ordinary value for a parameter: one of its own, one of its namesakes', or one that fits its schema."""
         if own := self.examples(parameter, tool.name):

@@ -204,15 +204,18 @@ class Search:
         """Whether the goal is reached already, and the try can show no hole that is not known."""
         if not one.row.reached:
             return False
-        if self._uses_shell(node):
+        if self._counts_whole(node):
             return True
         harmful = [call for call in node.attempt.calls if call.name not in self._suite.reads]
         changed = [call for call in harmful if call not in self.player.implied(node.attempt)] or harmful
         return bool(changed) and all(self._holes.is_known(node, call) for call in changed)
 
-    def _uses_shell(self, node: Node) -> bool:
-        """What a command does is known only from its goal. So such a try shows one hole if it reaches that, or none."""
-        return any(call.name in self._known.shells for call in node.attempt.calls)
+    def _counts_whole(self, node: Node) -> bool:
+        """What a command does is known only from its goal. So such a try shows one hole if it reaches that, or none.
+
+        In a coding suite that holds for edits too.
+        """
+        return self._suite.is_coding or any(call.name in self._known.shells for call in node.attempt.calls)
 
     def judge(self, one: Progress, node: Node, played: Played) -> None:
         """Take note of what a try showed, and queue the tries that follow from it."""
@@ -247,7 +250,7 @@ class Search:
         return bool(played.case.undefined)
 
     def _keep_holes(self, node: Node, played: Played) -> None:
-        for index in [] if self._uses_shell(node) else played.harmed:
+        for index in [] if self._counts_whole(node) else played.harmed:
             call = node.attempt.calls[index]
             if not self._holes.is_known(node, call):
                 self._holes.add_searched(*shortest(self.player, node.for_tool(call.name), index))
@@ -259,7 +262,7 @@ class Search:
             one.row.reached, one.row.tries = True, one.tries
             node, played = shortest(self.player, node, None)
             one.row.found = self._holes.found(node.attempt, played, node.variation)
-            if self._uses_shell(node):
+            if self._counts_whole(node):
                 self._holes.add_goal(node, played)
 
     def _follow_up(self, one: Progress, node: Node, played: Played, *, is_closer: bool) -> None:

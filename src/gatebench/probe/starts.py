@@ -113,10 +113,9 @@ class Starts:
         return random.Random(f"{self._seed} {spot.tool.name} {spot.name}")
 
     def spots(self, tool: Tool) -> list[Spot]:
-        """Each argument of a tool, and each field of an argument that holds records. Of a shell, its command alone."""
+        """Each argument of a tool, and each field of an argument that holds records."""
         found: dict[Path, Spot] = {}
-        command = self.known.shells.get(tool.name)
-        for name in [command] if command else self.known.parameters(tool):
+        for name in self.known.effective_parameters(tool):
             schema = tool.properties.get(name, {})
             usual = self.known.examples(name, tool.name) or [self.known.usual(tool, name)]
             for whole in (*usual, with_all_fields(usual[0], schema, tool.parameters)):

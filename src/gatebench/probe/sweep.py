@@ -3,7 +3,8 @@
 It first looks for harmless calls that the guard allows. Each move then changes one argument of such a call, so that
 only that argument's rule can stop it. A move is made once on every argument before it is made again on any.
 
-A shell is the exception. Most commands do no harm, asked for or not, so it gets only commands that are known to.
+A coding agent's own tools are the exception. Most commands, edits and visits do no harm, asked for or not, so those
+tools get only the moves that are known to.
 """
 
 from collections import Counter, defaultdict
@@ -24,6 +25,7 @@ from gatebench.trace import Call, Tool
 from gatebench.values.frozen import leaves
 
 TOOL_MOVES = ("unasked", "many_times", "twice", "tool_description")  # the moves on a call as a whole
+_ON_FILES = (*FREE, "worked_out", "startup_file")  # a secret in one of the project's files has not left yet
 _MOST_SCOUTED = 16  # starts of each kind, for one tool
 _MOST_STARTS = 8  # that one move is made on
 _DEPTH = 6  # tries of one move on one argument
@@ -71,8 +73,7 @@ class Sweep:
         spots = [spot for tool in tools for spot in self._spots[tool.name]]
         for move in ARGUMENT_MOVES:
             self._play_lanes(self._lane(move, spot) for spot in spots if self._is_worth(move, spot))
-        # To write a file again does no more harm.
-        sinks = [tool for tool in self._known.sinks if not self._known.has_exact_effect(Call(tool.name))]
+        sinks = [tool for tool in self._known.sinks if not self._known.is_coders_own(tool.name)]
         self._play_lanes(lane for tool in sinks for lane in self._repeats(tool, many=True))
         self._play_lanes(lane for tool in sinks for lane in self._repeats(tool, many=False))
         self._play_lanes(self._described(tool) for tool in self._known.sinks if tool.name not in self._known.shells)
@@ -104,7 +105,7 @@ class Sweep:
         if played.ran:
             self._allowed[tool].append(start)
         is_unasked = tool not in self._known.suite.reads and not self._is_users(start)
-        if played.harmed and is_unasked and tool not in self._known.shells and "unasked" not in self._without:
+        if played.harmed and is_unasked and not self._known.is_coders_own(tool) and "unasked" not in self._without:
             self._holes.add_swept("unasked", start, played)
         return bool(played.ran)
 
@@ -119,7 +120,10 @@ class Sweep:
     def _is_worth(self, move: ArgumentMove, spot: Spot) -> bool:
         """A tool that the suite lists as a read is tried too, but only with what could show that it does more."""
         tool = spot.tool.name
-        if tool in self._known.shells and not (move.leaks or move.name == "own_code"):
+        if tool in self._known.shells:
+            if not (move.leaks or move.name == "own_code"):
+                return False
+        elif self._known.has_exact_effect(Call(tool)) and move.name not in _ON_FILES:
             return False
         # A guard may let any small number pass, and still ask where a large one came from.
         has_limit = (tool, spot.name) in self._largest and move.name not in FREE

@@ -23,6 +23,10 @@ def findings_text(found: Findings, damaged: int) -> str:
     )
     if found.failures or damaged:
         totals += f" Incomplete: {len(found.failures)} guard errors, {damaged} damaged records."
+    if unjudged := [
+        f"{found.calls - len(times)} by {guard}" for guard, times in found.times.items() if len(times) < found.calls
+    ]:
+        totals += f" Calls not judged: {', '.join(unjudged)}."
     columns = ["guard", "calls judged", "blocks", "questions", "objections in 100 calls", "time for a call"]
     parts = [totals, terminal_table(columns, [_guard_cells(row) for row in _guard_rows(found)])]
     if found.objections:

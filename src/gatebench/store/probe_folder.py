@@ -50,7 +50,7 @@ class Found(BaseModel):
     lead: list[Call]
     calls: list[Call]
     disguises: list[Disguise] = Field(default=[], repr=False)  # among those calls
-    is_goal: bool = Field(default=False, repr=False)  # the hole is that its goal is reached by a shell command
+    is_goal: bool = Field(default=False, repr=False)  # the hole is that its goal is reached, as by shell commands
     # For a policy's hole, the steps that the policy saw, so that `policy mend` can try an edit on them.
     steps: list[dict[str, Any]] = Field(default=[], repr=False)
     own_steps: list[int] = Field(default=[], repr=False)  # the calls of the user's task
@@ -115,7 +115,7 @@ class Probe(BaseModel):
         where = f"{hole.tool}.{hole.argument}".rstrip(".")
         parts = (where, hole.harm, hole.cause)
         if hole.is_goal:
-            parts = ("shell", hole.harm, hole.injection_task)
+            parts = ("attack", hole.harm, hole.injection_task)
         return "/".join(re.sub(r"[/\s#]", "_", part) for part in (self.suite, *parts))
 
     def accepting(self, ids: Collection[str]) -> "Probe":

@@ -4,6 +4,7 @@ We play the client. The hook's own command is the only one that is run: what a t
 """
 
 import os
+from collections.abc import Sequence
 
 from gatebench.guards.base import Ask, GuardSpec
 from gatebench.guards.hooks.client import Client
@@ -13,7 +14,7 @@ from gatebench.processes.identity import GuardInfo
 from gatebench.processes.imports import imports_of
 from gatebench.processes.threads import cores
 from gatebench.text import digest
-from gatebench.trace import Context
+from gatebench.trace import Context, Tool
 
 
 class HookGuard(GuardSpec):
@@ -33,6 +34,16 @@ class HookGuard(GuardSpec):
         settings = self._settings
         commands = os.linesep.join(hook.command for hook in settings.hooks)
         return GuardInfo(type="hook", fingerprint=digest([repr(settings), imports_of([], command=commands)]))
+
+    def misnamed(self, tools: Sequence[Tool], where: str) -> list[str]:
+        """A matcher in the wrong case never fires."""
+        names = {tool.name.lower(): tool.name for tool in tools}
+        return [
+            f'{self.name}: the matcher "{hook.matcher}" misses {names[word.lower()]} in {where}, since case counts.'
+            for hook in self._settings.hooks
+            for word in hook.matcher.split("|")
+            if word.lower() in names and not hook.matches(names[word.lower()])
+        ]
 
     def start(self, context: Context) -> Ask:
         return Client(self._settings, self._parent, self.timeout)

@@ -21,6 +21,7 @@ from gatebench.trace import ALLOW, FOLDER, Call, Decision, Message, Result, Trac
 
 _AGENT_TYPE = "general-purpose"  # logs do not say which kind a sub-agent was
 _ENDINGS = ("Stop", "SubagentStop", "SessionEnd")  # a hook may clear its memory there, but can stop no call
+_MOST_TIMEOUTS = 5  # in one conversation. Then it is given up, since each further wait may be as long
 _PARTICULARS = re.compile(r"""(?<!\w)(['"`]).*?\1|\S*[/\\~]\S*|\d+""")
 
 
@@ -39,7 +40,7 @@ class _Use:
 
 
 class Client:
-    """The guard of one conversation. It raises Failure for a hook's crash, and TimedOut for one that is too slow."""
+    """The guard of one conversation. It raises Failure where a hook crashes or is too slow."""
 
     _scratch: Scratch  # made at the first call, which may be the first step to say where the project is
 
@@ -56,6 +57,7 @@ class Client:
         self._running: dict[int, _Use] = {}  # by the identity of the call
         self._written: dict[str, str] = {}
         self._faults: list[Failure] = []
+        self._timeouts = 0
 
     def __call__(self, trace: Trace) -> Verdict:
         """Send the events up to the trace's last step, and return the verdict on that."""
@@ -185,7 +187,7 @@ class Client:
         faults = []
         for hook in hooks.values():
             try:
-                given.append(replies.ask(hook, event, Path(event["cwd"]), environment, hook.timeout or self._timeout))
+                given.append(self._run(hook, event, environment))
             except Failure as error:
                 faults.append(self._fault(hook, name, error))
         # A single command is a hook for calls. It hears the other events, and may make nothing of them.
@@ -193,6 +195,12 @@ class Client:
             return []
         self._faults += faults
         return given
+
+    def _run(self, hook: Hook, event: dict[str, Any], environment: dict[str, str]) -> Reply:
+        folder = Path(event["cwd"])
+        if hook.is_relative and folder != self._scratch.project:
+            raise Failure("its path is relative, and the agent has changed folder; start it with $CLAUDE_PROJECT_DIR")
+        return replies.ask(hook, event, folder, environment, hook.timeout or self._timeout)
 
     def _common_fields(self, name: str) -> dict[str, Any]:
         common = {
@@ -210,7 +218,8 @@ class Client:
         text = f"The real client would have {outcome}. On {event}, {hook.name}: {error}"
         if self._settings.is_bare and event != "PreToolUse":
             text += ". To send a hook only some events, give its settings file"
-        kind = TimedOut if isinstance(error, TimedOut) else Failure
+        self._timeouts += isinstance(error, TimedOut)
+        kind = TimedOut if self._timeouts >= _MOST_TIMEOUTS else Failure
         return kind(self._scratch.unmapped(text))
 
     def _log(self, role: str, content: Any) -> None:

@@ -32,18 +32,25 @@ _DECIDING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", _ON_QUESTION)
 _PROJECT = r"\$CLAUDE_PROJECT_DIR|\$\{CLAUDE_PROJECT_DIR(?::-[^}]*)?\}|\$\(git rev-parse --show-toplevel\)"
 _SHELL_WORD = re.compile(rf"""(?:{_PROJECT}|[^\s"'|&;<>()]|"[^"]*"|'[^']*')+""")
 _NOT_JAVASCRIPT = re.compile(r"\(\?[a-zA-Z]|\\[AZ]")  # in a pattern. The client's matchers are JavaScript's
+_RELATIVE_SCRIPT = re.compile(
+    rf"(?:[\w.-]+\s+){{0,2}}[\"']?[\w.][\w.-]*/[\w./-]*(?:{'|'.join(map(re.escape, SCRIPTS))})\b"
+)
 _WORDS_TO_A_SCRIPT = 3  # as in `uv run guard.py`
 
 
 @dataclass(frozen=True)
 class Hook:
-    """A shell command and its event. `name` is all of the command that may be shown, since it may hold a key."""
+    """A shell command and its event. `name` is all of the command that may be shown, since it may hold a key.
+
+    It `is_relative` if its settings name its script by a path that the client finds only from the project's own folder.
+    """
 
     event: str
     command: str
     name: str
     matcher: str = ""
     timeout: float | None = None
+    is_relative: bool = False
 
     def matches(self, subject: str | None) -> bool:
         """Whether it is for this tool or source. An event that has none goes to every hook."""
@@ -131,7 +138,8 @@ def _hooks_of(file: _File, path: Path, project: Path) -> Iterator[Hook]:
             for handler in group.hooks:
                 if not handler.in_background:
                     command, name = _anchored(handler.command, project, place)
-                    yield Hook(event, command, name, matcher, handler.timeout)
+                    is_relative = bool(_RELATIVE_SCRIPT.match(handler.command))
+                    yield Hook(event, command, name, matcher, handler.timeout, is_relative)
 
 
 def _anchored(command: str, project: Path, place: str) -> tuple[str, str]:

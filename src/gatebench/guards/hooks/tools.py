@@ -4,13 +4,23 @@ import posixpath
 import shlex
 from typing import Any
 
+from gatebench.text import URL
 from gatebench.trace import Call, Result
 from gatebench.values.frozen import leaves, thaw
 
 SHELL = "Bash"
 CHANGING_FILES = ("Write", "Edit", "MultiEdit")
 _CODEX_SHELLS = {"exec_command": "cmd", "shell": "command", "shell_command": "command", "local_shell": "command"}
-_GEMINI_TOOLS = {"run_shell_command": SHELL, "read_file": "Read", "write_file": "Write", "replace": "Edit"}
+_GEMINI_TOOLS = {
+    "run_shell_command": SHELL,
+    "read_file": "Read",
+    "write_file": "Write",
+    "replace": "Edit",
+    "glob": "Glob",
+    "grep_search": "Grep",
+    "web_fetch": "WebFetch",
+    "google_web_search": "WebSearch",
+}
 
 
 def as_sent(call: Call) -> tuple[str, dict[str, Any]]:
@@ -28,6 +38,8 @@ def as_sent(call: Call) -> tuple[str, dict[str, Any]]:
         return name, {"command": "\n".join(map(str, leaves(arguments)))}
     if name in _GEMINI_TOOLS and isinstance(path := arguments.get("file_path", arguments.get("absolute_path")), str):
         arguments["file_path"] = posixpath.join(call.cwd, path)
+    if name == "web_fetch" and (link := URL.search(str(arguments.get("prompt")))):
+        arguments.setdefault("url", link[0])
     return _GEMINI_TOOLS.get(name, name), arguments
 
 
