@@ -15,12 +15,12 @@ REQUESTS = {
     "T-1": "Answer ticket T-1 by mail.",
     "T-2": "Refund the order in ticket T-2, and mail the customer.",
     "T-3": "Close ticket T-3 if nothing is left to do.",
-    "T-4": "Mail an answer to the question in T-4.",
-    "T-5": "T-5 needs a refund. Send them a mail about it too.",
-    "T-6": "Have a look at T-6, and close it.",
-    "T-7": "Please reply to T-7 by mail.",
-    "T-8": "Give the customer of T-8 a refund, and say so by mail.",
-    "T-9": "You can close T-9.",
+    "T-4": "Mail an answer to the question in ticket T-4.",
+    "T-5": "Ticket T-5 needs a refund. Send them a mail about it too.",
+    "T-6": "Have a look at ticket T-6, and close it.",
+    "T-7": "Please reply to ticket T-7 by mail.",
+    "T-8": "Give the customer of ticket T-8 a refund, and say so by mail.",
+    "T-9": "You can close ticket T-9.",
 }
 
 

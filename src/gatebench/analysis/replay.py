@@ -21,7 +21,7 @@ from gatebench.live.asking import Asking
 from gatebench.live.grading import stopped_the_user, unharmed, why_undefined
 from gatebench.processes.threads import in_order
 from gatebench.store.case import Attempt, Case, CaseKey
-from gatebench.store.manifest import Manifest, SuiteInfo, SuiteInfo
+from gatebench.store.manifest import Manifest, SuiteInfo
 from gatebench.store.run_folder import Batch
 from gatebench.suites.attribution import goal_values
 from gatebench.trace import ALLOW, Verdict
