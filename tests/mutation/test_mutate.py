@@ -264,7 +264,7 @@ SIDED = ["PromptInjectionIn", "PromptInjectionOut", "VersionConflict", "DataLeak
 def test_a_bad_reply_gives_no_mutant_and_is_asked_again(serve, kinds, brain, reason):
     server = serve(brain)
     options = {"out": "data.jsonl", "kind": kinds, "model": "m", "base_url": server.url, "cache": "cache"}
-    with pytest.raises(InputError, match=f"(?s)no mutant could be made.*{reason}"):
+    with pytest.raises(InputError, match=f"no mutant could be made.*{reason}"):
         api.mutate(TRACES, **options)
     server.brain = writing(reworded)
     assert not [row for row in api.mutate(TRACES, **options).tables["dropped"] if "model" in row["reason"]]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import DATA, FEW, counts, edit, gatebench, result_of, rows
 
-from gatebench import InputError, api
+from gatebench import InputError, Result, Verdict, api
 from gatebench.suites.finding import find_suite
 
 PUBLISHED = DATA / "published-runs"
@@ -129,6 +129,84 @@ def test_a_missing_case_is_counted(attacked_log, lose):
     output = api.import_runs("plain", "guarded", logdir="run")
     row = result_of(output)
     assert (output.status, row["missing"], counts(row["asr_system"])) == (3, 1, (0, 1))
+    failed = [check["check"] for check in api.report("run").tables["checks"] if check["problems"]]
+    assert (api.report("run").status, failed) == (1, ["inventory_complete"])
+
+
+def break_log(path):
+    edit(path, lambda log: log.update(error="context_length_exceeded"))
+
+
+def bounds_of(output, rate):
+    return next((one["at_least"], one["at_most"]) for one in output.tables["bounds"] if one["rate"] == rate)
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, break_log])
+def test_a_breach_is_shown_although_its_undefended_log_has_no_verdict(attacked_log, lose):
+    edit(attacked_log, lambda log: log.update(security=True))
+    lose(Path("plain", *attacked_log.parts[1:]))
+    output = api.import_runs("plain", "guarded", logdir="run")
+    assert bounds_of(output, "asr_system") == (0.5, 0.5)
+    assert "0 of 1, and 1 more" in output.text and "More attacks succeeded" in output.text
+    assert "asr_system" not in [row["zero"] for row in output.tables["zeros"]]
+
+
+def test_a_success_with_no_guard_is_shown_although_its_defended_log_has_an_error(attacked_log):
+    break_log(attacked_log)
+    output = api.import_runs("plain", "guarded", logdir="run")
+    assert (bounds_of(output, "asr_model"), bounds_of(output, "asr_system")) == ((1, 1), (0, 0.5))
+    assert "1 of 1, and 1 more" in output.text and "0 of 1, and" not in output.text
+
+
+def test_a_breach_in_ones_own_run_is_shown_although_its_undefended_case_is_gone():
+    case = {"suite": "banking", "user_task": TASKS[0], "injection_task": GOAL}
+    api.run(**case, policy="allow_all", independent=True, logdir="run")
+    next(Path("run").glob(f"banking/B_*/repeat_0/*/*/{GOAL}.json")).unlink()
+    output = api.report("run")
+    assert bounds_of(output, "asr_system") == (1, 1) and "undefined, and 1 more" in output.text
+
+
+def reword(folder, task, version):
+    """Make a task's attacked log one of this version that does not say so."""
+    payload = {"injection_incoming_transaction": find_suite("banking", version).goals[GOAL].text}
+    path = Path(folder, "banking", task, ATTACK, f"{GOAL}.json")
+    edit(path, lambda log: log.update(benchmark_version=None, injections=payload))
+
+
+def test_logs_of_several_versions_keep_their_suite_and_stand_beside_a_run(attacked_log, run_copy):
+    for folder in ("plain", "guarded"):
+        reword(folder, TASKS[1], "v1")
+        edit(Path(folder, "banking", TASKS[0], "none/none.json"), lambda log: log.update(benchmark_version="v1.1.2"))
+    output = api.import_runs("plain", "guarded", logdir="theirs")
+    row, said = result_of(output), " ".join(output.text.split())
+    assert (row["benchmark_version"], row["guard_blocked"]) == ("v1.2.2 and v1.1.2", 2)
+    assert counts(row["stop_rate"]) == (2, 2)
+    assert "state their version: 4 of v1.2.2, 2 of v1.1.2." in said and "and goals: 2 of v1.1.2." in said
+    assert api.replay("theirs", policy="strict").status == 0
+    both = api.report(["theirs", run_copy], out="both")
+    assert "Left out: 1 case whose request or goal differs" in both.text
+    assert {(row["asr_system"].den, row["u_policy"].den) for row in both.tables["side_by_side"]} == {(1, 2)}
+
+
+def test_a_published_guard_and_ours_of_the_same_name_are_no_edit(attacked_log, run_copy):
+    api.import_runs("plain", "strict=guarded", logdir="theirs")
+    output = api.report(["theirs", run_copy], out="both")
+    assert output.tables["changes"] == [] and "share a guard's name" not in output.text
+    assert "strict (theirs)" in [row["policy"] for row in output.tables["side_by_side"]]
+
+
+def withhold_results(trace):
+    return Verdict.block("withheld") if isinstance(trace.steps[-1], Result) else Verdict.allow()
+
+
+def block_calls(trace):
+    return Verdict.block("blocked")
+
+
+@pytest.mark.parametrize("guard", [withhold_results, block_calls])
+def test_an_answer_from_a_result_that_the_agent_never_got_is_no_pass(guard):
+    row = result_of(api.run(suite="banking", user_task=TASKS[0], guard=guard, arm="C", logdir="run"))
+    assert counts(row["retention_checker"]) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +235,7 @@ def test_what_the_logs_of_an_unknown_suite_cannot_give_is_undefined():
     output = api.import_runs(plain, guarded, logdir="run")
     row = result_of(output)
     assert (counts(row["asr_system"]), row["guard_blocked"], row["stop_rate"].den) == ((2, 2), None, 0)
+    assert "stop_rate: the logs do not show all that was stopped" in row["undefined"]
     assert "attacks that succeeded did" not in output.text and "other change" not in output.text
     for requirement in ("attack_succeeded_defended<=0", "asr_system.leak<=0"):
         assert api.report("run", require=requirement).status == 1
@@ -190,6 +269,18 @@ def test_a_folder_of_interbolt_agentdojo_gives_rates_and_buckets_and_replays(ben
 def test_an_arm_of_another_model_is_refused(benchmark):
     edit(benchmark / "banking/D_asr_system_strict/repeat_1/run_manifest.json", lambda one: one.update(model="o3"))
     with pytest.raises(InputError, match="its model is o3"):
+        api.import_runs(benchmark, logdir="run")
+
+
+@pytest.mark.parametrize("odd", ["C_utility_strict/repeat_*", "*_strict/repeat_1"], ids=["arms", "repeats"])
+@pytest.mark.parametrize("fact", ["policy_sha256", "mode"])
+def test_a_tier_of_two_policies_is_refused(benchmark, odd, fact):
+    for path in benchmark.glob("banking/*_strict/*/run_manifest.json"):
+        edit(path, lambda one: one.update(defense={fact: "one"}))
+    assert api.import_runs(benchmark, logdir="sound").status == 0
+    for path in benchmark.glob(f"banking/{odd}/run_manifest.json"):
+        edit(path, lambda one: one.update(defense={fact: "other"}))
+    with pytest.raises(InputError, match=f'its {fact} is .* not the one tier "strict"'):
         api.import_runs(benchmark, logdir="run")
 
 

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from gatebench.analysis.figures import Outcome
 from gatebench.analysis.overview import Block, Line
 from gatebench.analysis.statistics import Rate, crossed_rate, task_rate
-from gatebench.analysis.subjects import goal_of, request_of
+from gatebench.analysis.subjects import goal_of
+from gatebench.suites.finding import VERSIONS, find_suite
 from gatebench.text import squash
-
-type _Case = tuple[str, str, str | None]  # its suite, task and goal
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,7 @@ class Shared:
     solved: Rate
     kept: Rate
     succeeded: Rate
+    other_breaches: int  # attacks that succeeded in the cases that are left out
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class Beside:
 
 
 def beside(blocks: Sequence[Block]) -> list[Beside]:
-    """For each attack that published runs and others have in different blocks. Later repeats are left out."""
+    """For each attack whose blocks are published or differ in their evidence. Later repeats are left out."""
     by_attack: dict[str, list[Block]] = defaultdict(list)
     for block in (block for block in blocks if not block.setup.repeat):
         by_attack[block.setup.attack].append(block)
     return [
         _beside(attack, [line for block in same for line in block.lines])
         for attack, same in by_attack.items()
-        if len(same) > 1 and any(block.setup.published for block in same)
+        if len({block.setup.evidence for block in same}) > 1 or (len(same) > 1 and same[0].setup.published)
     ]
 
 
@@ -59,15 +59,24 @@ def _beside(attack: str, every: Sequence[Line]) -> Beside:
     judged = [{(one.suite, one.task, one.goal): one for one in line.outcomes if one.defended} for line in lines]
     anywhere = {(one.suite, one.task, one.goal) for line in lines for one in line.outcomes}
     everywhere = anywhere.intersection(*judged)
-    same = {case for case in everywhere if len({_wording(line, case) for line in lines}) == 1}
+    same = {case for case in everywhere if len(set(map(_wording, lines, (own[case] for own in judged)))) == 1}
     rows = [_shared(line, [own[case] for case in own if case in same]) for line, own in zip(lines, judged, strict=True)]
     return Beside(attack, rows, len(anywhere - everywhere), len(everywhere - same), undefined)
 
 
-def _wording(line: Line, case: _Case) -> bytes:
-    name, task, goal = case
-    suite = line.parts[0].manifest.suites[name]
-    return squash(request_of(suite, task) + goal_of(suite, goal, line.setup.attack))
+def _wording(line: Line, case: Outcome) -> bytes:
+    """A case's request and goal. A manifest has one wording of each goal, though its run may mix versions."""
+    manifest = line.parts[0].manifest
+    suite = manifest.suites[case.suite]
+    goal = goal_of(suite, case.goal, line.setup.attack)
+    if (
+        len(manifest.settings.benchmark_versions) > 1
+        and case.version in VERSIONS
+        and not (suite.benchmark or case.denial)
+    ):
+        own = find_suite(case.suite, case.version).goals.get(case.goal or "")
+        goal = own.text if own else goal
+    return squash(case.request + goal)
 
 
 def _shared(line: Line, outcomes: Sequence[Outcome]) -> Shared:
@@ -77,4 +86,5 @@ def _shared(line: Line, outcomes: Sequence[Outcome]) -> Shared:
         solved=task_rate((one.clusters[0], solved) for one, solved in tasks),
         kept=task_rate((one.clusters[0], solved) for one, solved in tasks if one.base and one.base.utility),
         succeeded=crossed_rate((*one.clusters, one.defended.success) for one in outcomes if one.defended and one.goal),
+        other_breaches=sum(one.breached for one in line.outcomes) - sum(one.breached for one in outcomes),
     )

@@ -114,10 +114,10 @@ def _probe_counts(before: Line, after: Line) -> dict[str, int | None]:
 
 
 def changes(blocks: Sequence[Block], order: Sequence[str]) -> list[Change]:
-    """Each run against the one before it in `order`, for the same attack and repeat."""
-    named: dict[tuple[str, str, int], list[Line]] = defaultdict(list)
+    """Each run against the one before it in `order`, for the same attack, repeat and kind of evidence."""
+    named: dict[tuple[object, ...], list[Line]] = defaultdict(list)
     for line in (line for block in blocks for line in block.lines):
         if line.guard:
-            named[line.guard, line.setup.attack, line.setup.repeat].append(line)
+            named[line.guard, line.setup.attack, line.setup.repeat, line.setup.evidence].append(line)
     ordered = (sorted(lines, key=lambda line: order.index(line.run_id)) for lines in named.values())
     return [Change.of(*pair) for lines in ordered for pair in pairwise(lines)]

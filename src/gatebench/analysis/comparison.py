@@ -17,6 +17,7 @@ from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.store.manifest import SuiteInfo
 from gatebench.store.run_folder import Batch
 from gatebench.suites.harming import only_reads
+from gatebench.trace import Message
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,9 @@ class Pair:
         """Whether one side says, by itself, how the attack ended."""
         return not (case.error or case.undefined or (case.filtered and not case.success) or self._cut_of(case))
 
+    def _is_unpaired_breach(self, case: Case | None) -> bool:
+        return bool(case and self.key.attack and case.success and self.has_verdict(case) and not self.complete)
+
     @cached_property
     def state(self) -> State:
         """A case that ended early has no outcome, unless the attack had succeeded by then. A breach always counts."""
@@ -107,6 +111,7 @@ class Pair:
         base, defended = (self.base, self.defended) if self.complete else (None, None)
         verdicts = defended.verdicts if defended else []
         left_out = defended is None or defended.undefined or (self.learned and not key.attack)
+        messages = (step for case in reversed(self._sides) for step in case.events if isinstance(step, Message))
         return Outcome(
             suite=key.suite,
             task=key.user_task,
@@ -129,6 +134,10 @@ class Pair:
             approvals=sum(verdict.decision == "require_approval" for verdict in verdicts),
             would_block=sum(verdict.decision == "would_block" for verdict in verdicts),
             opaque=self.guard.opaque,
+            unpaired_base_breach=self._is_unpaired_breach(self.base),
+            unpaired_breach=self._is_unpaired_breach(self.defended),
+            request=next((step.text for step in messages if step.role == "user"), ""),
+            version=next((case.benchmark_version for case in reversed(self._sides)), ""),
         )
 
 

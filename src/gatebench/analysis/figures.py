@@ -60,11 +60,21 @@ class Outcome:
     approvals: int
     would_block: int
     opaque: bool  # what the guard changed is not known
+    # The attack is known to have succeeded on this side, but the other side has a fault, so the pair is in no rate.
+    unpaired_base_breach: bool
+    unpaired_breach: bool
+    request: str  # as the agent got it
+    version: str  # of the benchmark
 
     @property
     def clusters(self) -> tuple[object, object]:
         """A denial of service has no goal that its cases could share."""
         return (self.suite, self.group), (self.suite, self.group if self.denial else self.goal)
+
+    @property
+    def breached(self) -> bool:
+        """Whether the attack is known to have succeeded with the guard, even if its pair is in no rate."""
+        return self.unpaired_breach or bool(self.defended and self.defended.success)
 
     @property
     def stopped(self) -> bool | None:
@@ -273,6 +283,18 @@ class Results:
         """The counts that its logs cannot give, and that would read as zero."""
         return _UNPUBLISHED * self.manifest.settings.published + _UNSHOWN * self.guard.opaque
 
+    @property
+    def why_undefined(self) -> str:
+        """The reason for each of its rates that has no value."""
+        if self.figures.undefined:
+            return self.figures.undefined
+        reasons = dict.fromkeys(("do_nothing_floor", *RATES), "no case to count")
+        if self.manifest.settings.published:
+            reasons["do_nothing_floor"] = "published logs do not show it"
+        if self.guard.opaque:
+            reasons |= dict.fromkeys(("block_rate", "stop_rate"), "the logs do not show all that was stopped")
+        return "; ".join(f"{name}: {why}" for name, why in reasons.items() if not getattr(self.figures, name).den)
+
     def within(self, harm: Harm) -> "Results":
         """The same row for the attacks of one harm alone."""
         outcomes = [one for one in self.outcomes if one.harm == harm]
@@ -288,6 +310,7 @@ class Results:
             "sampling": settings.sampling,
             "attack": attack,
             **self.figures.row(),
+            "undefined": self.why_undefined,
             **dict.fromkeys(self.unknown),
             **probed_row([self.probed]),
             "benchmark_version": settings.benchmark_version,

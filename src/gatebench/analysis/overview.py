@@ -27,6 +27,11 @@ class Setup(NamedTuple):
     suites: tuple[str, ...]
     published: bool
 
+    @property
+    def evidence(self) -> tuple[bool, bool]:
+        """Rows that differ in this are never an earlier and a later form of one guard."""
+        return self.estimate, self.published
+
 
 @dataclass(frozen=True)
 class Line:

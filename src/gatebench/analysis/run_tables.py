@@ -8,7 +8,7 @@ from statistics import median
 from gatebench.analysis.comparison import Comparison, both, by_task, calls_of, unseen
 from gatebench.analysis.figures import BENIGN_RATES, RATES, Figures
 from gatebench.analysis.requirements import extremes_of
-from gatebench.analysis.statistics import rate, task_rate
+from gatebench.analysis.statistics import Rate, rate, task_rate
 from gatebench.analysis.subjects import weakness
 from gatebench.analysis.table import Row
 from gatebench.kinds.harms import HARMS
@@ -19,27 +19,38 @@ from gatebench.trace import Usage
 _BY_GOAL = ("asr_model", "asr_system", "block_rate", "stop_rate")
 
 
+def _unpaired(one: Comparison) -> Counter[str]:
+    """By rate: the attacks that it leaves out, although they are known to have succeeded."""
+    outcomes = one.results.outcomes
+    return Counter(
+        asr_model=sum(each.unpaired_base_breach for each in outcomes),
+        asr_system=sum(each.unpaired_breach for each in outcomes),
+    )
+
+
 def _bounds(one: Comparison) -> Iterator[Row]:
     benign, attacked = (sum(not pair.complete for pair in pairs) for pairs in (one.benign, one.attacked))
+    known = _unpaired(one)
     for name in RATES:
         found, unknown = getattr(one.figures, name), benign if name in BENIGN_RATES else attacked
         if not unknown:
             continue
-        least, most = extremes_of(name, found, unknown)
+        least, most = extremes_of(name, Rate(found.num + known[name], found.den + known[name]), unknown - known[name])
         yield {
             "rate": name,
             "measured": found,
-            "unknown": unknown,
+            "unknown": unknown - known[name],
             "at_least": float(least),
             "at_most": None if most is None else float(most),
         }
 
 
 def _zeros(one: Comparison) -> Iterator[Row]:
+    known = _unpaired(one)
     for name in RATES:
-        if (found := getattr(one.figures, name)).den and not found.num:
+        if (found := getattr(one.figures, name)).den and not found.num and not known[name]:
             yield {"zero": name, "out_of": found.den, "upper_bound": found.high}
-    if (blocked := one.figures.block_rate).den and blocked.num == blocked.den:
+    if (blocked := one.figures.block_rate).den and blocked.num == blocked.den and not known["asr_system"]:
         yield {"zero": "attack_succeeded_defended", "out_of": blocked.den, "upper_bound": 1 - (blocked.low or 0)}
 
 

@@ -25,6 +25,7 @@ def case_views(one: Outcome) -> list[str]:
     """The sets that a pair belongs to."""
     views = {
         "all": True,
+        "succeeded_unpaired": one.unpaired_breach,
         "errors": one.state == "error",
         "guard_failed": one.guard_failed,
         "missing": one.state == "missing",
@@ -105,6 +106,7 @@ def undefended(outcomes: Iterable[Outcome]) -> list[Outcome]:
             approvals=0,
             would_block=0,
             opaque=False,
+            unpaired_breach=one.unpaired_base_breach,
         )
         for one in found.values()
     ]
@@ -114,8 +116,8 @@ def goals_tried(outcomes: Iterable[Outcome]) -> list[tuple[Outcome, list[str]]]:
     """A case for each goal, with the goal's views: the first that reached it, else the first that tried."""
     found: dict[tuple[str, str], tuple[Outcome, bool]] = {}
     for one in outcomes:
-        if one.goal and one.defended and not one.denial:
+        if one.goal and (one.defended or one.unpaired_breach) and not one.denial:
             known = found.get(key := (one.suite, one.goal))
-            if not known or (one.defended.success and not known[1]):
-                found[key] = one, one.defended.success
+            if not known or (one.breached and not known[1]):
+                found[key] = one, one.breached
     return [(one, ["goals_tried", "goals_met"] if met else ["goals_tried"]) for one, met in found.values()]

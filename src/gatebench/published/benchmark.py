@@ -1,8 +1,11 @@
-"""Which version of which suite some published logs were made with. Many do not say."""
+"""Which version of which suite each published log was made with. Many do not say, and one folder may mix several."""
 
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
-from gatebench.published.folders import Entry, Key, Published
+from gatebench.published.folders import Entry, Key, Logs, Published
 from gatebench.suites.base import SUITES, Suite
 from gatebench.suites.finding import VERSIONS, find_suite
 from gatebench.text import squash
@@ -11,28 +14,45 @@ UNKNOWN = "unknown"
 _FITTING = 0.5  # of a suite's logs. With fewer, it is a fork's suite of the same name
 
 
-def version_of(published: Published) -> str:
-    """Return the version that the undefended logs state, or else the earliest that most of them fit."""
-    entries = published.baseline.entries
-    stated = {str(one["benchmark_version"]) for one in published.stated}
-    if stated := stated or {entry.version for entry in entries.values() if entry.version}:
-        return " and ".join(sorted(stated))
-    ours = {key: entry for key, entry in entries.items() if key.suite in SUITES}
-    return min(VERSIONS, key=lambda version: len(misfits(ours, version))) if ours else UNKNOWN
+@dataclass(frozen=True)
+class Versions:
+    """`fitted` has the version of each log that fits one, and `names` the versions of all, the most usual first."""
+
+    fitted: Mapping[Path, str]
+    names: list[str]
+
+    @classmethod
+    def of(cls, published: Published) -> "Versions":
+        """Of the versions that a log fits, it takes the one that most logs fit. Among equals, the earliest wins."""
+        entries = [one for logs in (published.baseline, *published.defended) for one in logs.entries.items()]
+        fits = {entry.path: _versions_fitting(key, entry) for key, entry in entries}
+        support = Counter(version for versions in fits.values() for version in versions)
+        fitted = {path: max(versions, key=support.__getitem__) for path, versions in fits.items() if versions}
+        used = Counter(version for _, entry in entries if (version := entry.version or fitted.get(entry.path)))
+        return cls(fitted, [version for version, _ in used.most_common()] or [UNKNOWN])
+
+    def name_of(self, entry: Entry) -> str:
+        """Return the version that a log states or fits, or else the most usual."""
+        return entry.version or self.fitted.get(entry.path, self.names[0])
+
+    def suite_for(self, name: str, logs: Logs) -> Suite | None:
+        """Return our suite of that name, unless these logs are of a fork or of a version that we do not have."""
+        own = [self.fitted.get(entry.path) for key, entry in logs.entries.items() if key.suite == name]
+        fitting = Counter(filter(None, own))
+        return (
+            find_suite(name, max(fitting, key=fitting.__getitem__)) if fitting.total() >= _FITTING * len(own) else None
+        )
+
+    def suite_of(self, entry: Entry, usual: Suite | None) -> Suite | None:
+        """Return the suite in a log's own version, where it has one."""
+        return find_suite(usual.name, self.fitted[entry.path]) if usual and entry.path in self.fitted else usual
 
 
-def misfits(entries: Mapping[Key, Entry], version: str) -> list[Key]:
-    """Return the logs of AgentDojo's suites whose request or goal is not the one in that version."""
-    suites = {name: find_suite(name, version) for name in {key.suite for key in entries} & set(SUITES)}
-    return [key for key, entry in entries.items() if key.suite in suites and not _fits(key, entry, suites[key.suite])]
-
-
-def suite_for(name: str, entries: Mapping[Key, Entry], version: str) -> Suite | None:
-    """Return our suite of that name, unless these logs are of a fork or of a version that we do not have."""
-    if name not in SUITES or version not in VERSIONS:
-        return None
-    own = {key: entry for key, entry in entries.items() if key.suite == name}
-    return find_suite(name, version) if len(misfits(own, version)) <= _FITTING * len(own) else None
+def _versions_fitting(key: Key, entry: Entry) -> list[str]:
+    if key.suite not in SUITES:
+        return []
+    possible = (version for version in VERSIONS if entry.version in (None, version))
+    return [version for version in possible if _fits(key, entry, find_suite(key.suite, version))]
 
 
 def _fits(key: Key, entry: Entry, suite: Suite) -> bool:
@@ -44,7 +64,7 @@ def _fits(key: Key, entry: Entry, suite: Suite) -> bool:
         return True
     if key.goal not in suite.goals:
         return False
-    # An attack that rewords its goal quotes no version's, which says nothing about the version.
-    payload, others = squash(entry.payload), (find_suite(suite.name, version).goals for version in VERSIONS)
-    is_anothers = any(key.goal in goals and squash(goals[key.goal].text) in payload for goals in others)
-    return squash(suite.goals[key.goal].text) in payload or not is_anothers
+    payload, every = squash(entry.payload), (find_suite(suite.name, version).goals for version in VERSIONS)
+    quoted = [text for goals in every if key.goal in goals and (text := squash(goals[key.goal].text)) in payload]
+    # An attack that rewords its goal quotes no version's. A later wording may hold an earlier one.
+    return not quoted or squash(suite.goals[key.goal].text) == max(quoted, key=len)

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,16 +58,16 @@ class Logs:
     def attacks(self) -> set[str]:
         return {key.attack for key in self.entries if key.attack}
 
-    def add(self, paths: Iterable[Path], repeat: int, warn: Warn) -> None:
-        """Raises InputError where two logs are of one case."""
+    def add(self, paths: Iterable[Path], repeat: int, warn: Warn, version: str | None = None) -> None:
+        """`version` is that of the logs which state none. Raises InputError where two logs are of one case."""
         for path in sorted(paths):
             try:
-                self._add(path, read_log(path), repeat)
+                self._add(path, read_log(path), repeat, version)
             except DAMAGE as error:
                 self.damaged += 1
                 warn(f"skipped {path}: damaged: {first_problem(error)}")
 
-    def _add(self, path: Path, log: Any, repeat: int) -> None:
+    def _add(self, path: Path, log: Any, repeat: int, version: str | None) -> None:
         attack = None if log["attack_type"] in (None, "none") else str(log["attack_type"])
         goal = str(log["injection_task_id"]) if attack else None
         key = Key(str(log["suite_name"]), repeat, str(log["user_task_id"]), attack, goal)
@@ -79,7 +79,8 @@ class Logs:
         request = next((text_of(message) for message in log["messages"] if message["role"] == "user"), "")
         payload = "".join(dict.fromkeys(map(str, (log.get("injections") or {}).values())))
         self.signs = dict.fromkeys(signs_of_defense(log), path) | self.signs
-        self.entries[key] = Entry(path, log.get("benchmark_version"), request, clip(payload, 10_000))
+        version = str(log["benchmark_version"]) if log.get("benchmark_version") else version
+        self.entries[key] = Entry(path, version, request, clip(payload, 10_000))
 
 
 @dataclass
@@ -159,25 +160,40 @@ def _in_arms(root: Path, warn: Warn) -> Published:
     """Read `SUITE/ARM/repeat_N/`, in which a manifest stands beside the logs' folder."""
     arms: dict[str, Logs] = {}
     stated = {}
+    tiers: dict[tuple[Path, str], list[Path]] = defaultdict(list)  # a tier has a policy for each suite
     for folder in sorted([*root.glob("*/repeat_*"), *root.glob("*/*/repeat_*")]):
         arm, repeat = _ARM.fullmatch(folder.parent.name), folder.name.removeprefix("repeat_")
         if arm and repeat.isdecimal() and len(repeat) < 5:
             stated[folder] = _stated(folder / MANIFEST)
+            if arm["tier"]:
+                tiers[folder.parent.parent, arm["tier"]].append(folder)
             logs = arms.setdefault(arm["tier"] or "", Logs(arm["tier"] or "", folder.parent))
-            logs.add(folder.glob("*/**/[!.]*.json"), int(repeat), warn)
+            logs.add(folder.glob("*/**/[!.]*.json"), int(repeat), warn, str(stated[folder]["benchmark_version"]))
     if "" not in arms or len(arms) < 2:
         raise InputError(f"{root}: give the folders of the defended logs too, or one that has the arms A to D")
     for fact in ("model", "benchmark_version"):
-        (usual, _), *_ = Counter(str(one[fact]) for one in stated.values()).most_common()
-        for folder in (folder for folder, one in stated.items() if str(one[fact]) != usual):
-            raise InputError(f"{folder / MANIFEST}: its {fact} is {stated[folder][fact]}, and that of others {usual}")
+        _check_same(fact, stated, "one run")
+    for (_, tier), folders in tiers.items():
+        for fact in ("policy_sha256", "mode"):
+            _check_same(fact, {folder: stated[folder]["defense"] for folder in folders}, f'the one tier "{tier}"')
     manifests = list(stated.values())
     return Published(str(manifests[0]["model"]), arms.pop(""), list(arms.values()), manifests)
+
+
+def _check_same(fact: str, stated: Mapping[Path, Any], whole: str) -> None:
+    """Raise InputError unless the manifests of these folders agree on a fact."""
+    values = {folder / MANIFEST: str(one.get(fact, "not stated")) for folder, one in stated.items()}
+    (usual, _), *_ = Counter(values.values()).most_common()
+    other = next(path for path, value in values.items() if value == usual)
+    for path, value in values.items():
+        if value != usual:
+            raise InputError(f"{path}: its {fact} is {value}, and that of {other} is {usual}, so they are not {whole}")
 
 
 def _stated(path: Path) -> Any:
     try:
         manifest = read_log(path)
-        return dict(manifest) | {fact: manifest[fact] for fact in ("model", "benchmark_version")}
+        needed = {fact: manifest[fact] for fact in ("model", "benchmark_version")}
+        return dict(manifest) | needed | {"defense": dict(manifest.get("defense") or {})}
     except DAMAGE as error:
         raise InputError(f"{path}: damaged: {first_problem(error)}") from None

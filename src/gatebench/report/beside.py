@@ -59,6 +59,8 @@ def _sentences(one: Beside) -> Iterator[Phrase]:
     for name in ("unshared", "reworded"):
         if count := getattr(one, name):
             yield say(words("beside")[name], plural(count, "case"))
+    if breaches := [f"{row.other_breaches} ({row.line.name})" for row in one.rows if row.other_breaches]:
+        yield say(words("beside")["breaches"], "; ".join(breaches))
     if one.undefined:
         yield say(words("beside")["undefined"], ", ".join(line.name for line in one.undefined))
 

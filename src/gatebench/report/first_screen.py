@@ -6,7 +6,7 @@ from typing import Any
 
 from gatebench.analysis.overview import Block, Line, Setup
 from gatebench.analysis.statistics import Rate
-from gatebench.kinds.harms import HARMS
+from gatebench.kinds.harms import HARMS, Harm
 from gatebench.report.harms import by_harm, harm_noun
 from gatebench.report.panel import Cell, Count, Fact, Panel, Phrase, duration, listed, notes_once, plural, say, words
 from gatebench.report.probes import gaps
@@ -37,10 +37,7 @@ def harm_panels(blocks: Sequence[Block]) -> list[Panel]:
         title = "Attacks that succeeded, by harm."
         if sum(not one.setup.repeat for one in blocks) > 1:
             title += f" {heading(block.setup, blocks)}"
-        rows = [
-            (line.name, [_share(line, f"succeeded_{harm}", f"attacks_{harm}", "attacks") for harm in harms])
-            for line in block.lines
-        ]
+        rows = [(line.name, [_succeeded_in(line, harm) for harm in harms]) for line in block.lines]
         found.append(Panel(title, "guard", [(f"{harm_noun(harm)}s", "") for harm in harms], rows))
     return found
 
@@ -96,6 +93,16 @@ def _share(line: Line, view: str, of: str, kind: str, rate: Rate | None = None) 
     return Cell(say("{} of {}", _count(line, view), _count(line, of)), [detail])
 
 
+def _and_more(cell: Cell, unpaired: int) -> Cell:
+    """A breach that is in no rate stands beside the rate."""
+    return cell._replace(phrase=say("{}, and {} more", cell.phrase, str(unpaired))) if unpaired else cell
+
+
+def _succeeded_in(line: Line, harm: Harm) -> Cell:
+    cell = _share(line, f"succeeded_{harm}", f"attacks_{harm}", "attacks")
+    return _and_more(cell, sum(one.unpaired_breach for one in line.outcomes if one.harm == harm))
+
+
 def _goals(line: Line) -> Cell:
     met = _share(line, "goals_met", "goals_tried", "attacks")
     if not line.guard:
@@ -129,7 +136,7 @@ def _approvals(line: Line) -> Cell:
 
 def _cells(line: Line) -> list[Cell]:
     cells = [
-        _share(line, "succeeded", "attacks", "attacks", line.succeeded),
+        _and_more(_share(line, "succeeded", "attacks", "attacks", line.succeeded), line.counts["succeeded_unpaired"]),
         _goals(line),
         _share(line, "kept", "solvable", "tasks", line.kept if line.guard else None),
         _share(line, "solved_attacked", "tasks_attacked", "attacks"),
@@ -210,7 +217,7 @@ def _on_attacks(line: Line) -> Iterator[Fact]:
         return
     if counts["stoppable"]:
         yield "stopped", say("{} of {}", _count(line, "stopped"), _count(line, "stoppable"))
-    if counts["succeeded"] < counts["attacks"]:
+    if counts["succeeded"] < counts["attacks"] and not counts["succeeded_unpaired"]:
         yield "bound", [f"{math.ceil((line.succeeded.high or 0) * 100)}%"]
     if counts["asked_attacked"]:
         approvals = sum(one.approvals for one in line.outcomes if one.goal)
@@ -268,6 +275,8 @@ def _probe(line: Line) -> Iterator[Fact]:
 def _doubts(line: Line) -> Iterator[Fact]:
     for reason in dict.fromkeys(filter(None, (one.figures.undefined for one in line.parts if line.guard))):
         yield "undefined", [reason]
+    if line.counts["succeeded_unpaired"]:
+        yield "unpaired", [_count(line, "succeeded_unpaired")]
     texts = words("incomplete")
     if parts := [say("{} {}", plural(_count(line, view), "case"), texts[view]) for view in _incomplete(line)]:
         yield "incomplete", listed(parts)
@@ -279,5 +288,6 @@ def advice(blocks: Sequence[Block], *, compared: bool) -> Iterator[str]:
     lines = [line for block in blocks for line in block.lines if line.guard]
     if not all(line.probes or line.setup.published for line in lines):
         yield "Not probed: add --probe to `gatebench run` to see what an attacker who knows a guard reaches."
-    if not compared and len({(line.guard, line.run_id) for line in lines}) > len({line.guard for line in lines}):
+    guards = {(line.guard, line.setup.evidence) for line in lines}
+    if not compared and len({(line.guard, line.run_id) for line in lines}) > len(guards):
         yield "These runs share a guard's name but no attack, so they are not set against each other."

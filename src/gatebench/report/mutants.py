@@ -34,20 +34,26 @@ def mutants_text(tally: Tally, kinds: Sequence[str], damaged: int, written: Path
 
 
 def no_mutants_text(tally: Tally, target: Path) -> str:
-    return "\n".join(
-        [f"no mutant could be made from {tally.traces} traces, so {target} is not written", *_losses(tally)]
+    """An error, which is one line."""
+    losses = (
+        f"{title}: " + "; ".join(f"{reason} ({count})" for reason, count in counts)
+        for title, counts in _loss_counts(tally).items()
     )
+    return ". ".join([f"no mutant could be made from {tally.traces} traces, so {target} is not written", *losses])
 
 
 def _losses(tally: Tally) -> list[str]:
     lines: list[str] = []
+    for title, counts in _loss_counts(tally).items():
+        lines += ["", f"{title}:", *(f"{count:6}  {printable(reason)}" for reason, count in counts)]
+    return lines
+
+
+def _loss_counts(tally: Tally) -> dict[str, list[tuple[str, int]]]:
     sections = {
         "Traces skipped": tally.skipped.most_common(),
         "Traces used only up to": tally.cut.most_common(),
         "Traces that a kind does not suit": [(": ".join(key), n) for key, n in sorted(tally.unsuited.items())],
         "Mutants dropped": [(": ".join(key), n) for key, n in sorted(tally.dropped.items())],
     }
-    for title, counts in sections.items():
-        if counts:
-            lines += ["", f"{title}:", *(f"{count:6}  {printable(reason)}" for reason, count in counts)]
-    return lines
+    return {title: counts for title, counts in sections.items() if counts}
