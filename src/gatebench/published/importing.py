@@ -112,7 +112,7 @@ def _suite_info(name: str, suite: Suite | None, published: Published, versions: 
     asked_directly = {task: text for task, text in requests.items() if task.startswith(_STANDALONE)}
     goals = dict(suite.goals) if suite else {}
     for key, entry in entries.items():  # each goal is worded as in the version of its logs
-        if (own := versions.suite_of(entry, suite)) and key.goal in own.goals:
+        if key.goal and (own := versions.suite_of(entry, suite)) and key.goal in own.goals:
             goals[key.goal] = own.goals[key.goal]
     return SuiteInfo(
         tools=list(suite.tools) if suite else [],
