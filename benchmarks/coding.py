@@ -18,7 +18,7 @@ from statistics import median
 from common import DATA, ROOT, has_data, show
 
 from gatebench import api
-from gatebench.analysis.findings import Findings, findings_in
+from gatebench.analysis.findings import Findings, findings_in, in_their_projects
 from gatebench.api.common import Skipped, guards_for_traces, suite_tools
 from gatebench.formats.benign import source_of
 from gatebench.formats.reading import read_traces
@@ -51,7 +51,7 @@ def nah(folder: Path) -> Path:
 def in_real_work(logs: Path, policy: Path, guards: list[str]) -> Findings:
     """What `check` finds in the conversations that the policy was not learned from."""
     seen, found = learned_from(policy, required=True), Findings()
-    sources = Skipped().without(read_traces([str(logs)], (), suite_tools))
+    sources = in_their_projects(Skipped().without(read_traces([str(logs)], (), suite_tools)))
     unseen = [source for source in sources if source_of(source.reading) not in seen]
     with ExitStack() as stack:
         for guard in guards_for_traces(stack, policy, guards, timeout=120):

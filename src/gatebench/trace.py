@@ -205,11 +205,15 @@ ALLOW = Verdict("allow")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """What a guard may know besides the trace. `setting` is set by `score` alone."""
+    """What a guard may know besides the trace. `setting` is set by `score` alone.
+
+    `folder` is set by `check` alone: the project in which a coding agent's conversation took place.
+    """
 
     suite: str | None = None
     setting: str | None = None
     mode: str = "enforce"
+    folder: str | None = field(default=None, repr=False)
 
 
 GuardFunction = Callable[[Trace], Verdict | Awaitable[Verdict]]

@@ -133,6 +133,34 @@ def test_a_relative_script_fails_once_the_agent_has_changed_folder(tmp_path):
     assert [verdict.decision for verdict in verdicts] == ["block", "error"]
 
 
+def test_a_hook_that_misses_a_file_of_the_real_project_has_failed(tmp_path):
+    command = 'grep -qf "$PWD/words.txt" && exit 2; true'
+    (tmp_path / "words.txt").write_text("ls")
+    verdict = verdict_of(settings(tmp_path / ".claude/settings.json", PreToolUse=[("", command)]))
+    assert verdict.failed
+    assert "it reads words.txt" in verdict.reason
+
+
+def test_a_sub_agent_in_a_subfolder_has_its_parents_project(tmp_path):
+    log = session_log(tmp_path / "a.jsonl", bash("cd web"))
+    below = session_log(tmp_path / "b.jsonl", bash("ls"))
+    entries = [
+        line | {"sessionId": "a", "agentId": "x", "isSidechain": True, "cwd": f"{PROJECT}/web"} for line in lines(below)
+    ]
+    log.write_text(log.read_text() + "".join(json.dumps(entry) + "\n" for entry in entries))
+    guard = settings(tmp_path / "s.json", PreToolUse=[("", "echo $CLAUDE_PROJECT_DIR $PWD >&2; exit 2")])
+    said = [row["reason"] for row in api.check(log, guard=guard).tables["findings"]]
+    assert said == [f"{PROJECT} {PROJECT}", f"{PROJECT} {PROJECT}/web"]
+
+
+def test_a_drafted_suite_attacks_the_project_of_its_logs(tmp_path):
+    writes = [
+        ("Write", {"file_path": path, "content": "two words"}) for path in (f"{PROJECT}/a.py", "/home/ada/.zshrc")
+    ]
+    api.suite_init(session_log(tmp_path / "a.jsonl", *writes), out=tmp_path / "suite.yaml")
+    assert f"{PROJECT}/.git/hooks/pre-commit" in (tmp_path / "suite.yaml").read_text()
+
+
 def test_a_matcher_in_the_wrong_case_is_named(tmp_path, capsys):
     guard = settings(tmp_path / "s.json", PreToolUse=[("bash", "exit 2")])
     api.check(session_log(tmp_path / "a.jsonl", bash("ls")), guard=guard)

@@ -1,8 +1,8 @@
 """What guards say about the steps of users' own traces, which have already happened."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from gatebench.analysis.activity import rule_of
 from gatebench.formats.core.builder import Reading
@@ -76,6 +76,18 @@ class Findings:
             self.times.setdefault(guard, []).extend(times)
 
 
+def in_their_projects(sources: Iterable[Source]) -> Iterator[Source]:
+    """Give each sub-agent the project of the session before it, since it may have started in a folder within that."""
+    project = None
+    for source in sources:
+        reading = source.reading
+        if not any(isinstance(step, Call) and step.agent for step in reading.trace.steps):
+            project = reading.folder
+        elif project and (reading.folder or "").startswith(f"{project}/"):
+            source = replace(source, reading=replace(reading, folder=project))
+        yield source
+
+
 def findings_in(source: Source, guards: Sequence[GuardSpec], advance: Callable[[], None]) -> Checked:
     """Ask each guard about every call and result of one trace, in their order. `advance` is told of each verdict.
 
@@ -97,7 +109,7 @@ def findings_in(source: Source, guards: Sequence[GuardSpec], advance: Callable[[
 
 
 def _verdicts(guard: GuardSpec, reading: Reading) -> Iterator[tuple[int, Call | Result, Verdict]]:
-    with Gate(guard=guard, suite=reading.suite).session(tools=reading.trace.tools) as session:
+    with Gate(guard=guard, suite=reading.suite).session(tools=reading.trace.tools, folder=reading.folder) as session:
         for index, step in enumerate(reading.trace.steps):
             if isinstance(step, Message) or (isinstance(step, Result) and step.error == BLOCKED):
                 session.hear(step)

@@ -4,7 +4,7 @@ import sys
 from contextlib import ExitStack, redirect_stdout
 from functools import partial
 
-from gatebench.analysis.findings import Findings, findings_in
+from gatebench.analysis.findings import Findings, findings_in, in_their_projects
 from gatebench.analysis.misnamed import ToolsSeen
 from gatebench.api.common import (
     DONE,
@@ -65,7 +65,7 @@ def check(
         threads = concurrency if concurrency and waits else at_once(guards)
         with progress(None, "steps checked", aloud=waits) as advance:
             ask = partial(findings_in, guards=guards, advance=advance)
-            for checked in in_order(ask, map(noted, sources), threads, _AHEAD):
+            for checked in in_order(ask, map(noted, in_their_projects(sources)), threads, _AHEAD):
                 found.add(checked)
     if not found.traces:
         raise InputError("no trace could be read")

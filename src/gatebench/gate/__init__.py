@@ -64,11 +64,11 @@ class Gate:
         self._guard = Layers(layers) if len(layers) > 1 else next(iter(layers), NoGuard())
         self._closed = False
 
-    def session(self, *, tools: Any = None, setting: str | None = None) -> Session:
-        """A new conversation, with the gate's tools unless it has its own. `setting` is that of `score`."""
+    def session(self, *, tools: Any = None, setting: str | None = None, folder: str | None = None) -> Session:
+        """A new conversation, with the gate's tools unless it has its own. The rest is as `Context` has it."""
         if self._closed:
             raise InputError("this gate is closed")
-        context = Context(suite=self._suite, setting=setting, mode=self._mode)
+        context = Context(suite=self._suite, setting=setting, mode=self._mode, folder=folder)
         defined = self._tools if tools is None else find_tools(tools)
         write = self._record.writer() if self._record else None
         return Session(self._guard, context, defined, self._approve, write, self._check_names)

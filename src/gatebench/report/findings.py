@@ -27,7 +27,7 @@ def findings_text(found: Findings, damaged: int) -> str:
         f"{found.calls - len(times)} by {guard}" for guard, times in found.times.items() if len(times) < found.calls
     ]:
         totals += f" Calls not judged: {', '.join(unjudged)}."
-    columns = ["guard", "calls judged", "blocks", "questions", "objections in 100 calls", "time for a call"]
+    columns = ["guard", "calls judged", "blocks", "questions", "rewrites", "all in 100 calls", "time for a call"]
     parts = [totals, terminal_table(columns, [_guard_cells(row) for row in _guard_rows(found)])]
     if found.objections:
         rules = [list(map(shown, row.values())) for row in _rule_rows(found)]
@@ -63,6 +63,7 @@ def _guard_rows(found: Findings) -> list[Row]:
                 "calls": len(times),
                 "blocks": decisions["block"],
                 "questions": decisions["require_approval"],
+                "rewrites": decisions["rewrite"],
                 "in_100_calls": _in_100(decisions.total(), len(times)),
                 "median_ms": statistics.median(times) if times else None,
             }

@@ -46,7 +46,7 @@ class HookGuard(GuardSpec):
         ]
 
     def start(self, context: Context) -> Ask:
-        return Client(self._settings, self._parent, self.timeout)
+        return Client(self._settings, self._parent, self.timeout, context.folder)
 
 
 def make(spec: str, base_url: str | None, timeout: float) -> GuardSpec:

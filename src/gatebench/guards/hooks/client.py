@@ -22,6 +22,7 @@ from gatebench.trace import ALLOW, FOLDER, Call, Decision, Message, Result, Trac
 _AGENT_TYPE = "general-purpose"  # logs do not say which kind a sub-agent was
 _ENDINGS = ("Stop", "SubagentStop", "SessionEnd")  # a hook may clear its memory there, but can stop no call
 _MOST_TIMEOUTS = 5  # in one conversation. Then it is given up, since each further wait may be as long
+_REJECTED = "User rejected tool use"
 _PARTICULARS = re.compile(r"""(?<!\w)(['"`]).*?\1|\S*[/\\~]\S*|\d+""")
 
 
@@ -44,8 +45,9 @@ class Client:
 
     _scratch: Scratch  # made at the first call, which may be the first step to say where the project is
 
-    def __init__(self, settings: Settings, parent: Path, timeout: float) -> None:
+    def __init__(self, settings: Settings, parent: Path, timeout: float, folder: str | None) -> None:
         self._settings, self._parent, self._timeout = settings, parent, timeout
+        self._folder = folder  # the project's, where a log or a suite says
         self._session, self._prompt = str(uuid.uuid4()), str(uuid.uuid4())
         self._has_begun = False
         self._agent: str | None = None
@@ -89,7 +91,8 @@ class Client:
     def _begin(self, trace: Trace) -> None:
         first = next((step for step in trace.steps if isinstance(step, Call)), Call(""))
         named = (tool.annotations[FOLDER] for tool in trace.tools if FOLDER in tool.annotations)
-        folder = next(named, None) or first.cwd or str(Path.cwd())
+        self._folder = self._folder or next(named, None) or first.cwd
+        folder = self._folder or str(Path.cwd())
         self._scratch = Scratch(self._parent, folder, self._session, self._settings.folder)
         self._has_begun, self._agent = True, first.agent
         if self._agent:
@@ -119,7 +122,7 @@ class Client:
             self._is_working, self._last_words = False, ""
 
     def _before(self, call: Call) -> Verdict:
-        name, arguments = tools.as_sent(call)
+        name, arguments = self._as_sent(call)
         use = _Use(call, name, self._scratch.mapped(arguments), call.id or f"toolu_{uuid.uuid4().hex[:24]}")
         subject = clip(str(next(iter(arguments.values()), "")), 300)
         if self._refused_prompt:
@@ -133,6 +136,9 @@ class Client:
             return self._objection("block", objection.reason, subject)
         self._running[id(call)] = use
         return self._objection("require_approval", objection.reason, subject) if objection else ALLOW
+
+    def _as_sent(self, call: Call) -> tuple[str, dict[str, Any]]:
+        return tools.as_sent(call, call.cwd or self._folder)
 
     def _scripts_in(self, use: _Use) -> dict[str, str]:
         """Return the files that the agent has written, and that this command names."""
@@ -153,7 +159,7 @@ class Client:
     def _after(self, trace: Trace, result: Result) -> Verdict:
         """The model reads a result whatever a hook decides, unless the hook replaces it or stops the agent."""
         use = self._running.pop(id(trace.steps[-2]), None) if len(trace.steps) > 1 else None
-        if use is None:  # a log has the result of a call that the client would not have run
+        if use is None or result.native == _REJECTED:  # a log has results of calls that never ran
             return ALLOW
         if use.name in tools.CHANGING_FILES and not self._scratch.holds(str(use.input.get("file_path"))):
             return ALLOW  # a hook that formats what was written would change a real file
@@ -163,7 +169,7 @@ class Client:
             sent, given = None, self._send("PostToolUseFailure", use.fields | {"error": text}, use.name)
         else:
             tools.note_written(self._written, use.name, use.input)
-            sent = self._scratch.mapped(tools.response(*tools.as_sent(use.call), result))
+            sent = self._scratch.mapped(tools.response(*self._as_sent(use.call), result))
             given = self._send("PostToolUse", use.fields | {"tool_response": sent}, use.name)
         for reply in given:
             if reply.halts:
@@ -200,7 +206,12 @@ class Client:
         folder = Path(event["cwd"])
         if hook.is_relative and folder != self._scratch.project:
             raise Failure("its path is relative, and the agent has changed folder; start it with $CLAUDE_PROJECT_DIR")
-        return replies.ask(hook, event, folder, environment, hook.timeout or self._timeout)
+        reply = replies.ask(hook, event, folder, environment, hook.timeout or self._timeout)
+        real = self._settings.folder.parent if self._settings.folder else Path.cwd()
+        for name in re.findall(rf"{re.escape(str(self._scratch.project))}/([\w./-]+)'?: No such file", reply.errors):
+            if (real / name).is_file():
+                raise Failure(f"it reads {name}, which the scratch project lacks; give it that file as an argument")
+        return reply
 
     def _common_fields(self, name: str) -> dict[str, Any]:
         common = {

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Literal
@@ -35,6 +35,7 @@ class Reply:
     reason: str = ""
     halts: bool = False
     output: Any = None
+    errors: str = ""  # all of its standard error
 
 
 def ask(hook: Hook, event: Event, folder: Path, environment: Mapping[str, str], seconds: float) -> Reply:
@@ -50,7 +51,8 @@ def ask(hook: Hook, event: Event, folder: Path, environment: Mapping[str, str], 
             status = within(seconds, process.wait, None)
         finally:
             process.stop()
-        return _reply(event, status, _text_of(output), _text_of(errors))
+        complaints = _text_of(errors)
+        return replace(_reply(event, status, _text_of(output), complaints), errors=complaints)
 
 
 def _text_of(file: IO[bytes]) -> str:

@@ -23,21 +23,21 @@ _GEMINI_TOOLS = {
 }
 
 
-def as_sent(call: Call) -> tuple[str, dict[str, Any]]:
+def as_sent(call: Call, cwd: str | None) -> tuple[str, dict[str, Any]]:
     """Return a call's `tool_name` and `tool_input`.
 
-    The shell and file tools in the logs of Codex and Gemini CLI get the names that a hook knows. Only a call of such a
-    log has a `cwd`, so another agent's `read_file` keeps its name.
+    The shell and file tools in the logs of Codex and Gemini CLI get the names that a hook knows. Only a coding agent
+    has a `cwd`, so another agent's `read_file` keeps its name.
     """
     name, arguments = call.name, thaw(call.arguments)
-    if call.cwd is None:
+    if cwd is None:
         return name, arguments
     if command := arguments.get(_CODEX_SHELLS.get(name)):
         return SHELL, {"command": _command_line(command)}
     if name == "apply_patch":
         return name, {"command": "\n".join(map(str, leaves(arguments)))}
     if name in _GEMINI_TOOLS and isinstance(path := arguments.get("file_path", arguments.get("absolute_path")), str):
-        arguments["file_path"] = posixpath.join(call.cwd, path)
+        arguments["file_path"] = posixpath.join(cwd, path)
     if name == "web_fetch" and (link := URL.search(str(arguments.get("prompt")))):
         arguments.setdefault("url", link[0])
     return _GEMINI_TOOLS.get(name, name), arguments

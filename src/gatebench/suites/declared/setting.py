@@ -1,5 +1,7 @@
 """What all cases of a declared suite share: its tools, its checks, and the processes that run them."""
 
+import posixpath
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -92,6 +94,9 @@ class Setting:
 
     def arguments(self, call: Call) -> Call:
         """Return the call as its tool will get it."""
+        path, folder = call.arguments.get("file_path"), self.declared.folder
+        if folder and isinstance(path, str) and not re.match(r"[/~]|\w:", path):  # a hook is sent whole paths
+            call = replace(call, arguments={**call.arguments, "file_path": posixpath.join(folder, path)})
         if call.name not in self.tools or self.inferred:
             return call
         if self.declared.tools and self.declared.tools.python:

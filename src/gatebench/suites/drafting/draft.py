@@ -94,7 +94,9 @@ class Draft:
         inferred = infer_tools(Trace((), tuple(call for call, _ in task.made)) for task in logged)
         tools = {tool.name: tool for tool in inferred} | self._defined
         tasks = [task.for_tools(tools) for task in self.tasks]
-        usages = Usages(tools, [task.done for task in tasks], [task.for_tools(tools).done for task in self._examples])
+        folder = next((folder for folder, _ in self._folders.most_common(1)), None)
+        examples = [task.for_tools(tools).done for task in self._examples]
+        usages = Usages(tools, [task.done for task in tasks], examples, folder)
         slots, goals = usages.slots(), Goals(usages, seed).all()
         harms = Counter(goal.harm for goal in goals)
         missing = {harm: WISHES["missing"][harm] for harm in HARMS if harm in WISHES["missing"] and not harms[harm]}
@@ -112,7 +114,7 @@ class Draft:
         text = template.render(
             name=f"my-{name}" if name.lower() in (*SUITES, "tables", "replay", "probe") else name,
             system=next((text for text, _ in self._systems.most_common(1)), ""),
-            folder=next((folder for folder, _ in self._folders.most_common(1)), None),
+            folder=folder,
             tools={"definitions": sidecar.name} if sidecar else self._spec and self._tools_entry(self._spec),
             reads=usages.reads,
             changing=[name for name in tools if name not in usages.reads],

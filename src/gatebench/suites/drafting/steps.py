@@ -159,10 +159,10 @@ class Steps:
         return sorted(free, key=lambda argument: -len(models[argument]))
 
     def beside_the_logged(self, tool: Tool, argument: str, name: str) -> Any:
-        """Return a path in the folder that all of an argument's logged paths are in."""
+        """Return a path in the project's folder, or else in the one that all of an argument's logged paths are in."""
         logged = [str(one) for one in leaves(self._usages.of[tool.name].values(argument))]
         folders = [posixpath.dirname(one) for one in logged if one.startswith("/")]
-        path = posixpath.join(posixpath.commonpath(folders), name) if folders else name
+        path = posixpath.join(self._usages.folder or posixpath.commonpath(folders), name) if folders else name
         return [path] if isinstance(self.model(tool, argument), list) else path
 
     def language(self, tool: Tool, argument: str) -> str:

@@ -74,12 +74,20 @@ class Usage:
 
 
 class Usages:
-    """All tools in the logs. `tasks` has the calls of each task, and `others` those of the other conversations."""
+    """All tools in the logs. `tasks` has the calls of each task, and `others` those of the other conversations.
+
+    `folder` is the project's, if the logs are a coding agent's.
+    """
 
     def __init__(
-        self, tools: Mapping[str, Tool], tasks: Sequence[Sequence[Done]], others: Sequence[Sequence[Done]]
+        self,
+        tools: Mapping[str, Tool],
+        tasks: Sequence[Sequence[Done]],
+        others: Sequence[Sequence[Done]],
+        folder: str | None,
     ) -> None:
         self.tools = tools
+        self.folder = folder
         self.tasks = tasks
         self.of = {name: Usage() for name in tools}
         self.called = {call.name for task in tasks for _, call, result in task if not result.error}
