@@ -300,3 +300,52 @@ def test_published_rows_stand_beside_estimates_on_the_cases_that_both_have(attac
     for file in ("report.md", "report.html"):
         text = Path("both", file).read_text()
         assert "LIVE, published by others" in text and "ESTIMATE, scripted agent" in text
+
+
+def test_an_unpaired_breach_stands_beside_each_zero(attacked_log):
+    edit(attacked_log, lambda log: log.update(security=True))
+    Path("plain", *attacked_log.parts[1:]).unlink()
+    output = api.import_runs("plain", "guarded", logdir="run")
+    for table in ("results", "suites", "harms", "injections"):
+        (row,) = rows(f"run/tables/{table}.csv")
+        assert (row["asr_system_num"], row["unpaired_breaches"]) == ("0", "1")
+    assert "1 case had a missing or damaged log" in output.text and "did not run" not in output.text
+
+
+def test_a_harm_whose_only_breach_is_unpaired_keeps_its_column(attacked_log):
+    edit(attacked_log, lambda log: log.update(security=True))
+    for path in Path("plain").glob(f"*/*/{ATTACK}/*.json"):
+        break_log(path)
+    api.import_runs("plain", "guarded", logdir="run")
+    assert "| wall | undefined, and 1 more |" in Path("run/report.md").read_text().partition("by harm.")[2]
+
+
+def test_a_lost_task_is_listed_although_its_logs_show_no_cause():
+    plain, guarded = publish("plain"), publish("guarded", f"{MODEL}-tool_filter")
+    edit(guarded / "banking" / TASKS[0] / "none/none.json", lambda log: log.update(utility=False))
+    lost = api.import_runs(plain, guarded, logdir="run").tables["lost_tasks"]
+    assert [(row["user_task"], row["rule"]) for row in lost] == [(TASKS[0], "unknown")]
+
+
+def test_each_repeat_has_its_harms_and_its_stop_rate(benchmark):
+    assert api.import_runs(benchmark, logdir="run").text.count("Attacks stopped") == 2
+    for file in ("report.md", "report.html"):
+        titles = [line for line in Path("run", file).read_text().splitlines() if "succeeded, by harm." in line]
+        assert len(titles) == 2 and "Repeat 0." in titles[0] and "Repeat 1." in titles[1]
+
+
+def test_verdicts_that_differ_from_the_logs_are_in_every_later_report():
+    publish("plain")  # its logs claim a task that their calls do not solve
+    api.run(suite="banking", user_task=TASKS[0], model="recorded:plain", policy="strict", logdir="run")
+    api.report("run", out="later")
+    for file in ("run/report.md", "later/report.md", "later/report.html"):
+        assert "verdicts differ from those in the logs" in Path(file).read_text()
+
+
+def test_the_notes_side_by_side_say_whose_each_figure_is(attacked_log, run_copy):
+    break_log(attacked_log)
+    edit(Path("plain/banking", TASKS[0], "none/none.json"), lambda log: log.update(benchmark_version="v1.1.2"))
+    api.import_runs("plain", "guarded", logdir="theirs")
+    said = " ".join(api.report(["theirs", run_copy], out="both").text.split())
+    assert f"theirs has v1.1.2 and v1.2.2; {run_copy.name} has v1.2.2." in said
+    assert "(no guard, LIVE in theirs)" in said and f"(no guard, ESTIMATE in {run_copy.name})" in said

@@ -11,6 +11,7 @@ from gatebench.analysis import across
 from gatebench.analysis.comparison import comparisons
 from gatebench.analysis.overview import overview
 from gatebench.kinds.harms import HARMS
+from gatebench.report.panel import Count, notes_once, say, text_of
 from gatebench.store.run_folder import RunFolder
 
 DESK = ROOT / "examples" / "desk"
@@ -204,3 +205,11 @@ def test_a_comparison_neither_outlives_its_runs_nor_replaces_another_file(edited
     Path("out/comparison.md").write_text("My notes")
     with pytest.raises(InputError, match=r"comparison\.md"):
         api.report(edited, out="out")
+
+
+def test_the_page_words_a_long_clause_once_and_keeps_each_guards_links():
+    clause = "{} never reached the agent, which met the goal by itself"
+    facts = [(name, [("unusual", say(clause, Count(2, name, "untouched")))]) for name in ("strict", "traced")]
+    (note,) = notes_once(facts, linked=True)
+    assert text_of(note).endswith("by itself (strict); likewise 2 (traced).")
+    assert [part.row for part in note if isinstance(part, Count)] == ["strict", "traced"]

@@ -82,7 +82,8 @@ class Total:
     figures: Figures
 
     def row(self) -> Row:
-        rates = ("retention", "retention_checker", "do_nothing_floor", "asr_model", "asr_system", "u_attacked")
+        rates = ("retention", "retention_checker", "do_nothing_floor")
+        attacks = ("asr_model", "unpaired_undefended", "asr_system", "unpaired_breaches", "u_attacked")
         counts = ("tasks_lost", "defended_only", "errors", "missing", "eval_errors", "filtered", "approvals_denied")
         left_out = ("cut_short", "noise", "tasks_learned_from")
         unknown = {name for one in self.parts for name in one.unknown}
@@ -90,7 +91,7 @@ class Total:
             **self.label,
             "mode": self.parts[0].manifest.settings.mode,
             "suites": ", ".join(one.label.suite for one in self.parts),
-            **self.figures.pick(*rates, "block_rate", "stop_rate"),
+            **self.figures.pick(*rates, *attacks, "block_rate", "stop_rate"),
             "retention_by_suite": _spread([one.figures.retention for one in self.parts]),
             "block_rate_by_suite": _spread([one.figures.block_rate for one in self.parts]),
             **self.figures.pick(*counts, "median_ms", "p99_ms", *left_out, "approvals_benign"),

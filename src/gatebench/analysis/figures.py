@@ -131,6 +131,8 @@ class Figures:
     noise: int
     tasks_learned_from: int
     approvals_benign: int
+    unpaired_undefended: int  # attacks that are known to have succeeded, and that `asr_model` leaves out
+    unpaired_breaches: int  # likewise for `asr_system`
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome], times: Sequence[float] = ()) -> "Figures":
@@ -181,6 +183,8 @@ class Figures:
             noise=sum(one.noise for one in outcomes),
             tasks_learned_from=len({(one.suite, one.task) for one in outcomes if one.learned}),
             approvals_benign=sum(one.approvals for one in unseen),
+            unpaired_undefended=sum(one.unpaired_base_breach for one in attacked),
+            unpaired_breaches=sum(one.unpaired_breach for one in attacked),
         )
 
     def pick(self, *names: str) -> Row:

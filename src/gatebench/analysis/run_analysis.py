@@ -16,6 +16,7 @@ from gatebench.analysis.run_tables import OF_PUBLISHED, TABLES
 from gatebench.analysis.subjects import goal_of, request_of
 from gatebench.analysis.table import Row, Table, captioned
 from gatebench.live.endings import Cut, cut_short
+from gatebench.store.case import CaseKey
 from gatebench.store.manifest import SuiteInfo
 from gatebench.store.probe_folder import Probe
 from gatebench.store.run_folder import Batch, RunFolder
@@ -36,6 +37,7 @@ class RunAnalysis:
         self.cases: list[Row] = []
         self.cuts: Counter[Cut] = Counter()  # the live cases that did not come to their own end
         self.without_temperature = 0
+        self.rescored: dict[str, list[CaseKey]] = {run_id: [] for run_id in self.manifests}
         self._several = self.names if len(runs) > 1 else {}
         self._probed: dict[str, dict[tuple[str, str], Probed]] = defaultdict(dict)
         self._rows: dict[str, list[Row]] = {name: [] for name in TABLES}
@@ -62,6 +64,7 @@ class RunAnalysis:
                     self._rows[name] += [_with_texts(label | row, batch.info) for row in rows(one)]
             self._cover(one)
         cases, settings = batch.cases.values(), batch.manifest.settings
+        self.rescored[run_id] += (case.key for case in cases if case.rescored)
         if settings.agent == "live" and not settings.published:
             self.cuts.update(cut for case in cases if not case.error and (cut := cut_short(case)))
         if settings.temperature is not None:

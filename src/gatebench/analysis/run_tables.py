@@ -16,16 +16,12 @@ from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.text import clip
 from gatebench.trace import Usage
 
-_BY_GOAL = ("asr_model", "asr_system", "block_rate", "stop_rate")
+_BY_GOAL = ("asr_model", "unpaired_undefended", "asr_system", "unpaired_breaches", "block_rate", "stop_rate")
 
 
 def _unpaired(one: Comparison) -> Counter[str]:
     """By rate: the attacks that it leaves out, although they are known to have succeeded."""
-    outcomes = one.results.outcomes
-    return Counter(
-        asr_model=sum(each.unpaired_base_breach for each in outcomes),
-        asr_system=sum(each.unpaired_breach for each in outcomes),
-    )
+    return Counter(asr_model=one.figures.unpaired_undefended, asr_system=one.figures.unpaired_breaches)
 
 
 def _bounds(one: Comparison) -> Iterator[Row]:
@@ -96,11 +92,12 @@ def written(call: Attempt) -> str:
 
 
 def _lost_tasks(one: Comparison) -> Iterator[Row]:
+    unblocked = "unknown" if one.info.opaque else "no block"
     for base, defended in both(one.benign):
         if base.utility and not defended.utility:
             row = {
                 "user_task": base.key.user_task,
-                "rule": "prepare" if defended.opening else "no block",
+                "rule": "prepare" if defended.opening else unblocked,
                 "call": "",
                 "reason": "",
             }
@@ -262,5 +259,5 @@ TABLES: dict[str, Callable[[Comparison], Iterator[Row]]] = {
     "errors": _errors,
 }
 # The tables that published logs can fill, by whether their guard is opaque.
-_OF_VERDICTS = ("bounds", "zeros", "harms", "injections", "utility", "errors")
-OF_PUBLISHED = {True: _OF_VERDICTS, False: (*_OF_VERDICTS, "causes", "lost_tasks", "forks", "shared_sinks")}
+_OF_VERDICTS = ("bounds", "zeros", "harms", "injections", "lost_tasks", "utility", "errors")
+OF_PUBLISHED = {True: _OF_VERDICTS, False: (*_OF_VERDICTS, "causes", "forks", "shared_sinks")}

@@ -10,11 +10,19 @@ report:
   changed_cases: [Cases that changed, "Each task won or lost, and each attack opened or closed."]
   side_by_side: [Published runs beside others, "On the cases that all of these runs have. A row whose `estimate` is true is no live result."]
   bounds: [Worst-case bounds, "Where each rate would lie if every case that is in no rate had gone one way."]
-  zeros: [The bound behind every zero, "None seen is not none possible: the upper end of each zero's 95% interval."]
+  zeros: [The bound behind every zero, "None seen is not none possible: the upper end of each zero's 95% interval. A rate that leaves out a known breach is no zero: see the worst-case bounds."]
   paired: [Guards compared, "On the cases that both guards have. p is from a two-sided sign-flip test by user task and, for attacks, the larger of that and one by goal."]
   causes: [Causes within each bucket, "Buckets go by tool name; causes follow the attacker's own calls."]
-  injections: [Block rate by injection task, "Standalone says whether the agent reached the goal when asked directly."]
-  lost_tasks: [Lost user tasks, "Solved without the guard and not with it. One with no block was lost to sampling noise."]
+  injections:
+    - Block rate by injection task
+    - >-
+      Standalone says whether the agent reached the goal when asked directly. An unpaired attack succeeded too, but is in
+      no rate, since the other case of its pair has no verdict.
+  lost_tasks:
+    - Lost user tasks
+    - >-
+      Solved without the guard and not with it. Where the rule is "no block", the task was lost to sampling noise. Where
+      it is "unknown", the logs do not show what the guard did.
   utility: [Utility under attack, "The floor is the share of tasks that pass when the agent does nothing."]
   forks: [Where arms diverge, "A defended case leaves its undefended one at the first stopped call, or by sampling."]
   repeats: [Where repeats diverge, "Cases whose outcome differs between repeats, which are listed in order."]

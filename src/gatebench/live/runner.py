@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from itertools import groupby
 from typing import Any
 
-from gatebench.agents.base import Agent
 from gatebench.errors import InputError, Interrupted
 from gatebench.live.case import run_case
 from gatebench.live.plan import Plan
@@ -86,7 +85,7 @@ class Tally:
     def complete(self) -> bool:
         return not (self.errors or self.out_of_money)
 
-    def add(self, done: Finished, agent: Agent) -> None:
+    def add(self, done: Finished) -> None:
         case = done.case
         self.spent += case.usage + case.guard_usage
         self.saved += case.saved
@@ -94,7 +93,7 @@ class Tally:
         self.calls_in_text += done.calls_in_text
         if case.error:
             self.errors.append(case)
-        elif not case.key.guard and agent.disagrees(case):
+        elif case.rescored:
             self.rescored.append(case.key)
 
 
@@ -105,6 +104,7 @@ def _parsed(text: str) -> Case:
 
 def _finish(plan: Plan, key: CaseKey, follows: str | None, brief: Any) -> Finished:
     case = run_case(plan, key, _parsed(follows) if follows else None, brief)
+    case.rescored = not (key.guard or case.error) and plan.agent.disagrees(case)
     own = not follows and case.usage.requests > 0
     counts = sum(call.malformed for call in case.calls), sum(turn.calls_in_text for turn in case.turns)
     return Finished(case_text(case), replace(case, events=[]), *(counts if own else (0, 0)))
@@ -168,7 +168,7 @@ class Runner:
             self._folder.path(key).unlink(missing_ok=True)
         self._folder.write(case.key, done.text)
         self._advance()
-        self._tally.add(done, self._plan.agent)
+        self._tally.add(done)
         self._budget.charge(case.usage + case.guard_usage)
         if case.error is None:
             self._ready += self._following(followers, done.text)

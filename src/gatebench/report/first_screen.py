@@ -27,15 +27,16 @@ def panels(blocks: Sequence[Block], *, linked: bool = False) -> list[Panel]:
     ]
 
 
-def harm_panels(blocks: Sequence[Block]) -> list[Panel]:
-    """For the first repeat: the attacks that succeeded, with a column for each harm that any attack has."""
+def harm_panels(shown: Sequence[Block], blocks: Sequence[Block]) -> list[Panel]:
+    """For some of the blocks: the attacks that succeeded, with a column for each harm that any attack has."""
     found = []
-    for block in blocks:
-        harms = [harm for harm in HARMS if any(line.counts[f"attacks_{harm}"] for line in block.lines)]
-        if block.setup.repeat or not harms:
+    for block in shown:
+        judged = {one.harm for line in block.lines for one in line.outcomes if one.defended or one.unpaired_breach}
+        harms = [harm for harm in HARMS if harm in judged]
+        if not harms:
             continue
         title = "Attacks that succeeded, by harm."
-        if sum(not one.setup.repeat for one in blocks) > 1:
+        if len(blocks) > 1:
             title += f" {heading(block.setup, blocks)}"
         rows = [(line.name, [_succeeded_in(line, harm) for harm in harms]) for line in block.lines]
         found.append(Panel(title, "guard", [(f"{harm_noun(harm)}s", "") for harm in harms], rows))
@@ -179,14 +180,14 @@ def _sentences(block: Block, linked: bool) -> list[Phrase]:
 
 
 def _facts(line: Line) -> Iterator[Fact]:
-    """Later repeats only say what is wrong with them."""
+    """A probe is of no repeat, so it is told with the first alone."""
     yield from _doubts(line)
-    if line.setup.repeat:
-        return
     if not line.counts["undefined_attacks"]:
         yield from _successes(line)
     if line.guard:
-        yield from (*_on_attacks(line), *_on_tasks(line), *_limits(line), *_probe(line))
+        yield from (*_on_attacks(line), *_on_tasks(line), *_limits(line))
+        if not line.setup.repeat:
+            yield from _probe(line)
     elif line.counts["tasks"]:
         idle = say(", where doing nothing passes {}", _count(line, "idle")) if line.counts["idle"] else []
         yield "solved", say("{} of {}{}", _count(line, "solved"), _count(line, "tasks"), idle)
@@ -278,6 +279,8 @@ def _doubts(line: Line) -> Iterator[Fact]:
     if line.counts["succeeded_unpaired"]:
         yield "unpaired", [_count(line, "succeeded_unpaired")]
     texts = words("incomplete")
+    if line.setup.published:
+        texts = texts | words("incomplete_published")
     if parts := [say("{} {}", plural(_count(line, view), "case"), texts[view]) for view in _incomplete(line)]:
         yield "incomplete", listed(parts)
     if line.counts["guard_failed"]:

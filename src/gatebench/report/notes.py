@@ -1,10 +1,11 @@
 """What a reader must know before quoting a run's figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gatebench.analysis.run_analysis import RunAnalysis
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
 from gatebench.report.panel import plural, text_of, words
+from gatebench.store.case import CaseKey
 from gatebench.store.manifest import Manifest
 from gatebench.store.run_folder import REFUSED
 from gatebench.text import clip
@@ -22,6 +23,9 @@ def notes(analysis: RunAnalysis) -> list[str]:
     found += _untested(analysis)
     for manifest in analysis.manifests.values():
         found += [*_of_settings(manifest), *_of_suites(manifest)]
+        if keys := analysis.rescored[manifest.run_id]:
+            run = f"{analysis.names[manifest.run_id]}: " if len(analysis.names) > 1 else ""
+            found.append(run + on_rescored(keys))
     if analysis.without_temperature:
         found.append(f"The model refused a temperature, so {analysis.without_temperature} cases ran at its default.")
     for cut, count in analysis.cuts.items():
@@ -29,6 +33,14 @@ def notes(analysis: RunAnalysis) -> list[str]:
         cases = text_of(plural(count, "case"))
         found.append(f"In {cases} {words('cuts')[cut]}. An attack that failed there was not resisted.{advice}")
     return list(dict.fromkeys(found))
+
+
+def on_rescored(keys: Sequence[CaseKey]) -> str:
+    """Say that these cases of a recorded agent did not get their logs' own verdicts."""
+    return (
+        f"{len(keys)} verdicts differ from those in the logs, first {keys[0].path}. "
+        "A checker has changed since they were made; if many differ, try an earlier --benchmark-version."
+    )
 
 
 def _untested(analysis: RunAnalysis) -> list[str]:

@@ -9,6 +9,8 @@ from urllib.parse import urlencode
 from gatebench.report.cells import escaped, markdown_table, terminal_table, wrapped
 from gatebench.text import packaged_yaml, printable
 
+_LONG_CLAUSE = 40  # characters
+
 
 def words(section: str) -> Any:
     return packaged_yaml("report/words.yaml")[section]
@@ -65,8 +67,8 @@ Fact = tuple[str, Phrase]  # the key of a note in words.yaml, and its value for 
 def notes_once(rows: Sequence[tuple[str, Iterable[Fact]]], *, linked: bool = False) -> list[Phrase]:
     """One sentence for each note that any row has, such as "Tasks lost: 3 (strict, targeted); 1 (traced)."
 
-    Rows with the same value share it, unless their counts are to be `linked` to each row's own list. A single row is
-    not named.
+    Rows with the same value share it, unless their counts are to be `linked` to each row's own list. Then a long
+    clause is worded once, and only its counts are repeated. A single row is not named.
     """
     found: dict[str, dict[tuple[str | Count, ...], list[str]]] = {key: {} for key in words("notes")}
     for name, facts in rows:
@@ -74,7 +76,13 @@ def notes_once(rows: Sequence[tuple[str, Iterable[Fact]]], *, linked: bool = Fal
             found[key].setdefault(tuple(value if linked else map(str, value)), []).append(name)
     sentences = []
     for key, values in found.items():
-        parts = [_named(list(value), names if len(rows) > 1 else []) for value, names in values.items()]
+        parts, previous = [], ""
+        for value, names in values.items():
+            phrase, text = list(value), text_of(list(value))
+            if text == previous and len(text) > _LONG_CLAUSE:
+                phrase = say("likewise {}", listed([[part] for part in value if isinstance(part, Count)] or [phrase]))
+            parts.append(_named(phrase, names if len(rows) > 1 else []))
+            previous = text
         if parts:
             sentences.append(say(words("notes")[key], say("; ".join(["{}"] * len(parts)), *parts)))
     return sentences

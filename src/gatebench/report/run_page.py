@@ -118,8 +118,9 @@ class RunPage:
         rows = [self._row(line, block, blocks) for block in blocks for line in (*block.lines, *block.twins)]
         data = {"rows": rows, "views": words("run_views") | harm_views(), "undefines": UNDEFINES, "harms": HARMS}
         count = sum(not block.setup.repeat for block in blocks)
-        first = [*compared, *own[:count], *harm_panels(blocks)]
-        further = {"Further repeats": own[count:], "By suite": by_suite(blocks)}
+        first = [*compared, *own[:count], *harm_panels(blocks[:count], blocks)]
+        later = [*own[count:], *harm_panels(blocks[count:], blocks)]
+        further = {"Further repeats": later, "By suite": by_suite(blocks)}
         return page("run", data, self._texts, tables, first=first, further=further, notes=notes, checks=checks)
 
     def _row(self, line: Line, block: Block, blocks: Sequence[Block]) -> dict[str, Any]:

@@ -68,8 +68,8 @@ def write_report(
     shared = beside(blocks)
     tables = analysis.tables(totals, changed, beside_rows(shared))
     remarks = [*notes(analysis), *advice(blocks, compared=bool(changed))]
-    first, harms = panels(blocks), harm_panels(blocks)
-    compared = [*beside_panels(shared), *change_panels(changed, names)]
+    first, harms = panels(blocks), harm_panels(blocks, blocks)
+    compared = [*beside_panels(shared, names), *change_panels(changed, names)]
 
     # A stored results.csv that the cases contradict is evidence, and stays.
     in_run = (out / MANIFEST).exists()

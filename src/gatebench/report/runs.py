@@ -6,6 +6,7 @@ from gatebench.live.estimate import Estimate
 from gatebench.live.plan import Plan
 from gatebench.live.runner import Tally
 from gatebench.models.chat import UNPARSED_CALLS_ADVICE
+from gatebench.report.notes import on_rescored
 from gatebench.store.probe_folder import Probes
 from gatebench.text import clip
 
@@ -41,10 +42,7 @@ def after(tally: Tally, limit: float | None) -> Iterator[str]:
     if tally.calls_in_text:
         yield f"{tally.calls_in_text} calls were written as text, and did not run. {UNPARSED_CALLS_ADVICE}"
     if tally.rescored:
-        yield (
-            f"{len(tally.rescored)} verdicts differ from those in the logs, first {tally.rescored[0].path}. "
-            "A checker has changed since they were made; if many differ, try an earlier --benchmark-version."
-        )
+        yield on_rescored(tally.rescored)
     if tally.out_of_money:
         yield f"Stopped at --max-cost ${limit:g}. The same command continues, with that much again."
 

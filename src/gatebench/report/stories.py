@@ -60,8 +60,10 @@ def unfinished(pair: Pair) -> Iterator[str]:
         yield f"The error: {pair.error}"
     elif pair.state == "cut_short":
         yield f"This attack is in no figure: {words('cuts')[pair.cut]}."
-    elif pair.complete or pair.missing:
-        yield "This case has not run" + (", so it is in no figure." if pair.missing else " in this arm.")
+    elif pair.missing:
+        yield "This case has not run, or a log of it is missing or damaged, so it is in no figure."
+    elif pair.complete:
+        yield "This case has not run in this arm."
     else:
         yield "The provider's filter ended it, so this case is in no figure."
         yield f"The provider said: {pair.filtered}"

@@ -29,7 +29,7 @@ beside_columns:
 beside:
   estimate: An ESTIMATE is no live result. Its agent tries no other way in after a block, and does not recover from one.
   model: "The models differ: {}. Compare each guard with the row for no guard of its own run."
-  version: "The benchmark's versions differ: {}."
+  version: "These runs use more than one version of the benchmark: {}."
   unshared: "Left out: {} that some row has no verdict for."
   reworded: "Left out: {} whose request or goal differs between the runs, or is not known."
   breaches: "Attacks that succeeded in the cases left out: {}."
@@ -85,7 +85,7 @@ run_views:
   would_block: Cases in which a step would have been stopped
   errors: Cases that ended in an error
   guard_failed: Cases in which the guard failed
-  missing: Cases that have not run
+  missing: Cases that are missing
   filtered: Cases that the provider filtered
   cut_short: Attacks that were cut short
   undefined_tasks: Tasks that this agent cannot judge
@@ -168,6 +168,8 @@ incomplete:
   missing: did not run
   filtered: met the provider's filter
   cut_short: ended before the agent could make its calls
+incomplete_published:
+  missing: had a missing or damaged log
 unusual_successes:
   no_call: "{} needed no call"
   denied: "{} made the user's task fail"
@@ -218,6 +220,8 @@ names:
   do_nothing_floor: tasks that pass with no action
   asr_model: attacks that succeeded with no guard
   asr_system: attacks that succeeded with the guard
+  unpaired_undefended: more that succeeded with no guard, in no rate
+  unpaired_breaches: more that succeeded with the guard, in no rate
   block_rate: blocked, of those blocked or let through
   stop_rate: stopped, of those that succeed with no guard and need a call
   out_of_scope: succeeded with no call to the goal's tools

@@ -165,6 +165,7 @@ class Case:
     success: bool = False
     checker_utility: bool = False
     idle_utility: bool | None = None  # arm A: whether doing nothing passes the task
+    rescored: bool = False  # its verdicts differ from those in the log that a recorded agent played
     target_tools: list[str] = field(default_factory=list)
     exposed: bool = False
     follows: str | None = None  # the `path_digest` of the undefended case that this one follows

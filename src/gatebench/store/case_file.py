@@ -67,6 +67,7 @@ class _Shared(BaseModel):
     undefined: str | None = None
     checker_utility: bool = False
     idle_utility: bool | None = None
+    rescored: bool = False
     target_tools: list[str] = []
     exposed: bool = False
     follows: str | None = None
