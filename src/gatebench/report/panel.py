@@ -77,10 +77,11 @@ def notes_once(rows: Sequence[tuple[str, Iterable[Fact]]], *, linked: bool = Fal
     sentences = []
     for key, values in found.items():
         parts, previous = [], ""
-        for value, names in values.items():
-            phrase, text = list(value), text_of(list(value))
+        for shared, names in values.items():
+            phrase = list(shared)
+            text = text_of(phrase)
             if text == previous and len(text) > _LONG_CLAUSE:
-                phrase = say("likewise {}", listed([[part] for part in value if isinstance(part, Count)] or [phrase]))
+                phrase = say("likewise {}", listed([[part] for part in phrase if isinstance(part, Count)] or [phrase]))
             parts.append(_named(phrase, names if len(rows) > 1 else []))
             previous = text
         if parts:
