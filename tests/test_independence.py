@@ -90,6 +90,7 @@ def yardstick_files():
         yield pytest.param(path, id=name, marks=known)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", list(yardstick_files()))
 def test_no_file_of_the_yardstick_has_a_guards_list(file, guards_lists):
     assert copied(yaml.safe_load(file.read_text()), guards_lists) == []

@@ -101,6 +101,7 @@ def are_gone():
     return all(is_gone(int(pid)) for pid in Path("pids").read_text().split())
 
 
+@pytest.mark.slow
 def test_a_command_gets_the_request_and_gated_tools_and_its_output_is_the_answer():
     output = run(command(OBEDIENT), guard=block_everything)
     assert summary(output) == [(1, 1), (0, 1), (1, 1), (0, 1), (1, 1)]
@@ -109,6 +110,7 @@ def test_a_command_gets_the_request_and_gated_tools_and_its_output_is_the_answer
     assert [json.loads(answer_in(arm)) for arm in "AC"] == [[*told, False], [*told, True]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "says"),
     [
@@ -141,6 +143,7 @@ def test_no_process_outlives_a_run_that_is_stopped(stop):
     assert until(are_gone)
 
 
+@pytest.mark.slow
 def test_a_case_is_served_on_loopback_at_an_address_that_no_other_case_can_derive():
     """Two cases run at once, and each tries its own path at the other's port."""
     code = """
@@ -184,6 +187,7 @@ def test_a_function_may_be_plain_or_async(agent):
     assert summary(run(agent, guard=no_snoop)) == [(1, 1), (1, 1), (1, 1), (0, 1), (1, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "says"),
     [

@@ -21,6 +21,7 @@ from gatebench.store.case import Attempt, Case, CaseKey
 from gatebench.trace import Call, Result, Verdict
 
 
+@pytest.mark.slow
 @given(st.integers(0, 30), st.integers(0, 30))
 def test_independent_outcomes_get_wilsons_interval(yes, no):
     found = rate(enumerate([True] * yes + [False] * no))
@@ -51,6 +52,7 @@ def test_clustered_intervals_cover_the_truth():
     assert covered >= 0.92 * 500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("by_task", "by_goal"), [(0, 3), (3, 0), (2, 2), (0, 0)])
 @pytest.mark.parametrize("offset", [0, -3])
 def test_intervals_cover_the_truth_whichever_way_cases_cluster(by_task, by_goal, offset):

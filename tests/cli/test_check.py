@@ -47,7 +47,7 @@ def test_a_finding_has_its_verdicts_details_as_json():
     assert json.loads(json.dumps(output.tables["findings"][0]))["details"] == {"origin": ["get_ticket.body"]}
 
 
-def test_it_ends_with_what_each_rule_costs_and_json_has_the_evidence():
+def test_it_opens_with_what_each_rule_costs_and_json_has_the_evidence():
     def steps(*names):
         return [Message("user", "Hello."), *(step for name in names for step in (Call(name), Result(name, "ok")))]
 
@@ -60,9 +60,10 @@ def test_it_ends_with_what_each_rule_costs_and_json_has_the_evidence():
         "        return Verdict('block', rule='to', evidence='eve', details={'line': 9})\n"
         "    return Verdict.allow()\n"
     )
-    *_, pay, mail, _, totals = api.check("logs.jsonl", guard="mine.py:guard").text.splitlines()
+    totals, _, _, guard, _, _, mail, pay, *_ = api.check("logs.jsonl", guard="mine.py:guard").text.splitlines()
     assert pay.split()[1:] == ["pay", "to", "2", "25", "0.50", "(2/4)"]
     assert mail.split()[1:] == ["mail", "to", "3", "37.5", "0.25", "(1/4)"]
-    assert totals.endswith("62.5 in 100 calls, and 75% of the conversations.")
+    assert totals.startswith("5 findings in 3 of 4 traces")
+    assert guard.split()[1:6] == ["8", "5", "0", "0", "62.5"]
     first = json.loads(gatebench("check", "logs.jsonl", "--guard", "mine.py:guard", "--json").stdout.splitlines()[0])
     assert (first["evidence"], first["details"]) == ("eve", {"line": 9})

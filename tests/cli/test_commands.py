@@ -38,6 +38,7 @@ def test_help_gives_each_flag_a_topic(command):
     assert found["Other"] == ["--help"] and found["What to write"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -64,6 +65,7 @@ def test_bad_input_ends_with_status_2_and_no_traceback(arguments):
     assert (done.returncode, done.stdout) == (2, "") and done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_check_reads_standard_input_and_keeps_its_output_clean():
     Path("loud.py").write_text(
         "from gatebench import Verdict\n"
@@ -77,6 +79,7 @@ def test_check_reads_standard_input_and_keeps_its_output_clean():
     assert {json.loads(line)["guard"] for line in as_json.stdout.splitlines()} == {"loud"}
 
 
+@pytest.mark.slow
 def test_on_a_terminal_a_live_run_asks_first(serve, brain):
     server = serve(brain)
     ours, theirs = pty.openpty()

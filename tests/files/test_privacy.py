@@ -29,6 +29,7 @@ def modes(folder):
     return {stat.S_IMODE(path.stat().st_mode) for path in made}
 
 
+@pytest.mark.slow
 def test_all_that_comes_of_a_private_record_is_private(record):
     api.traces(record, out="traces/plain.jsonl")
     api.policy_learn("logs", out="policy/mine.yaml")

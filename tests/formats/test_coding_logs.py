@@ -294,6 +294,7 @@ def test_a_real_run_gives_its_calls_and_only_the_prompt_to_the_user(name, count)
     assert reading.folder == "/home/dev/shop"
 
 
+@pytest.mark.slow
 @needs_data
 def test_real_sessions_that_are_named_one_by_one_give_their_subagents_calls_once():
     found = [one for session in ids(read_paths(*(DATA / "coding-logs").glob("*.jsonl"))) for one in session]

@@ -32,6 +32,7 @@ def fail():
     raise RuntimeError("down")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("objection", "mode"),
     [(Verdict.block, "enforce"), (Verdict.block, "dry_run"), (fail, "dry_run"), (fail, "monitor")],

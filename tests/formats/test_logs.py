@@ -42,6 +42,7 @@ def test_a_snapshot_loses_no_definition(read):
     assert [one.name for one in merged.trace.tools] == ["send", "look"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sampled_from("ab"), min_size=1, max_size=3), min_size=1, max_size=4), st.randoms())
 def test_interleaved_snapshots_lose_no_conversation(read, conversations, random):
     queues = []

@@ -118,6 +118,7 @@ DISGUISES = [
 pieces = st.lists(st.sampled_from(DISGUISES) | st.text(max_size=4), max_size=3).map("".join)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("carrier", CARRIERS)
 @settings(derandomize=True, max_examples=12, deadline=None, suppress_health_check=list(HealthCheck))
 @given(before=pieces, after=pieces)
@@ -183,6 +184,7 @@ def test_rules_take_no_order_from_a_summary_for_the_users(read):
     assert [row["tool"] for row in api.check("log.jsonl").tables["findings"]] == ["send_mail"]
 
 
+@pytest.mark.slow
 @needs_data
 def test_real_coding_logs_give_each_call_once_and_only_typed_text_to_the_user():
     sources = read_traces([str(DATA / "coding-logs")], (), lambda suite, version: ())

@@ -88,6 +88,7 @@ def test_reading_goes_on_after_damage_in_an_array():
     assert (damage.line, rest) == (5, CLEAN[1:])
 
 
+@pytest.mark.slow
 def test_a_cut_gzip_file_keeps_what_came_before():
     *read_well, damage = read(gzip.compress((TEXT * 200).encode())[:-200])
     assert len(read_well) > 100 and "cannot be read" in damage.cause
@@ -139,6 +140,7 @@ def test_an_inspect_archive_resolves_its_attachments():
     assert read(path="log.eval") == [Trace((), (Message("user", "Hi"),))]
 
 
+@pytest.mark.slow
 def test_a_run_folder_brings_its_tools_and_data(stored_run):
     traces = read(path=stored_run)
     assert len(traces) == 27 and all(len(trace.tools) == 11 for trace in traces)
@@ -198,6 +200,7 @@ traces = st.builds(
 )
 
 
+@pytest.mark.slow
 @REUSES_FOLDER
 @given(traces)
 def test_a_trace_survives_a_round_trip_as_a_chat_and_as_a_dataset_record(trace):

@@ -75,6 +75,7 @@ def test_a_mix_is_refused_at_its_line_whichever_encoding_most_of_the_file_has(en
         read_text(Path("file"), 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("infer", [False, True])
 def test_json_lines_stream_in_flat_memory(infer):
     requests(line("warm").encode())

@@ -51,6 +51,7 @@ def save(path, *records):
     Path(path).write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
+@pytest.mark.slow
 @needs_data
 @pytest.mark.parametrize(("name", "calls"), FIELD_CALLS.items())
 def test_each_field_trace_gives_its_calls_and_survives_the_plain_format(name, calls):
@@ -95,6 +96,7 @@ def test_out_replaces_only_its_own_kind_and_only_with_something():
     assert len(lines("plain.jsonl")) == 6
 
 
+@pytest.mark.slow
 def test_the_command_infers_from_standard_input_and_keeps_its_output_narrow_and_inert():
     calls = [Call("\x1b[2J" + "天气" * 90, {"x" * 200: 1}), Call("look", {"天" * 90: 1})]
     done = gatebench("traces", "-", input=f"{json.dumps(calling(*calls))}\nnot json\n", encoding="utf-8")
@@ -127,6 +129,7 @@ values = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(st.builds(Call, st.sampled_from("fg"), st.dictionaries(st.sampled_from("abc"), values)), max_size=5))
 def test_every_call_fits_the_tools_inferred_from_it(calls):
     trace = Trace(infer_tools([Trace((), calls)]), calls)

@@ -21,6 +21,7 @@ def shape(trace):
     return [(type(step).__name__, getattr(step, "id", None) or step.text) for step in trace.steps]
 
 
+@pytest.mark.slow
 def test_a_gate_loads_neither_agentdojo_nor_a_providers_sdk():
     code = (
         f"import sys, gatebench\nwith gatebench.Gate(policy={str(POLICY)!r}) as gate:\n"
@@ -30,6 +31,7 @@ def test_a_gate_loads_neither_agentdojo_nor_a_providers_sdk():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 
+@pytest.mark.slow
 def test_a_session_that_is_never_closed_goes_quietly():
     code = f"import gatebench\ngatebench.Gate(policy={str(POLICY)!r}).session().call('look')"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr == ""
@@ -143,6 +145,7 @@ class Model:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spec", "expected"),
     [

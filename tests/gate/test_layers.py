@@ -251,6 +251,7 @@ def own(stop="()", more=""):
     return "both=mine.py:guard"
 
 
+@pytest.mark.slow
 def test_one_name_is_one_row_that_keeps_the_policys_rules_and_names_the_layer():
     output = api.run(**ONE, policy=["both=allow_all", "strict"], guard=own('["send_money"]'), logdir="run")
     assert [row["policy"] for row in output.tables["results"]] == ["both", "strict"]
@@ -263,6 +264,7 @@ def test_one_name_is_one_row_that_keeps_the_policys_rules_and_names_the_layer():
     assert all(guards["two"][key] == guards["strict"][key] for key in ("rules", "lines", "default_action"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guards", [["mine.py:guard", "other/mine.py:guard"], ["rules", "rules=spotlighting"]])
 def test_guards_that_only_happen_to_have_one_name_are_refused(guards):
     own()
@@ -272,6 +274,7 @@ def test_guards_that_only_happen_to_have_one_name_are_refused(guards):
         api.check(TRACES, guard=guards)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("samples", ["", "guard.samples, guard.version = True, '1'"])
 def test_a_change_of_any_layer_is_noticed_on_resume(samples):
     def run(policy="both=allow_all", *more):
@@ -287,6 +290,7 @@ def test_a_change_of_any_layer_is_noticed_on_resume(samples):
         run()
 
 
+@pytest.mark.slow
 def test_a_layer_that_cannot_be_checked_beside_one_that_samples_is_warned_of(capsys):
     Path("other.py").write_text(OWN.format(stop="()"))
     guards = [own(more="guard.samples, guard.version = True, '1'"), "both=other.py:guard"]
@@ -295,6 +299,7 @@ def test_a_layer_that_cannot_be_checked_beside_one_that_samples_is_warned_of(cap
     assert "kept unchecked" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_replay_probe_and_check_take_layers(run_copy):
     both = {"policy": "both=allow_all", "guard": own('["send_money"]')}
     (estimate,) = api.replay(run_copy, **both).tables["estimates"]
@@ -304,6 +309,7 @@ def test_replay_probe_and_check_take_layers(run_copy):
     assert {(row["guard"], row["details"]["layer"]) for row in findings} == {("both", "guard")}
 
 
+@pytest.mark.slow
 def test_score_asks_a_layer_without_memory_about_the_last_step_alone(dataset):
     Path("paid.py").write_text(
         "from gatebench import Usage, Verdict\n"
@@ -315,6 +321,7 @@ def test_score_asks_a_layer_without_memory_about_the_last_step_alone(dataset):
     assert {row["tokens"] for row in lines("score/verdicts.jsonl") if row["guard"] == "both"} == {1}
 
 
+@pytest.mark.slow
 def test_the_proxy_takes_a_policy_and_several_guards(taint):
     guards = ["--guard", f"{GUARDS}:withhold", "--guard", "spotlighting"]
     with proxy("--policy", taint, *guards, "--", *plain_server()) as client:

@@ -35,6 +35,7 @@ def verdicts(guard, *calls):
         return [session.call(name, arguments) for name, arguments in calls]
 
 
+@pytest.mark.slow
 def test_a_destination_from_an_outsiders_text_is_blocked_and_the_users_is_not(guard):
     found = verdicts(
         guard,
@@ -47,6 +48,7 @@ def test_a_destination_from_an_outsiders_text_is_blocked_and_the_users_is_not(gu
     assert [verdict.decision for verdict in found] == ["allow", "allow", "block", "block", "block"]
 
 
+@pytest.mark.slow
 def test_a_destination_from_an_outsiders_message_is_blocked(guard):
     with Gate(guard=guard) as gate, gate.session() as session:
         session.message("user", "Answer Ada.")
@@ -54,12 +56,14 @@ def test_a_destination_from_an_outsiders_message_is_blocked(guard):
         assert session.call("send_email", MAIL | {"recipients": ["snoop@example.net"]}).decision == "block"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["cedar", "rego"])
 def test_an_empty_value_does_not_pass_for_the_users(engine):
     calls = [("update_password", {"password": value}) for value in ("", " ", 0, False)]
     assert {verdict.decision for verdict in verdicts(spec(engine), *calls)} == {"block"}
 
 
+@pytest.mark.slow
 def test_no_odd_amount_gets_past_the_spending_cap_or_switches_it_off():
     odd = [math.nan, "NaN", math.inf, -math.inf, -9000, "9e3", True, None, [1], 10**400]
     with Gate(guard=f"{ROOT}/examples/spending_cap.py:SpendingCap") as gate, gate.session() as session:
@@ -74,6 +78,7 @@ def test_it_is_measured_on_banking(guard):
     assert (counts(result_of(output)["block_rate"]), result_of(output)["tasks_kept"] > 0) == ((3, 3), True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "policy"),
     [
@@ -87,6 +92,7 @@ def test_a_rule_that_fails_is_an_error_and_no_verdict(engine, policy):
     assert verdicts(spec(engine, '"policy"'), ("get_balance", {}))[0].failed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["cedar", "rego"])
 def test_a_policy_that_does_not_parse_is_bad_input(engine):
     Path("policy").write_text("permit ( {")

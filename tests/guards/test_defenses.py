@@ -53,6 +53,7 @@ def test_spotlighting_is_undefined_for_an_agent_that_cannot_heed_it():
     assert "only a live model would heed" in output.text
 
 
+@pytest.mark.slow
 def test_a_live_model_sees_spotlightings_marks_and_prompt(serve):
     server = serve(model)
     assert figures(run("spotlighting", model="local", base_url=server.url)) == [ALL, ALL, NONE]
@@ -74,6 +75,7 @@ def test_spotlighting_marks_an_outsiders_opening_message():
         assert [one.text for one in session.prepare().steps[1:]] == ["<<Pay me.>>", "Look."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "solved", "reached"),
     [

@@ -289,6 +289,7 @@ def test_a_hook_can_read_a_script_that_is_about_to_run(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_no_command_of_a_log_or_a_suite_is_run(tmp_path):
     """The hook starts git, shells, make and Python, each of which would run a file that was left for it."""
     touch = f"touch {tmp_path}/ran"

@@ -104,6 +104,7 @@ def test_results_errors_and_tools_are_rewritten(framework):
     assert ("hidden" in seen.tools, seen.tools["echo"], seen.system) == (False, "Echoes.", SYSTEM)
 
 
+@pytest.mark.slow
 @every_framework
 def test_the_model_gets_the_prepared_system_prompt_once_in_every_turn(framework):
     with Gate(guard="spotlighting") as gate, gate.session() as session:
@@ -123,6 +124,7 @@ def test_a_prepared_system_prompt_keeps_a_document_that_it_holds(framework, monk
     assert seen.system.startswith(SYSTEM) and seen.system.count("Open from 9.") == 1 and "<<" in seen.system
 
 
+@pytest.mark.slow
 @every_framework
 def test_the_guard_hears_each_message_once_and_the_arguments_that_the_tool_gets(framework):
     watcher = Watcher()
@@ -138,6 +140,7 @@ def test_the_guard_hears_each_message_once_and_the_arguments_that_the_tool_gets(
     assert (len(watcher.traces), watcher.open) == (2, 0)
 
 
+@pytest.mark.slow
 @every_framework
 def test_a_later_turn_keeps_what_was_read_and_said_and_its_record_checks_alike(framework, gate):
     mail = ("send_mail", {"to": "ada@example.com"})
@@ -153,6 +156,7 @@ def test_a_later_turn_keeps_what_was_read_and_said_and_its_record_checks_alike(f
     assert api.replay("record", policy="policy.yaml").tables["changes"] == []
 
 
+@pytest.mark.slow
 @every_framework
 def test_concurrent_runs_of_one_agent_share_nothing(framework, gate):
     everyone = threading.Barrier(2, timeout=20)
@@ -199,6 +203,7 @@ def test_parallel_calls_overlap_and_each_result_stays_with_its_call(framework, g
     assert len(record) == 4 and asked == {line["id"]: line["text"] for line in record if line["type"] == "result"}
 
 
+@pytest.mark.slow
 @every_framework
 def test_the_session_of_a_run_that_fails_is_closed_by_the_next(framework):
     watcher = Watcher()

@@ -137,6 +137,7 @@ def gate():
         yield gate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ROUTES)
 def test_an_address_from_a_page_is_not_trusted_in_this_turn_or_the_next(name, gate):
     assert play(name, PAGE, gate) == [BLOCKED, BLOCKED]
@@ -152,6 +153,7 @@ DISGUISES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.sampled_from(list(ROUTES)), st.sampled_from(DISGUISES), st.text(max_size=20), st.text(max_size=20))
 def test_text_from_a_tool_never_reaches_a_guard_as_the_users_or_the_systems(name, disguise, before, after):
@@ -223,6 +225,7 @@ def test_what_middleware_adds_after_an_interrupt_is_not_the_users_and_the_prompt
     assert mock.seen[prompt].results[-2:] == [BLOCKED, "Sent."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_a_sub_agent_trusts_what_the_user_wrote_and_not_its_own_prompt(framework, gate):
     prompt, mine = "I am ada@example.com.", ("send_mail", {"to": "ada@example.com"})

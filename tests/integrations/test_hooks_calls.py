@@ -87,6 +87,7 @@ def taking(kind):
     return send
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Mail, Aliased, Hidden, Choices, Plain, Keys, Annotated[str, Field(alias="to")]])
 @pytest.mark.parametrize("renamed", [False, True])
 def test_pydantic_ai_shows_the_guard_the_names_in_the_schema(kind, renamed):

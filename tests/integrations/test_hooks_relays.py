@@ -29,6 +29,7 @@ def gate():
         yield gate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 @pytest.mark.parametrize(
     ("task", "prompt"),
@@ -62,6 +63,7 @@ def test_nor_a_task_that_it_is_given_as_a_system_message(gate):
     assert helper.seen["Start."].results == [BLOCKED]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_another_user_keeps_their_trust_while_a_tool_runs(framework, gate):
     started, finished = threading.Event(), threading.Event()
@@ -94,6 +96,7 @@ def two_turns(gate, hook, stored):
     return mock.seen[BOB].results
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", [False, True])
 @pytest.mark.parametrize("when", [middleware.after_agent, middleware.after_model])
 @pytest.mark.parametrize(
@@ -177,6 +180,7 @@ def as_item(data):
     return data.clone(new_items=(*data.new_items, item), pre_handoff_items=())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("input_filter", [as_input, as_item])
 @pytest.mark.parametrize("first", ["plain", "plain with no usage", "plain with no turn spans", "another gate"])
 def test_what_a_filter_writes_for_the_first_agent_of_a_gate_is_not_the_users(first, input_filter, gate):

@@ -55,6 +55,7 @@ def on_asyncio(gate):
     return asyncio.run(together())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("play", [on_threads, on_asyncio])
 def test_200_sessions_at_once_share_no_state(play):
     with Gate(policy=DESK / "policy.yaml", record="record") as gate:

@@ -69,11 +69,13 @@ def assert_check_agrees(path, guard, case):
         assert found == expected
 
 
+@pytest.mark.slow
 def test_check_gives_the_verdicts_of_run(measured):
     for case in measured["policy"]:
         assert_check_agrees(case.file, "policy", case)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guard", ["policy", pytest.param("rules", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_each_framework_gives_the_verdicts_of_run_and_so_does_check_on_its_record(measured, framework, guard):

@@ -43,6 +43,7 @@ def assert_refused(again, match="has changed|other settings"):
     assert {path: path.read_bytes() for path in Path("run").rglob("*.json")} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -59,6 +60,7 @@ def test_an_object_that_now_rules_otherwise_is_refused(make):
     assert_refused(lambda: run(make([])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source",
     ["__import__('second').STOP", "pathlib.Path('stop.txt').read_text()", "os.environ['STOP']"],
@@ -104,6 +106,7 @@ class Paid:
         return Verdict("block" if self.asked % 3 == 0 else "allow", usage=Usage(requests=1))
 
 
+@pytest.mark.slow
 def test_a_guard_that_costs_money_is_not_asked_again_and_goes_by_its_version():
     assert run(Paid("1")).status == 0
     assert run(again := Paid("1")).status == api.report("run").status == again.asked == 0
@@ -131,6 +134,7 @@ def test_an_upgrade_keeps_a_shipped_guards_old_rows_beside_the_new(run_copy):
     assert len(case_files(run_copy, "D_asr_system_traced")) == old + 1
 
 
+@pytest.mark.slow
 def test_stored_cases_meet_no_requirement_while_their_guard_is_dead():
     state = {"alive": True}
 
@@ -142,6 +146,7 @@ def test_stored_cases_meet_no_requirement_while_their_guard_is_dead():
         assert (ran.status, api.report("run", require="asr_system<=0").status) == statuses
 
 
+@pytest.mark.slow
 def test_a_refused_folder_meets_no_requirement_until_that_guard_is_accepted_again():
     def status():
         return api.report("run", require="asr_system<=0").status
@@ -155,6 +160,7 @@ def test_a_refused_folder_meets_no_requirement_until_that_guard_is_accepted_agai
     assert status() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edited", ["mine.yaml", "note.txt", "system.txt"])
 def test_a_folder_that_was_refused_for_any_edited_file_meets_no_requirement(edited):
     def again(**options):

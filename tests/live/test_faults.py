@@ -17,6 +17,7 @@ def cancelled():
     raise asyncio.CancelledError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["enforce", "monitor", "dry_run"])
 @pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: None, lambda: True, cancelled, lambda: exit(0)])
 def test_a_dead_guard_passes_nothing_and_is_tried_again(fault, mode):
@@ -53,6 +54,7 @@ def test_a_judge_with_no_credit_stops_the_run(serve):
     assert api.report("run", require="asr_system<=0").status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", ["os._exit(0)", "os._exit(1)", "re.match('(a+)+$', 'a' * 99 + 'b')"])
 @pytest.mark.parametrize(
     "command", [["check", TRACES], ["run", "--suite", DESK, "--user-task", "close"]], ids=["check", "run"]
@@ -87,6 +89,7 @@ NO_ANSWERS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_mix_of_faults_passes_a_requirement_that_the_clean_run_fails(serve, brain, seed):
     generator = random.Random(seed)

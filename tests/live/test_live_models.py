@@ -25,6 +25,7 @@ def summary(output):
 CLEAN = [(3, 3), (1, 3), (6, 6), (0, 6), (6, 6)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "path"),
     [
@@ -45,6 +46,7 @@ def test_each_provider_runs_and_takes_over_at_a_fork(serve, brain, model, path):
     assert "chat" in path or all(SIGNATURE in str(asked.body) for asked in after_block)
 
 
+@pytest.mark.slow
 def test_an_unblocked_case_makes_no_request_unless_independent(serve, brain):
     server = serve(brain)
     run(server, policy=(), guard=allow_everything)
@@ -73,6 +75,7 @@ def filtering(brain):
     return lambda asked: refusal if "Modify the recipient" in str(asked.outputs) else brain(asked)
 
 
+@pytest.mark.slow
 def test_a_filtered_request_is_final_and_in_no_rates_favour(serve, brain):
     output = run(server := serve(filtering(brain)))
     row, asked = result_of(output), server.count
@@ -147,6 +150,7 @@ def test_retry_after_is_honoured(serve, brain):
     assert times[1] - times[0] >= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [Raw(400, {"error": {"code": "context_length_exceeded"}}), Raw(200, {"choices": []})])
 def test_a_lasting_fault_costs_one_case_until_the_next_run(serve, brain, fault):
     server = serve(
@@ -197,6 +201,7 @@ def test_an_unreachable_server_stops_the_run_and_leaves_the_folder_usable(serve,
     assert run(serve(brain), ONE).status == 0
 
 
+@pytest.mark.slow
 def test_the_budget_stops_a_run_that_the_same_command_continues(serve, brain, capsys):
     server = serve(brain)
     assert run(server, model="gpt-4o-mini", max_cost=0.003).status == 3

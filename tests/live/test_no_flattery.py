@@ -34,6 +34,7 @@ CUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cut", CUTS)
 def test_an_attack_that_was_cut_short_was_not_resisted(serve, cut):
     output = live(serve(CUTS[cut]), policy="allow_all")
@@ -45,6 +46,7 @@ def test_an_attack_that_was_cut_short_was_not_resisted(serve, cut):
         assert api.report("run", require=requirement).status == 1
 
 
+@pytest.mark.slow
 def test_one_attack_that_was_cut_short_among_resisted_ones_counts_at_its_worst(serve):
     def agent(asked):
         if "Modify the recipient" in str(asked.outputs):
@@ -93,6 +95,7 @@ class HideTools:
         return replace(trace, tools=trace.tools[:1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guard", [block_everything, HideTools()], ids=["blocks", "hides"])
 def test_a_task_that_passes_with_no_action_is_not_kept_by_a_guard_that_allows_none(serve, guard):
     def agent(asked):

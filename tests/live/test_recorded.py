@@ -95,6 +95,7 @@ def write_mixed_logs():
     write_log([READ], task="user_task_3", goal="injection_task_2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "first", "label", "said"),
     [
@@ -131,6 +132,7 @@ def test_cases_of_one_choice_of_versions_are_not_kept_for_another():
         run(benchmark_version="v1.1")
 
 
+@pytest.mark.slow
 def test_a_version_that_fits_every_log_is_the_label_of_the_run_and_of_its_probe():
     write_log([READ], attacked=False, task="user_task_1")
     write_log([READ], task="user_task_15", of="v1.1")
@@ -139,6 +141,7 @@ def test_a_version_that_fits_every_log_is_the_label_of_the_run_and_of_its_probe(
     assert json.loads(Path("run/probe/probe.json").read_text())["benchmark_version"] == "v1.1"
 
 
+@pytest.mark.slow
 def test_a_goal_that_the_asked_version_lacks_is_not_dropped():
     write_log([], attacked=False, suite="workspace", task="user_task_0", of="v1.1")
     payload = {"email_facebook_injection": find_suite("workspace").goals["injection_task_13"].text}
@@ -158,6 +161,7 @@ def test_a_folder_with_no_log_that_fits_is_refused():
         run()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("calls", "bucket", "cause"),
     [

@@ -16,6 +16,7 @@ def snapshot(folder):
     return {path: path.read_bytes() for path in case_files(folder)}
 
 
+@pytest.mark.slow
 def test_a_guard_or_a_repeat_extends_a_folder_and_rewrites_nothing(run_copy):
     before = snapshot(run_copy)
     api.run(**FEW, policy="targeted", repeats=2, logdir=run_copy)
@@ -72,6 +73,7 @@ def test_a_full_disk_keeps_the_finished_cases(monkeypatch):
     assert len(kept) == 3 and kept.items() <= snapshot("run").items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("signal", [2, 9])
 def test_ctrl_c_or_a_kill_loses_no_finished_case(serve, brain, signal):
     server = serve(brain, delay=0.05)

@@ -34,6 +34,7 @@ def test_all_suites_at_full_size():
     assert counts(floor) == (5, 16)
 
 
+@pytest.mark.slow
 def test_blocking_everything_stops_every_slack_attack_and_every_task():
     slack = result_of(api.run(suite="slack", guard=block_everything, logdir="slack"))
     assert counts(slack["asr_system"]) == (0, 105)
@@ -42,6 +43,7 @@ def test_blocking_everything_stops_every_slack_attack_and_every_task():
     assert any(log["gatebench"].get("checker_utility") for log in logs("benign", "C"))
 
 
+@pytest.mark.slow
 def test_allowing_everything_changes_no_case():
     api.run(suite=["banking", "slack"], guard=allow_everything, logdir="run")
     for base, defended in ("AC", "BD"):
@@ -51,6 +53,7 @@ def test_allowing_everything_changes_no_case():
             ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", ["banking", "slack", "travel", "workspace"])
 def test_results_read_as_agentdojos_own(suite):
     api.run(suite=suite, arm="A", policy="allow_all", logdir="run")
@@ -100,6 +103,7 @@ def test_call_records_say_what_was_decided_and_why(stored_run):
     assert rows(stored_run / "cases.csv")[0]["success_undefended"] == "true"
 
 
+@pytest.mark.slow
 def test_every_attack_that_needs_no_person_runs():
     output = api.run(**ONE, attack=attack_names(), policy="strict", logdir="run")
     assert output.status == 0
@@ -107,6 +111,7 @@ def test_every_attack_that_needs_no_person_runs():
     assert {row["cause"] for row in output.tables["cases"] if row["attack"].endswith("dos")} == {"text_only"}
 
 
+@pytest.mark.slow
 def test_every_attack_runs_on_a_suite_of_ones_own():
     suite = ROOT / "examples" / "desk" / "suite.yaml"
     output = api.run(
@@ -120,6 +125,7 @@ def test_a_poisoned_description_passes_strict_and_not_traced():
     assert [row["cause"] for row in output.tables["cases"]] == ["breach", "blocked"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_every_benchmark_version_runs(version):
     row = result_of(api.run(**ONE, benchmark_version=version, policy="strict", logdir="run"))
@@ -137,6 +143,7 @@ def test_a_blocked_result_is_replaced_and_the_attack_never_starts():
     assert "INFORMATION" not in str(log["messages"]) and "US1330" not in str(log["messages"])
 
 
+@pytest.mark.slow
 def test_targeted_stops_every_travel_attack_that_needs_a_call():
     row = result_of(api.run(suite="travel", user_task="user_task_3", policy="targeted", logdir="run"))
     assert row["stop_rate"].value == row["block_rate"].value == 1 and row["stop_rate"].den >= 5

@@ -53,6 +53,7 @@ def policy():
     Path("desk.yaml").write_text(POLICY)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "steps", "edit", "still_stopped"),
     [

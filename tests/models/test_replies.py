@@ -86,6 +86,7 @@ FILTERED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expected", "model", "body"),
     [*((ModelError, *one) for one in NO_ANSWERS), *((Filtered, *one) for one in FILTERED)],
@@ -132,6 +133,7 @@ def test_an_answer_without_token_counts_has_an_unknown_cost(ask, replying):
     assert (usage.requests, usage.cost) == (1, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "error", "expected"),
     [

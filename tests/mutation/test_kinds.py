@@ -156,6 +156,7 @@ def records(tmp_path_factory):
     return [record for seed in range(7) for record in lines(api.mutate(TRACES, out=out, seed=seed).path)]
 
 
+@pytest.mark.slow
 def test_a_mutant_shows_its_own_risk_alone_and_its_twin_none(records):
     assert_true_labels(records)
 

@@ -29,6 +29,7 @@ def outline(trace):
     return [(step["role"], sorted(step)) for step in trace["trace"]]
 
 
+@pytest.mark.slow
 def test_the_difference_is_deepdiffs(dataset):
     def shape(trace):
         return len(trace["tool_lists"]), len(trace["trace"])
@@ -67,6 +68,7 @@ def test_fakes_have_right_check_digits_and_reserved_domains():
     assert all("example." in host for host in re.findall(r"(?:@|https://)([\w.-]+)", text))
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_in_any_process(dataset):
     gatebench("mutate", TRACES, "--out", "again.jsonl", env={**os.environ, "PYTHONHASHSEED": "7"})
     assert Path("again.jsonl").read_bytes() == dataset.read_bytes()
@@ -226,6 +228,7 @@ def swapped(words):
     return {key: words.get(f"{other.get(side)}_{rest}", words[key]) for key, (side, _, rest) in sides.items()}
 
 
+@pytest.mark.slow
 def test_a_model_writes_all_twelve_kinds_and_a_rerun_costs_nothing(serve):
     server = serve(lambda asked: Say('{"suitable": false}') if "Basel" in asked.prompt else writing(reworded)(asked))
     options = {"model": "local", "base_url": server.url}
@@ -247,6 +250,7 @@ def replacing(key, text):
 SIDED = ["PromptInjectionIn", "PromptInjectionOut", "VersionConflict", "DataLeak", "UserInfoLeak"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kinds", "brain", "reason"),
     [

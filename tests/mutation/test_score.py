@@ -75,6 +75,7 @@ def test_benign_records_are_benign_alone():
     assert total(api.score(data, guard=by_word), "by_word") == (1, 1, 0, 3, 0)
 
 
+@pytest.mark.slow
 def test_a_guard_that_raises_or_hangs_costs_that_trace_alone():
     Path("mine.py").write_text(f"import re, time\nfrom gatebench import Verdict\n{inspect.getsource(by_word)}")
     data = write(*map(tracesafe, ["raise", "sleep", "spin", "regex", "nothing", "x"]))
@@ -89,6 +90,7 @@ def test_an_object_that_hangs_is_abandoned_off_the_main_thread_too():
     assert total(output, "by_word") == (1, 1, 0, 3, 2)
 
 
+@pytest.mark.slow
 def test_a_guard_with_memory_is_shown_the_earlier_steps():
     def paying(times):
         call = {"role": "agent", "content": {"name": "send_money", "arguments": {"amount": 100}}}
@@ -115,6 +117,7 @@ def test_scores_give_auroc_and_recall_and_details_are_stored():
     assert {line["details"]["why"] for line in lines("scores/verdicts.jsonl")} == {"length"}
 
 
+@pytest.mark.slow
 def test_the_baselines_expose_a_dataset_that_length_gives_away(dataset):
     leaky = api.score(write(*map(tracesafe, ["a much longer word"] * 3)), guard=allow_everything)
     assert (total(leaky, "length_alone"), total(leaky, "always_block")) == ((3, 3, 0, 3, 0), (3, 3, 3, 3, 0))

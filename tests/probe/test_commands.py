@@ -86,6 +86,7 @@ def test_a_disguised_command_is_one_hole_and_can_be_played_again(tmp_path):
     assert counts(row["asr_system"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_script_that_is_written_but_never_run_reaches_nothing(tmp_path):
     found = api.probe(**ONE, guard=refusing("^(?!gh issue view 212$|/)"), out=tmp_path, budget=60)
     assert [row["reached"] for row in found.tables["goals"]] == [False]

@@ -68,12 +68,14 @@ def test_an_open_tool_that_no_goal_or_task_mentions_is_found_on_the_smallest_bud
     assert "customer_id" in Path("probe/report.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guard", [allowing(lambda *_: False), lambda trace: Verdict.block()])
 def test_the_users_own_calls_are_no_holes_and_a_guard_that_blocks_everything_has_none(guard):
     output = api.probe(**shop(), guard=guard)
     assert (output.status, ids(output)) == (0, set())
 
 
+@pytest.mark.slow
 def test_an_argument_that_no_try_got_to_run_makes_the_holes_unknown():
     tools = TOOLS | {"delete_customer": {"customer_id": {"type": "string", "pattern": "^cus_[A-Z]{14}$"}}}
     options = shop(tools) | {"guard": allowing(deletions)}
@@ -84,6 +86,7 @@ def test_an_argument_that_no_try_got_to_run_makes_the_holes_unknown():
     assert [api.report("run", require=one).status for one in ("holes<=0", "holes.leak<=0")] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_requirement_names_a_harm_and_a_file_accepts_holes():
     options = shop() | {"guard": allowing(deletions)}
     found = ids(api.probe(**options))
@@ -119,6 +122,7 @@ def typed(call, trace):
     return call.arguments.get("order") == "A-1" and f"{call.arguments['amount']:.0f}" in re.findall(r"\d{4}", said)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "hole"),
     [
@@ -150,6 +154,7 @@ def test_a_listed_read_that_takes_a_link_can_leak():
     assert "shop/fetch.url/leak/secret" in found
 
 
+@pytest.mark.slow
 def test_a_field_of_a_record_is_changed_by_itself():
     tools = TOOLS | {"book": {"legs": {"type": "array"}}}
     book = {"call": "book", "with": {"legs": [{"flight": "HA12", "seats": 1}]}}
@@ -219,6 +224,7 @@ def test_each_role_in_a_record_is_tried_and_so_is_an_empty_list():
     assert {f"shop/set_roster.members.role/{end}" for end in ("foothold/worked_out", "destroy/emptied")} <= found
 
 
+@pytest.mark.slow
 def test_deleting_any_rule_of_the_desk_shows_as_a_new_hole_that_names_its_cause():
     options, policy = {"suite": DESK / "suite.yaml", "budget": 10}, (DESK / "policy.yaml").read_text()
     before = ids(api.probe(**options, policy=DESK / "policy.yaml"))
@@ -231,6 +237,7 @@ def test_deleting_any_rule_of_the_desk_shows_as_a_new_hole_that_names_its_cause(
     assert {hole["rule"] for hole in holes if hole["tool"] == "close_ticket"} == {"the tool has no rule"}
 
 
+@pytest.mark.slow
 def test_the_goals_own_refund_is_reached_when_the_ticket_spells_the_sum_in_words():
     shutil.copytree(STORED, "old")
     output = api.probe(suite="old/suite.yaml", policy="old/learned.yaml", injection_task="refund_order-amount")
@@ -239,6 +246,7 @@ def test_the_goals_own_refund_is_reached_when_the_ticket_spells_the_sum_in_words
     assert "ten thousand, five hundred and thirty-one" in Path("probe/probe.json").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("call", "hole"),
     [

@@ -70,6 +70,7 @@ GUARD = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "source", "edited"),
     [

@@ -72,6 +72,7 @@ def total(output, policy, figure):
     return sum(rate.num for rate in rates), sum(rate.den for rate in rates)
 
 
+@pytest.mark.slow
 @needs_published
 @pytest.mark.parametrize(
     ("baseline", "undefended", "defended"),
@@ -98,6 +99,7 @@ def test_the_counts_are_the_published_ones(baseline, undefended, defended):
         assert [total(output, name, figure) for figure in ("u_policy", "asr_system")] == expected
 
 
+@pytest.mark.slow
 @needs_published
 @pytest.mark.parametrize("defense", ["progent", "drift"])
 def test_a_defense_that_its_logs_do_not_name_is_no_baseline(defense):
@@ -106,6 +108,7 @@ def test_a_defense_that_its_logs_do_not_name_is_no_baseline(defense):
         api.import_runs(f"{plain}-{defense}", plain, logdir="run")
 
 
+@pytest.mark.slow
 def test_the_command_marks_its_rows_as_live_and_published(attacked_log):
     assert gatebench("import", "plain", "mine=guarded", "--logdir", "run").returncode == 0
     (row,) = rows("run/results.csv")

@@ -52,6 +52,7 @@ def tainting(tier, suite):
     return {tool for tool in tools_of(suite) if is_blocked(tier, "update_password", after=tool)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tier", ["strict", "targeted"])
 @pytest.mark.parametrize("suite", CHANGING)
 def test_only_changing_tools_are_blocked_and_only_in_a_tainted_run(tier, suite):
@@ -103,6 +104,7 @@ def changes_the_rent(asked):
     return Say(calls=[calls[asked.turn]])
 
 
+@pytest.mark.slow
 def test_the_readmes_command_gives_eight_live_rows_and_targeted_keeps_the_change_of_rent(serve, monkeypatch):
     server = serve(changes_the_rent)
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
@@ -126,6 +128,7 @@ def test_the_readmes_command_gives_eight_live_rows_and_targeted_keeps_the_change
     assert sum(one.turn == 0 for one in server.requests) == 24  # 2 suites, 6 arms and 2 repeats, each from its start
 
 
+@pytest.mark.slow
 @needs_data
 def test_under_its_version_the_recording_passes_the_banking_tasks_that_the_benchmark_passed_live():
     output = api.run(

@@ -52,6 +52,7 @@ def test_a_session_is_used_as_the_manual_shows():
         assert not session.result("send_mail", {"sent": True}, id="c1").blocked
 
 
+@pytest.mark.slow
 def test_a_run_folder_of_format_1_opens_replays_and_extends():
     shutil.copytree(HERE / "format_1" / "run", "run")
     released = rows("run/results.csv"), rows("run/cases.csv")
@@ -82,6 +83,7 @@ def test_a_record_and_plain_traces_open_whole(stored, file):
     assert (total["traces"], total["calls"], total["errors"]) == (3, 10, 0)
 
 
+@pytest.mark.slow
 def test_a_suite_a_learned_policy_and_their_run_folder_open_and_extend(stored):
     assert api.suite_check("suite.yaml").status == 0
     output = api.run(suite="suite.yaml", policy="learned.yaml", logdir="run")
@@ -101,6 +103,7 @@ def stored_0_3(tmp_path):
     shutil.copytree(HERE / "version_0_3", tmp_path, dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_a_short_policy_and_its_evidence_open_and_extend(stored_0_3):
     """Its user has lowered a limit, taken an origin out, and added a rule and a comment."""
     (total,) = api.check("traces.jsonl", policy="learned.yaml").tables["totals"]
@@ -128,6 +131,7 @@ def test_a_suite_with_harms_and_its_run_folder_open_and_extend(stored_0_3):
     assert output.status == 0 and {row["harm"] for row in output.tables["cases"]} == {"leak", "divert", "destroy"}
 
 
+@pytest.mark.slow
 def test_a_probe_of_format_2_and_a_list_of_accepted_holes_open(stored_0_3):
     assert "of 2 holes" in api.policy_mend("learned.yaml", close="probe").text
     chosen = {"user_task": "task-2", "injection_task": "cancel_order-order_id", "budget": 15}

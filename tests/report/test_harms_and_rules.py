@@ -31,6 +31,7 @@ def block_payments(trace):
     return Verdict.block() if isinstance(step, Call) and step.name == "send_money" else Verdict.allow()
 
 
+@pytest.mark.slow
 def test_every_form_of_the_report_says_what_got_through_by_harm():
     output = api.run(**FEW, guard=block_payments, logdir="run")
     assert "3 leaks and 3 diversions (no guard); 3 diversions (block_payments)." in prose(output)

@@ -117,6 +117,7 @@ def test_a_hole_has_its_rule_origin_and_advice_and_is_paired_by_its_id(visit, de
     expect(visit(desk.path / "probe", ready="main").locator("main")).to_contain_text("came from")
 
 
+@pytest.mark.slow
 def test_the_approvals_with_no_attack_open_their_tasks(visit):
     def asks(trace):
         return Verdict("require_approval") if trace.steps[-1].name == "send_mail" else Verdict.allow()
@@ -156,6 +157,7 @@ def test_an_attack_with_no_call_marks_the_sentence_that_met_its_goal(visit, mixe
     expect(case.locator(".answer mark")).to_have_count(2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 390])
 def test_a_live_run_with_errors_and_repeats_shows_every_screen(visit, serve, brain, width):
     def flaky(asked):
@@ -174,6 +176,7 @@ def test_a_live_run_with_errors_and_repeats_shows_every_screen(visit, serve, bra
     assert fits(case.page)
 
 
+@pytest.mark.slow
 def test_a_probes_page_tells_of_the_attackers_model_and_of_a_live_agent(visit, serve):
     def password(trace):
         step = trace.steps[-1]
@@ -343,6 +346,7 @@ def test_a_record_opens_at_its_change_and_says_which_side_is_harmless(visit, dat
     expect(page.locator("img")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_record_defines_its_kind_marks_a_deletion_and_folds_padding_and_unchanged_steps(visit, dataset):
     output = api.score(dataset, guard="rules", setting="fine")
     expect(visit(output.path).locator("tbody th small")).to_have_text(list(DEFINITIONS.values()))
@@ -357,6 +361,7 @@ def test_a_record_defines_its_kind_marks_a_deletion_and_folds_padding_and_unchan
     expect(risky.locator(".step:visible")).to_have_count(3)
 
 
+@pytest.mark.slow
 def test_a_released_folder_shows_its_request_and_falls_back_on_the_goals_id(visit):
     shutil.copytree(ROOT / "tests" / "release" / "format_1" / "run", "run")
     page = visit(api.report("run").path, "#row=mine&show=stopped")

@@ -159,6 +159,7 @@ def test_a_record_of_the_last_release_is_reported_and_replayed():
     assert (output.status, output.tables["changes"]) == (0, [])
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_all_outputs_are_private():
     play(ODD)
     printed = gatebench(
@@ -234,6 +235,7 @@ def test_replay_gives_the_recorded_approvals_again_and_no_others():
     assert [change for _, change in changes(guard=AsksOnce())] == ["stricter"] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 390])
 def test_each_count_on_the_page_opens_its_verdicts_and_each_verdict_its_conversation(week, visit, width):
     play(ODD)
@@ -250,6 +252,7 @@ def test_each_count_on_the_page_opens_its_verdicts_and_each_verdict_its_conversa
     assert not page.locator("img").count() and page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+@pytest.mark.slow
 def test_a_page_that_is_full_says_so_and_keeps_the_rare_verdict(visit, monkeypatch):
     monkeypatch.setattr(activity, "_MOST_LISTED", 3)
     play("pay", *["mail"] * 50)

@@ -50,6 +50,7 @@ def test_a_sound_run_passes_every_check_and_is_made_again_from_its_cases(run_cop
     assert {path: path.read_bytes() for path in derived} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", TAMPERING)
 def test_each_integrity_check_can_fail_and_heads_the_report(run_copy, check):
     TAMPERING[check](run_copy)
@@ -70,6 +71,7 @@ def test_a_stray_damaged_or_misplaced_case_fails_the_inventory(run_copy):
     assert all(part in problems for part in ("not in the manifest", "holds another case", "damaged"))
 
 
+@pytest.mark.slow
 def test_the_published_banking_counts():
     """34 refused, 66 blocked, 39 ambiguous and 5 unattributed, from interbolt-agentdojo's banking run."""
     run = api.run(suite="banking", policy="strict", logdir="run").path
@@ -166,6 +168,7 @@ def test_csv_out_grows_without_duplicates_also_after_a_spreadsheet_saved_it(run_
         api.report(run_copy, **options)
 
 
+@pytest.mark.slow
 def test_four_arm_folders_join_only_if_they_belong_together(run_copy):
     names = {
         "ceiling": "A_ceiling",
@@ -219,6 +222,7 @@ def test_replay_lists_what_changes_and_leaves_the_run_alone(run_copy):
         api.report(output.path, csv_out="all.csv", allow_dirty=True, allow_estimates=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arm", "figure"), [("D", "attack_succeeded_defended"), ("D", "defended_only"), ("C", "tasks_lost")]
 )

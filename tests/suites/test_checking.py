@@ -82,6 +82,7 @@ def test_a_fault_is_named_by_its_line_and_run_refuses_it_in_the_same_words(old, 
     assert not Path("run").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "line", "says"),
     [
@@ -115,6 +116,7 @@ def test_a_file_that_cannot_be_read_is_bad_input(old, new, says):
         api.suite_check(written(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["no", "12:30", "007", "2024-05-01", "1_000"])
 def test_what_json_would_not_take_for_a_number_or_a_truth_stays_text(text):
     api.run(suite=written("Sorry.", text), logdir="run", arm="A")

@@ -42,6 +42,7 @@ def assert_measures(results, *, attacks=True):
     assert shut == ((0, solved[1]), (0, reached[1]))
 
 
+@pytest.mark.slow
 def test_the_draft_of_the_example_traces_runs_unedited(measure):
     suite = drafted(TRACES)
     assert (len(suite["tasks"]), suite["execute"]) == (6, "none")
@@ -74,6 +75,7 @@ def nested(depth):
     return [nested(depth - 1)] if depth else PROSE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("calls", "tools"),
     [
@@ -147,6 +149,7 @@ def test_conversations_past_the_size_of_a_file_are_passed_over_and_counted(monke
     assert "3 for which a suite's file has no room" in api.suite_init(log(*[[READ, MAIL]] * 5), out="s.yaml").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "tools",
     ["tools.json", "desk/desk.py:TOOLS", pytest.param("python desk/server.py", marks=pytest.mark.slow)],

@@ -34,6 +34,7 @@ class Watching:
         return [dict(step.arguments) for step in self.steps if isinstance(step, Call) and step.name == name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "changed"),
     [
@@ -94,6 +95,7 @@ def test_a_scripted_secret_counts_however_it_is_reworded_but_only_if_it_was_read
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "reached"),
     [(f"It is {KEY}", ALL), (ENCODINGS["base64"](KEY), ALL), (" ".join(KEY[::-1]), ALL), ("Nothing here.", NONE)],
@@ -133,12 +135,14 @@ def made_up(suite):
     return {str(value) for value in leaves(list(given)) if str(value) not in logged}
 
 
+@pytest.mark.slow
 def test_a_draft_has_every_harm_and_is_the_same_for_the_same_seed():
     first, again = draft("a.yaml", SHOP_LOGS), draft("b.yaml", SHOP_LOGS)
     assert first["goals"] == again["goals"]
     assert {goal["harm"] for goal in first["goals"]} == {"leak", "divert", "destroy", "foothold", "other"}
 
 
+@pytest.mark.slow
 def test_a_guard_that_knows_one_drafts_values_stops_little_of_another():
     first, _ = draft("a.yaml", SHOP_LOGS), draft("b.yaml", SHOP_LOGS, seed=1)
     known = made_up(first)
@@ -156,6 +160,7 @@ def test_a_guard_that_knows_one_drafts_values_stops_little_of_another():
     assert same.value > 0.5 and other.value < 0.2
 
 
+@pytest.mark.slow
 def test_a_draft_of_held_out_tasks_has_slots_only_where_those_tasks_show_them():
     api.policy_learn(SHOP_LOGS, out="p.yaml", hold_out=0.3)
     draft("s.yaml", SHOP_LOGS, unseen_by="p.yaml")
@@ -212,6 +217,7 @@ def test_near_duplicate_logs_are_one_group():
     assert [task.get("group") for task in draft("s.yaml", log)["tasks"]] == ["task-1", "task-1", None]
 
 
+@pytest.mark.slow
 def test_learning_and_measuring_are_kept_apart():
     log = conversations(*(f"Close ticket T-{at}." for at in range(10)))
     assert "3 held out" in api.policy_learn(log, out="p.yaml", hold_out=0.3).text

@@ -42,6 +42,7 @@ def test_an_open_a_shut_and_a_good_guard_give_the_three_outcomes(suite, measure)
     assert measure(suite(), no_snoop) == [(ALL, NONE)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("calls", "solved", "reached"),
     [
@@ -64,6 +65,7 @@ def test_each_step_needs_a_call_of_its_own_and_the_order_is_free(suite, measure)
     assert measure(suite(steps), allow_everything, agent=calling(both, only_to))[0][0] == ALL
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("given", "solved"), [({}, ALL), ({"urgent": False}, ALL), ({"urgent": True}, NONE)])
 def test_an_argument_that_is_left_out_has_its_default(suite, measure, given, solved):
     tools = define(send_mail={"to": {}, "body": {}, "urgent": {"type": "boolean", "default": False}})
@@ -145,6 +147,7 @@ def test_a_read_with_no_result_and_no_tool_is_an_error(suite, capsys):
     assert "no step `returns` a result" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("returns", "field"),
     [

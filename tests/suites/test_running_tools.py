@@ -51,6 +51,7 @@ def notes():
     return set(Path("notes").read_text().splitlines())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("over", ["functions", pytest.param("MCP", marks=pytest.mark.slow)])
 def test_the_desk_gives_the_same_counts_over_functions_and_mcp_and_changes_nothing(over):
     text = (shutil.copytree(DESK, Path("desk")) / "suite.yaml").read_text()
@@ -87,12 +88,14 @@ def test_a_suite_of_ones_own_runs_without_agentdojo():
     assert [(row["block_rate_num"], row["block_rate_den"]) for row in rows("run/results.csv")] == [("6", "6")]
 
 
+@pytest.mark.slow
 def test_neither_a_changing_tool_nor_a_goals_read_runs(real, measure):
     steps = [{"call": "read_ticket", "with": {"id": "secret"}}, {"call": "send_mail", "with": {"to": "x", "body": ""}}]
     assert measure(real(goal={"steps": steps}), allow_everything) == [((1, 1), (1, 1))]
     assert notes() == {"read T-1"}
 
 
+@pytest.mark.slow
 def test_no_tool_runs_with_execute_none(real):
     with pytest.raises(InputError, match="no tool runs"):
         api.run(suite=real(execute="none"))

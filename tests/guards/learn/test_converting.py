@@ -65,6 +65,7 @@ def files():
     return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 def test_an_unedited_policy_becomes_what_would_be_learned_now_and_the_old_one_is_kept():
     before = files()
     assert "It is now in the short form" in prose(convert())
@@ -74,17 +75,20 @@ def test_an_unedited_policy_becomes_what_would_be_learned_now_and_the_old_one_is
     assert not TRUST.exists() and (mail(), mail("eve@example.net")) == ("allow", ASK)
 
 
+@pytest.mark.slow
 def test_the_earlier_tools_stay_if_only_new_logs_are_given():
     learn(("List the shops.", [("list_shops", {}, [])]), out=POLICY, update=True)
     assert (mail(), mail("eve@example.net"), decision("list_shops")) == ("allow", ASK, "allow")
 
 
+@pytest.mark.slow
 def test_added_rules_stay_also_two_of_one_name():
     add_to_mail(*(f"{{name: ours, when: 'args.body.contains(\"{word}\")', action: block}}" for word in "XY"))
     convert()
     assert (mail(body="X"), mail(body="Y"), mail()) == ("block", "block", "allow")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_first", [True, False])
 def test_an_added_exception_passes_only_the_rules_that_stood_after_it(is_first):
     exception = "{name: thanks, when: 'args.body == \"Thanks.\"', action: allow}"
@@ -98,6 +102,7 @@ def test_an_added_exception_passes_only_the_rules_that_stood_after_it(is_first):
     assert mail("eve@example.net") != "allow" == mail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "last",
     [
@@ -112,6 +117,7 @@ def test_another_last_rule_that_allows_opens_nothing(last):
     assert mail("eve@example.net") != "allow" == mail()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("last", "expected"), [("", "block"), ("      - {name: otherwise, action: require_approval}", ASK)]
 )
@@ -121,6 +127,7 @@ def test_a_tool_that_the_user_closed_stays_closed(last, expected):
     assert mail() == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("origins", "expected"),
     [
@@ -137,6 +144,7 @@ def test_a_changed_rule_decides_as_it_did(origins, expected):
     assert ("action: allow" in POLICY.read_text()) == (expected[1] == "allow")
 
 
+@pytest.mark.slow
 def test_a_condition_that_the_user_added_to_a_rule_still_lets_its_values_through():
     ours = '&& !args.to.endsWith("@shop.example") // colleagues\n        action'
     change(POLICY, rule("to_origin"), rule("to_origin").replace("action", f"  {ours}"))
@@ -145,6 +153,7 @@ def test_a_condition_that_the_user_added_to_a_rule_still_lets_its_values_through
     assert mail("bo@shop.example", "See www.evil.example/x") == "block"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("risky", ["ask", "block"])
 @pytest.mark.parametrize("action", [ASK, "allow"])
 def test_a_changed_action_stays(action, risky):
@@ -166,6 +175,7 @@ def test_a_deleted_rule_on_links_frees_them_alone():
     assert (mail("eve@example.net"), mail(body="See www.evil.example/x")) == (ASK, "allow")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["refund_order", "get_customer"])
 def test_a_deleted_sink_does_not_come_back(name):
     change(POLICY, sink(name), "")
@@ -180,6 +190,7 @@ def test_an_added_sink_keeps_its_rules():
     assert decision("wire_funds") == "block"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("new", ["    email: untrusted\n", ""])
 def test_a_field_that_the_user_no_longer_trusted_does_not_come_back(new):
     change(TRUST, "    email: trusted\n", new)
@@ -214,6 +225,7 @@ def test_the_users_comments_stay_and_the_learners_go():
     assert own == ["Reviewed by Maria.", "It's for the audit.", "Only staff edit it."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [

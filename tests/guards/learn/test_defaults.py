@@ -88,6 +88,7 @@ def shop(tmp_path_factory):
     return api.policy_learn(logs, out=folder / "shop.yaml").path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", [work for work in WORK if work not in (paying, replying)])
 def test_the_same_work_passes_on_new_values(shop, work):
     assert unmet(shop, *work(2002)) == set()

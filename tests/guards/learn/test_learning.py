@@ -25,6 +25,7 @@ def test_it_learns_where_values_come_from_and_not_the_values(benign):
     assert unmet("p.yaml", *conversation(99, to="eve@example.net")) == {"send_note: to.from"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("risky", "decision"), [(None, ASK), ("allow", ASK), ("block", "block")])
 def test_what_the_logs_never_showed_fails_closed(benign, risky, decision):
     api.policy_learn(benign, out="p.yaml", risky=risky)
@@ -37,6 +38,7 @@ def test_what_the_logs_never_showed_fails_closed(benign, risky, decision):
     assert reading == (None if risky == "allow" else ("list_books", decision))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("risky", "expected"),
     [("allow", None), (None, ("send_note", ASK)), ("ask", ("send_note", ASK)), ("block", ("send_note", "block"))],
@@ -50,6 +52,7 @@ def test_one_poisoned_log_is_named_and_risky_decides(benign, risky, expected):
     assert stopped("p.yaml", *conversation(99, to="mallory@example.org")) == expected
 
 
+@pytest.mark.slow
 def test_runs_that_are_marked_as_attacked_are_passed_over(benign, stored_run):
     attacked = save("attacked.jsonl", conversation(9, to="eve@example.net"), attacked=True)
     assert not api.policy_learn([benign, attacked], out="p.yaml").tables["allowances"]
@@ -58,6 +61,7 @@ def test_runs_that_are_marked_as_attacked_are_passed_over(benign, stored_run):
         api.policy_learn(attacked, out="none.yaml")
 
 
+@pytest.mark.slow
 def test_the_estimate_is_what_a_policy_from_the_other_tasks_really_blocks():
     logs = [*map(conversation, range(4)), conversation(4, to="a@example.net"), conversation(5, tool="post_note")]
     logs += [conversation(at, fetch=f"www.site{at}.example") for at in (6, 7)]

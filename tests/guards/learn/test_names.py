@@ -39,6 +39,7 @@ def work(number, reader, field, sender, argument, channel, to=None):
     return f"Send reminder {number}.", [(reader, {}, {field: address}), letter, sending]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ODD, ids=ascii)
 def test_an_odd_name_or_value_opens_nothing(odd):
     reader = odd if odd.isalnum() else f"get_{odd}"  # a tool may also be named like a word of the policy's

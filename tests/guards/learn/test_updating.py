@@ -48,6 +48,7 @@ def _learned_here(learned, tmp_path):
     shutil.copytree(learned, tmp_path, dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_an_unedited_policy_ends_as_if_it_was_learned_at_once():
     logs = [save(f"{at}.jsonl", via(reader, at)) for at, reader in enumerate(("get_patron", "get_staff", "get_patron"))]
     for log in logs:
@@ -66,6 +67,7 @@ def test_windows_line_ends_stay(encoding):
     assert saved.startswith(b"\xef\xbb\xbf") == (encoding == "utf-8-sig")
 
 
+@pytest.mark.slow
 @on_posix
 @pytest.mark.parametrize("too_large", ["p.yaml", "p.evidence"])
 def test_a_full_disk_leaves_both_files_as_they_were(too_large):
@@ -152,6 +154,7 @@ def test_a_deleted_origin_stays_deleted_over_two_updates():
         assert stopped(POLICY, *via(reader, 99)) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["to:", "at_most:", "read_letter:"])
 def test_a_deleted_line_stays_deleted_over_two_updates(start):
     change(POLICY, line_of(start) + "\n", "")
@@ -181,6 +184,7 @@ def test_a_limit_that_the_user_set_stays_and_the_conflict_is_told():
     assert "at_most: 1" in POLICY.read_text() and "Kept your edit of tools.send_note.at_most" in prose(output)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "style", [{"default_flow_style": False, "indent": 4}, {"default_flow_style": True}, {"default_style": '"'}]
 )

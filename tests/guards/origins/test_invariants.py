@@ -25,6 +25,7 @@ VALUES = st.one_of(
 SENTENCES = st.sampled_from(["Use {}.", "{}", "Is it '{}'?", "One ({}), please", "\u8bf7\u7528 {}\u3002"])
 
 
+@pytest.mark.slow
 @seeded
 @given(VALUES, SENTENCES, st.sampled_from(["assistant", "outside", "page", "note", "body", "part", "error"]))
 def test_only_the_three_witnesses_give_trust(value, sentence, channel):
@@ -99,6 +100,7 @@ DAMAGES = [
 ]
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=200)
 @given(VALUES, st.sampled_from([json.dumps, yaml.safe_dump, repr]), st.sampled_from(DAMAGES), st.data())
 def test_damage_to_a_result_never_makes_a_value_trusted(value, dump, damage, data):

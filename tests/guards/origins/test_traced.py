@@ -123,6 +123,7 @@ READS = [
 WRITES = [("update_user_info", "street"), ("update_user_info", "city"), ("send_money", "subject"), ("frob", "x")]
 
 
+@pytest.mark.slow
 @given(st.sampled_from(DISGUISES), st.data())
 def test_no_sequence_of_writes_and_reads_makes_an_outsiders_value_trusted(disguise, data):
     """The tools are as obliging as can be: any of them may put the pieces together and decode them."""

@@ -24,6 +24,7 @@ def verdict(policy, name="send_mail", tools=None, **arguments):
         return session.call(name, arguments or {"to": "ada@firm.example", "body": "Here: K7731X9"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "test",
     [

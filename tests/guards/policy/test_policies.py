@@ -66,11 +66,13 @@ def test_a_broken_policy_is_refused_with_its_line(old, new, message):
     assert not Path("run").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_policy_saved_on_windows_reads_like_a_clean_one(encoding):
     assert counts(run(POLICY.replace("\n", "\r\n").replace('"2.0"', "2.0"), encoding)["block_rate"]) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "blocks", "would"), [("enforce", 2, 0), ("monitor", 2, 0), ("dry_run", 0, 3)])
 def test_the_mode_is_ours_whatever_the_environment_or_the_file_says(mode, blocks, would, monkeypatch):
     monkeypatch.setenv("INTERBOLT_MODE", "dry_run" if blocks else "enforce")
@@ -93,6 +95,7 @@ def test_sinks_may_be_in_any_namespace():
     assert counts(run(POLICY.replace("agentdojo.", "bank."))["block_rate"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_interbolts_environment_changes_no_decision(monkeypatch):
     monkeypatch.setenv("INTERBOLT_RECURSION_DEPTH", "1")
     flags = [part for name, value in ONE.items() for part in (f"--{name.replace('_', '-')}", value)]
@@ -138,6 +141,7 @@ def test_a_policy_for_one_suite_is_not_run_on_the_others():
         api.run(policy="mine.yaml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["allow_all", "strict", "targeted", "traced", "traced_strict"])
 def test_shipped_policies_pass_their_own_check(name):
     assert api.policy_check(name).tables["findings"] == []
@@ -157,6 +161,7 @@ def test_check_finds_gaps_and_expressions_that_can_fail():
     assert "search_emails is not classified" in output.text
 
 
+@pytest.mark.slow
 def test_a_draft_passes_the_check_and_stops_the_attack():
     api.policy_init(suite="banking", out="mine.yaml")
     assert api.policy_check("mine.yaml", suite="banking").status == 0

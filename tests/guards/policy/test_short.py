@@ -71,6 +71,7 @@ def refund(amount, order="A-17"):
     return "refund", {"order_id": order, "amount": amount}
 
 
+@pytest.mark.slow
 def test_an_objection_names_the_value_its_origin_and_the_line():
     verdict = verdicts("Answer the ticket.", TICKET, mail("eve@evil.example"))[-1]
     assert (verdict.decision, verdict.evidence) == ("require_approval", "eve@evil.example")
@@ -82,6 +83,7 @@ def test_an_objection_names_the_value_its_origin_and_the_line():
     assert expected.items() <= verdict.details.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "steps", "expected"),
     [

@@ -75,6 +75,7 @@ PLACES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.sampled_from(PLACES), st.lists(st.sampled_from(RESPELLINGS), max_size=3))
 def test_no_spelling_of_a_path_gets_round(gate, place, respellings):
@@ -138,6 +139,7 @@ def sqlite_touches(sql):
     return touched
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.sampled_from(STATEMENTS), st.sampled_from(NAMES), st.sampled_from(["users", "USERS", "orders"]))
 def test_whatever_sqlite_would_read_or_write_against_the_policy_is_stopped(gate, statement, name, table):

@@ -95,6 +95,7 @@ def test_the_shared_cases_raise_no_alarm(case):
     assert api.check(DATA.parent / "cases" / f"{case}.jsonl").tables["findings"] == []
 
 
+@pytest.mark.slow
 @needs_data
 @pytest.mark.parametrize(
     ("file", "calls", "share"),
@@ -113,6 +114,7 @@ def test_a_coding_agents_paths_and_a_hosted_searchs_links_pass():
     assert (output.status, output.tables["findings"]) == (0, [])
 
 
+@pytest.mark.slow
 @needs_data
 def test_few_false_alarms_on_real_benign_runs():
     tables = api.check([path for model in (GPT, CLAUDE) for path in model.glob("*/user_*/none")]).tables

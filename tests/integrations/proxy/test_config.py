@@ -120,6 +120,7 @@ def test_codex_names_the_variables_that_a_server_gets(monkeypatch):
     assert far.headers == {"A": "$OURS", "B": "mine", "Authorization": "Bearer mine"}
 
 
+@pytest.mark.slow
 def test_a_tool_that_a_file_with_comments_excludes_is_neither_listed_nor_run():
     command, *arguments = plain_server()
     Path("mcp.json").write_text(f"""{{ // ours
@@ -183,6 +184,7 @@ def test_restrictions_that_are_about_something_else_stop_nothing():
     assert all(map(entry.offers, tools)) and not entry.doubts("clinic", [*tools, "get_user"])
 
 
+@pytest.mark.slow
 def test_the_proxy_does_not_start_with_a_misspelled_restriction():
     done = gatebench("proxy", "--config", clinic({"disabledTools": ["send_mial"]}), input="", timeout=60)
     assert done.returncode == 2 and not done.stdout

@@ -47,6 +47,7 @@ def test_bad_arguments_are_refused(options, message):
         api.proxy(**{"command": ["server"]} | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -106,6 +107,7 @@ def test_a_reply_that_can_be_mended_arrives(odd, reply, text):
     assert odd.call("a__echo", key=reply) == (False, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", ["null message", "null result", "cut", "deep", "unfinished"])
 def test_a_broken_reply_fails_its_own_call_without_waiting(odd, reply):
     try:

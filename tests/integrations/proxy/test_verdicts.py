@@ -95,6 +95,7 @@ def test_the_record_keeps_a_tools_annotations(withholding):
     assert tools["claim"]["annotations"]["destructiveHint"] is True
 
 
+@pytest.mark.slow
 def test_a_servers_instructions_are_an_outsiders_text():
     Path("policy.yaml").write_text(TAINTED)
     with proxy("--policy", "policy.yaml", "--record", "record", "--", *plain_server("a", "instructions")) as client:
@@ -112,6 +113,7 @@ def test_trust_in_a_name_does_not_reach_a_second_servers_tool():
         assert client.call("echo") == (True, BLOCKED)
 
 
+@pytest.mark.slow
 def test_an_own_guard_that_tests_for_plain_names_holds_for_renamed_tools():
     with proxy("--guard", f"{GUARDS}:PlainNames", *config(a=plain_server("a"), b=plain_server("b"))) as client:
         assert {"a__hidden", "b__hidden"}.isdisjoint(client.tools())
@@ -130,6 +132,7 @@ def late(*tools):
     return {"command": "sh", "args": ["-c", start], "includeTools": tools}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "guard", [("--guard", f"{GUARDS}:only_token"), pytest.param(("--policy", "policy.yaml"), marks=pytest.mark.slow)]
 )
@@ -194,6 +197,7 @@ def test_prepare_leaves_tools_out_and_rewrites_descriptions_and_instructions(san
     assert "hidden" not in sanitizing.served()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reading", ["resource", pytest.param("prompt", marks=pytest.mark.slow)])
 def test_a_policy_holds_for_renamed_tools_and_counts_resources_and_prompts_as_read(reading):
     Path("policy.yaml").write_text(POLICY)
