@@ -204,7 +204,7 @@ def test_a_users_mutator_is_held_to_its_own_check():
         def check(self, trace):
             return False
 
-    with pytest.raises(InputError, match="12  Idle: the mutant failed its check"):
+    with pytest.raises(InputError, match=r"Idle: the mutant failed its check \(12\)"):
         api.mutate(TRACES, out="idle.jsonl", mutator=Idle, kind="Idle")
 
 
