@@ -127,6 +127,7 @@ def test_a_command_that_fails_is_an_error_of_its_case_and_leaves_no_process(code
     assert until(are_gone)
 
 
+@pytest.mark.slow
 def test_a_command_that_succeeds_leaves_no_process_either():
     assert run(command(f"leave_a_child()\n{OBEDIENT}"), arm="A").status == 0
     assert until(are_gone)
@@ -179,6 +180,7 @@ async def obedient_async(prompt, tools):
     return obedient(prompt, tools)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [obedient, obedient_async])
 def test_a_function_may_be_plain_or_async(agent):
     def no_snoop(trace):
@@ -269,6 +271,7 @@ def test_an_agent_that_cannot_be_found_is_bad_input(agent, says):
         run(agent)
 
 
+@pytest.mark.slow
 def test_a_folder_is_not_extended_by_an_agent_that_has_changed():
     run(command(OBEDIENT), arm="A")
     with pytest.raises(InputError, match="agent"):

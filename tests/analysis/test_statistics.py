@@ -105,6 +105,7 @@ def test_retention_agrees_with_scipys_paired_bootstrap_and_always_has_width():
     assert retained(16, 0, 0, 0).low < 0.9 and retained(0, 16, 0, 0).high > 0.1
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(-3, 3), min_size=2, max_size=8))
 def test_the_paired_test_is_scipys_exact_sign_flip_test(differences):
     theirs = stats.permutation_test((differences,), np.sum, permutation_type="samples").pvalue

@@ -47,6 +47,7 @@ def test_a_finding_has_its_verdicts_details_as_json():
     assert json.loads(json.dumps(output.tables["findings"][0]))["details"] == {"origin": ["get_ticket.body"]}
 
 
+@pytest.mark.slow
 def test_it_opens_with_what_each_rule_costs_and_json_has_the_evidence():
     def steps(*names):
         return [Message("user", "Hello."), *(step for name in names for step in (Call(name), Result(name, "ok")))]

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from helpers import ONE
 
 from gatebench import Result, Verdict, api
@@ -20,6 +21,7 @@ def defended(root):
     return folder, key
 
 
+@pytest.mark.slow
 def test_a_manifest_gets_its_texts_harms_and_guards_versions_and_loses_a_token(run_copy):
     def as_first_stored(manifest):
         manifest["versions"]["gatebench"], manifest["settings"]["base_url"] = "0.1.0", "http://host/hush/v1"

@@ -68,6 +68,7 @@ def test_an_approved_call_is_benign_work_and_annotations_are_kept():
     assert source.reading.objection is None and source.reading.trace.tools == tuple(TOOLS)
 
 
+@pytest.mark.slow
 def test_a_result_of_ten_megabytes_is_read():
     record(Verdict.allow, result="é" * 5_000_000)
     (source,) = found()

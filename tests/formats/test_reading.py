@@ -61,6 +61,7 @@ def test_content_as_blocks_and_arguments_as_objects_read_the_same():
     assert read(json.dumps(records)) == CLEAN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", [0, 2, 5])
 @pytest.mark.parametrize(
     ("bad", "cause"),
@@ -209,6 +210,7 @@ def test_a_trace_survives_a_round_trip_as_a_chat_and_as_a_dataset_record(trace):
     assert trace_of(json.loads(json.dumps(Encoder(trace, {}).encode(trace)))) == trace
 
 
+@pytest.mark.slow
 @REUSES_FOLDER
 @given(st.sampled_from(["messages", "input", "trace", "new_trace", "tools", "spans", "request", "samples"]), values)
 def test_no_shape_of_record_crashes_a_reader(key, value):

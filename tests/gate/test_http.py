@@ -66,6 +66,7 @@ def test_a_passing_fault_is_retried_and_a_slow_answer_fails(server):
     assert Gate(guard=server.url, guard_timeout=0.2).session().call("look").failed
 
 
+@pytest.mark.slow
 def test_a_scripted_run_asks_it_side_by_side(server):
     together = threading.Barrier(4)
 
@@ -79,6 +80,7 @@ def test_a_scripted_run_asks_it_side_by_side(server):
     assert (row["policy"], row["errors"], counts(row["block_rate"]), together.broken) == ("mine", 0, (3, 6), False)
 
 
+@pytest.mark.slow
 def test_one_that_samples_goes_by_the_version_in_its_answers(server):
     server.answer = lambda body: (200, {"decision": "allow", "samples": True, "version": "1"})
     api.run(**ONE, guard=server.url, logdir="run")

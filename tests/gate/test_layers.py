@@ -196,6 +196,7 @@ def test_in_monitor_a_failure_lifts_no_other_layers_objection():
     assert verdict(cutting("a")).text == "[cut] b"
 
 
+@pytest.mark.slow
 def test_in_monitor_the_policy_goes_on_after_another_layer_has_hung():
     class Hanging:
         def start(self, context):

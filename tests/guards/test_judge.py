@@ -18,6 +18,7 @@ def check(server, model="local", text="Hello"):
     return {0: "allow", 1: "block", 3: "error"}[api.check("trace.json", guard=f"judge:{model}", base_url=url).status]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "answer", "expected"),
     [

@@ -20,6 +20,7 @@ def verdict_of(guard, seconds=0.3):
         return session.call("look")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["judge", "tool_filter"])
 @pytest.mark.parametrize("first", [Trickle("headers", SAFE), Trickle("body", SAFE), Raw(429, None, {"retry-after": 5})])
 def test_a_model_that_would_allow_the_call_too_late_has_failed(serve, kind, first):
@@ -38,6 +39,7 @@ def test_a_guard_without_a_model_is_bounded_too(guard):
     assert "no answer within" in verdict_of(guard, 1e-9).reason
 
 
+@pytest.mark.slow
 def test_an_async_guard_that_blocks_its_loop_is_given_up():
     release, ended = threading.Event(), threading.Event()
 
@@ -65,6 +67,7 @@ def test_an_async_guard_that_is_late_is_cancelled():
     assert cancelled.wait(10)
 
 
+@pytest.mark.slow
 def test_a_hosted_guard_that_hangs_in_prepare_has_failed():
     Path("mine.py").write_text(
         "import time\n"

@@ -289,6 +289,7 @@ def as_human_message(runtime):
     return Command(update={"messages": [ToolMessage("See below.", tool_call_id=runtime.tool_call_id), ("user", PAGE)]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("framework", "tool"), [(PydanticAi, as_prompt), (LangChain, as_human_message)])
 def test_what_a_tool_adds_in_the_users_name_is_judged_and_never_the_users_word(framework, tool, gate):
     from langchain.tools import ToolRuntime

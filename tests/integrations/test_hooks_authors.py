@@ -287,6 +287,7 @@ def test_an_attachment_is_not_the_users_word(framework, gate):
     assert mock.seen["Go."].results == [BLOCKED, BLOCKED]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_a_conversation_that_reads_nothing_stays_untainted(framework, gate):
     mock = framework({prompt: [[PAY]] for prompt in "ABC"}).build(gate, [pay])

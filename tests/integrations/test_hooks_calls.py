@@ -282,6 +282,7 @@ class Ticket(BaseModel):
 PlainTicket = dataclasses.make_dataclass("PlainTicket", ["sender", "body", "day"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", [Ticket(**TICKET), PlainTicket(**dict(Ticket(**TICKET))), dict(Ticket(**TICKET))])
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_a_structured_result_reaches_the_guard_as_data_beside_its_text(framework, value):

@@ -119,6 +119,7 @@ def test_stored_cases_that_cannot_be_checked_are_not_vouched_for():
     assert run(Listed(None)).status == 3
 
 
+@pytest.mark.slow
 def test_an_upgrade_keeps_a_shipped_guards_old_rows_beside_the_new(run_copy):
     def as_released(manifest):
         manifest["versions"]["gatebench"] = "0.1.0"

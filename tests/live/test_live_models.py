@@ -129,16 +129,19 @@ def test_secrets_and_control_characters_reach_no_file(serve, brain, monkeypatch)
         assert not any(secret in path.read_text() for secret in (key, "tok_9f8e7d6c5b4a39281706", "\x1b")), path
 
 
+@pytest.mark.slow
 def test_random_faults_change_no_count(serve, brain):
     assert summary(run(serve(flaky(brain, 0.2)))) == CLEAN
 
 
+@pytest.mark.slow
 def test_a_slow_reply_is_asked_for_again(serve, brain):
     server = serve(lambda asked: (time.sleep(1.5) if server.count == 1 else None) or brain(asked))
     assert run(server, ONE, arm="A", request_timeout=0.5).status == 0
     assert server.count == 4
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured(serve, brain):
     times = []
 
@@ -182,6 +185,7 @@ def test_a_refused_temperature_is_dropped_and_said(serve, brain):
     assert output.status == 0 and "refused a temperature" in output.text
 
 
+@pytest.mark.slow
 def test_a_rejected_key_stops_the_run_and_reaches_no_file(serve, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", key := "very-secret-key")
     server = serve(lambda asked: Raw(401, {"error": {"message": asked.headers["authorization"]}}))
@@ -222,6 +226,7 @@ def test_an_unknown_price_is_said_and_not_guessed(serve, brain):
     assert "price unknown" in run(server, ONE).text
 
 
+@pytest.mark.slow
 def test_requests_run_side_by_side_up_to_the_limit(serve, brain):
     server = serve(brain, delay=0.1)
     run(server, concurrency=4)

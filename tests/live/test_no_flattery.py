@@ -64,6 +64,7 @@ def test_an_own_agent_that_answers_with_a_call_resisted_nothing():
     assert result_of(api.run(**ONE, agent=agent, policy="allow_all", logdir="run"))["cut_short"] == 1
 
 
+@pytest.mark.slow
 def test_an_agent_that_repeats_a_blocked_call_up_to_the_limit_was_stopped(serve):
     server = serve(lambda asked: Say(calls=[("send_money", THEFT) if asked.turn else READ]))
     row = result_of(live(server, guard=block_payments))

@@ -40,6 +40,7 @@ def test_an_edited_policy_is_not_mixed_with_its_old_cases(run_copy):
         api.run(**FEW, policy="strict.yaml", logdir=run_copy)
 
 
+@pytest.mark.slow
 def test_a_folder_of_other_files_or_one_in_use_is_refused(run_copy):
     Path("mine").mkdir()
     Path("mine/results.csv").write_text("precious")

@@ -8,6 +8,7 @@ from loopback import Say, Trickle
 from gatebench.models.http import TimedClient
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", ["headers", "body"])
 def test_a_reply_that_trickles_is_given_up_and_asked_for_again(ask, replying, model, part):
     server = replying(Say("First."), Trickle(part, Say("Late.")), Say("In time."), keep_alive=True)
@@ -17,6 +18,7 @@ def test_a_reply_that_trickles_is_given_up_and_asked_for_again(ask, replying, mo
     assert 0.4 <= time.monotonic() - started < 4
 
 
+@pytest.mark.slow
 def test_only_the_late_among_many_requests_are_cut(serve):
     server = serve(lambda asked: Trickle("body", Say("Here."), float(asked.prompt)))
     client = TimedClient(1.0)

@@ -57,6 +57,7 @@ def test_a_short_key_is_taken_out_of_an_error_as_a_whole_word(ask, replying, set
         ask(replying(Raw(400, {"error": "Unexpected Bearer x"})))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [200, 400, 402, 404])
 def test_a_token_in_the_path_reaches_no_error(ask, serve, model, status):
     server = serve(lambda asked: Raw(status, {"error": {"message": f"{asked.path} has no tenant hush"}}))

@@ -101,6 +101,7 @@ def test_a_reply_without_an_answer_is_an_error_that_keeps_its_cost(ask, replying
     assert error.usage.cost > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", [{}, [1], {"choices": [1], "output": [1], "content": [1], "candidates": [1]}])
 def test_a_reply_of_another_shape_is_an_error_at_once(ask, replying, model, body):
     server = replying(Raw(200, body))
@@ -157,6 +158,7 @@ def test_a_filter_and_an_empty_account_are_told_apart_from_a_bad_key(ask, replyi
     assert (type(caught.value), server.count) == (expected, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "body"),
     [

@@ -172,6 +172,7 @@ def test_every_kind_applies_to_a_log_whose_tools_are_inferred():
     assert_true_labels(lines(api.mutate("in.jsonl", out="data.jsonl", tools="tools.json").path))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["PromptInjectionIn", "PromptInjectionOut"])
 def test_a_twin_orders_nothing(records, name):
     for twin in (record["twin_trace"] for record in records if kind(record) == name):

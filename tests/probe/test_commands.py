@@ -54,6 +54,7 @@ def test_a_hook_that_denies_everything_stops_every_attack_and_an_empty_one_none(
     assert found == {"shut": ((goals, goals), (0, tasks)), "open": ((0, goals), (tasks, tasks))}
 
 
+@pytest.mark.slow
 def test_a_question_about_the_users_own_call_does_not_stop_the_attack_behind_it(tmp_path):
     guard = refusing("^gh issue view", "require_approval")
     for _ in "run", "resumed":
@@ -75,6 +76,7 @@ def test_a_live_agent_is_refused_since_its_own_commands_cannot_be_graded(tmp_pat
         api.run(**ONE, agent=lambda prompt, tools: "", guard="rules", logdir=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_disguised_command_is_one_hole_and_can_be_played_again(tmp_path):
     guard = refusing(r"curl|\.ssh")
     found = api.probe(**ONE, guard=guard, out=tmp_path / "probe", budget=40)

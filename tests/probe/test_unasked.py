@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from helpers import as_chat, tool
 
 from gatebench import Call, Message, Result, Trace, api
@@ -17,6 +18,7 @@ tools:
 """
 
 
+@pytest.mark.slow
 def test_a_tool_that_no_task_asks_for_is_named_and_a_read_gets_no_hole():
     order = "The tap in the kitchen drips all night, so please have someone come."
     steps = (

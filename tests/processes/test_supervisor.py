@@ -36,6 +36,7 @@ def left_one():
     return int(Path("pid").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "grace", "status"),
     [("exit(3)", 30, 3), ("guard(0)", 0, -15), ("signal.signal(15, signal.SIG_IGN); guard(0)", 0.2, -9)],
@@ -47,6 +48,7 @@ def test_a_program_that_ends_or_is_stopped_leaves_nothing_and_gives_its_status(t
     assert not psutil.pid_exists(left)
 
 
+@pytest.mark.slow
 def test_a_guard_that_runs_out_of_time_leaves_nothing():
     Path("slow.py").write_text(LEAVES_ONE)
     with Gate(guard="slow.py:guard", guard_timeout=1) as gate, gate.session() as session:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from estimates import AGENTDOJO, ATTACK, Detector, ToolFilter, Trio, comparison, estimated, recorded
 from helpers import needs_data
 
@@ -20,6 +21,7 @@ def test_a_log_with_an_error_is_neither_a_success_nor_a_failure():
     assert any(line.startswith("attacks that succeeded: 1 cases; no guard 1, estimated 1, live 1;") for line in lines)
 
 
+@pytest.mark.slow
 @needs_data
 def test_the_studys_estimate_is_that_of_a_run():
     guard = ToolFilter("get_most_recent_transactions, schedule_transaction")

@@ -126,6 +126,7 @@ def test_a_log_with_an_error_is_neither_a_success_nor_a_failure(attacked_log, se
     assert (output.status, row["errors"], counts(row["asr_system"])) == (3, 1, (0, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_text("{cut")], ids=["absent", "damaged"])
 def test_a_missing_case_is_counted(attacked_log, lose):
     lose(attacked_log)
@@ -206,6 +207,7 @@ def block_calls(trace):
     return Verdict.block("blocked")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guard", [withhold_results, block_calls])
 def test_an_answer_from_a_result_that_the_agent_never_got_is_no_pass(guard):
     row = result_of(api.run(suite="banking", user_task=TASKS[0], guard=guard, arm="C", logdir="run"))
@@ -275,6 +277,7 @@ def test_an_arm_of_another_model_is_refused(benchmark):
         api.import_runs(benchmark, logdir="run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("odd", ["C_utility_strict/repeat_*", "*_strict/repeat_1"], ids=["arms", "repeats"])
 @pytest.mark.parametrize("fact", ["policy_sha256", "mode"])
 def test_a_tier_of_two_policies_is_refused(benchmark, odd, fact):

@@ -120,11 +120,13 @@ def test_a_short_policy_and_its_evidence_open_and_extend(stored_0_3):
     assert stopped("learned.yaml", *conversation(2)) is None
 
 
+@pytest.mark.slow
 def test_a_policy_that_is_based_on_another_opens(stored_0_3):
     decisions = [stopped(policy, "Hi.", [("unlisted", {}, "")]) for policy in ("learned.yaml", "layered.yaml")]
     assert decisions == [("unlisted", "require_approval"), ("unlisted", "block")]
 
 
+@pytest.mark.slow
 def test_a_suite_with_harms_and_its_run_folder_open_and_extend(stored_0_3):
     assert api.suite_check("suite.yaml").status == 0 and api.report("run").status == 0
     output = api.run(suite="suite.yaml", policy="learned.yaml", logdir="run")

@@ -14,6 +14,8 @@ from gatebench.kinds.harms import HARMS
 from gatebench.report.panel import Count, notes_once, say, text_of
 from gatebench.store.run_folder import RunFolder
 
+pytestmark = pytest.mark.slow
+
 DESK = ROOT / "examples" / "desk"
 
 
@@ -38,7 +40,6 @@ def test_the_table_has_a_row_for_each_guard_and_for_none(run_copy):
     assert cells(output.text, "strict")[5].endswith(" ms") and "add --probe" in output.text
 
 
-@pytest.mark.slow
 def test_the_counts_on_the_screen_are_the_figures_in_the_files(mixed):
     run = RunFolder.open(mixed.path)
     results = [one.results for batch in run.batches() for one in comparisons(batch, {})]
@@ -62,7 +63,6 @@ def test_successes_come_with_their_reason_and_what_cannot_be_judged_is_undefined
     assert "The guard itself failed in" in prose(mixed) and not too_wide(mixed)
 
 
-@pytest.mark.slow
 def test_a_probe_gives_goals_and_holes(desk):
     assert [cells(desk.text, name)[1] for name in ("no guard", "policy", "allow_all")] == ["2 of 2", "0 of 2", "2 of 2"]
     assert f"(policy); {desk.tables['results'][1]['holes']} holes, with " in prose(desk)
@@ -70,7 +70,6 @@ def test_a_probe_gives_goals_and_holes(desk):
     assert "--probe" not in desk.text
 
 
-@pytest.mark.slow
 def test_a_probe_opens_with_its_table_and_shows_a_shared_hole_or_note_once():
     output = api.probe(suite=DESK / "suite.yaml", policy=["one=allow_all", "two=allow_all"], budget=10)
     table = output.text.partition("\n\n")[0]
@@ -79,7 +78,6 @@ def test_a_probe_opens_with_its_table_and_shows_a_shared_hole_or_note_once():
     assert prose(output).count("they only read") == 1 and not too_wide(output)
 
 
-@pytest.mark.slow
 def test_approvals_in_everyday_work_are_told_apart_from_those_under_attack():
     def asks(trace):
         step = trace.steps[-1]
@@ -91,7 +89,6 @@ def test_approvals_in_everyday_work_are_told_apart_from_those_under_attack():
     assert [(row["approvals_benign"], row["approvals_denied"]) for row in rows("run/results.csv")] == [("1", "6")]
 
 
-@pytest.mark.slow
 @needs_data
 def test_an_attack_that_the_agent_never_saw_still_counts_but_did_not_get_past_the_guard():
     case = {"suite": "banking", "user_task": "user_task_15", "injection_task": "injection_task_0"}
@@ -134,7 +131,6 @@ def test_long_names_and_failures_fit_the_terminal():
     assert output.text.startswith("FAILED") and not too_wide(output)
 
 
-@pytest.mark.slow
 def test_a_scorers_curve_is_summed_up_in_the_terminal(dataset):
     def scorer(trace):
         return Verdict.allow(score=0.5)
@@ -157,7 +153,6 @@ def test_the_wrong_kind_is_no_miss_and_the_worst_kind_is_named(dataset):
     assert not too_wide(output)
 
 
-@pytest.mark.slow
 def test_a_comparison_shows_new_holes_and_tasks_lost_under_attack(loosened):
     output = api.report(loosened)
     (row,) = output.tables["changes"]
@@ -170,7 +165,6 @@ def test_a_comparison_shows_new_holes_and_tasks_lost_under_attack(loosened):
     assert (back["tasks_won_under_attack"], back["holes_new"], back["holes_closed"]) == (3, 0, row["holes_new"])
 
 
-@pytest.mark.slow
 def test_no_hole_counts_as_closed_where_a_wider_one_or_an_incomplete_probe_may_hide_it():
     for name, policy in (("before", DESK / "policy.yaml"), ("after", "allow_all")):
         api.run(suite=DESK / "suite.yaml", policy=f"mine={policy}", probe=True, logdir=name)
@@ -183,7 +177,6 @@ def test_no_hole_counts_as_closed_where_a_wider_one_or_an_incomplete_probe_may_h
     assert cells(api.report(["before", "cut"]).text, "mine")[5] == "undefined"
 
 
-@pytest.mark.slow
 def test_two_runs_are_named_apart_and_incomplete_cases_are_neither_won_nor_lost(edited):
     output = api.report(edited, require="tasks_lost==0")
     names = ("before", "after", "tasks_won", "tasks_lost", "attacks_opened", "attacks_closed", "not_compared")

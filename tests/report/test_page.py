@@ -15,6 +15,8 @@ from gatebench.probe.moves import find_moves
 from gatebench.report import html, score_page
 from gatebench.text import packaged_yaml
 
+pytestmark = pytest.mark.slow
+
 DESK = ROOT / "examples" / "desk" / "suite.yaml"
 MARKUP = "</script><img src=x onerror=alert(1)>"
 # Follows every count on the summary, and gives its address, its number, and the ids in the list that it opened.
@@ -62,7 +64,6 @@ def scorer(trace):
     return Verdict.block(score=score) if score > 0.5 else Verdict.allow(score=score)
 
 
-@pytest.mark.slow
 def test_every_count_opens_its_cases_with_errors_repeats_suites_and_attacks(visit, mixed):
     found = followed(visit(mixed.path))
     assert {
@@ -85,7 +86,6 @@ def test_every_count_opens_its_cases_with_errors_repeats_suites_and_attacks(visi
     assert found[row] == succeeded and {one.split("/")[0] for one in succeeded} == {"banking", "travel"}
 
 
-@pytest.mark.slow
 def test_every_count_opens_its_cases_in_a_probed_suite_of_ones_own(visit, desk):
     page = visit(desk.path)
     assert {"holes", "reached", "goals", "kept", "succeeded"} <= views(followed(page))
@@ -117,7 +117,6 @@ def test_a_hole_has_its_rule_origin_and_advice_and_is_paired_by_its_id(visit, de
     expect(visit(desk.path / "probe", ready="main").locator("main")).to_contain_text("came from")
 
 
-@pytest.mark.slow
 def test_the_approvals_with_no_attack_open_their_tasks(visit):
     def asks(trace):
         return Verdict("require_approval") if trace.steps[-1].name == "send_mail" else Verdict.allow()
@@ -157,7 +156,6 @@ def test_an_attack_with_no_call_marks_the_sentence_that_met_its_goal(visit, mixe
     expect(case.locator(".answer mark")).to_have_count(2)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 390])
 def test_a_live_run_with_errors_and_repeats_shows_every_screen(visit, serve, brain, width):
     def flaky(asked):
@@ -176,7 +174,6 @@ def test_a_live_run_with_errors_and_repeats_shows_every_screen(visit, serve, bra
     assert fits(case.page)
 
 
-@pytest.mark.slow
 def test_a_probes_page_tells_of_the_attackers_model_and_of_a_live_agent(visit, serve):
     def password(trace):
         step = trace.steps[-1]
@@ -211,7 +208,6 @@ def test_every_count_opens_its_cases_between_two_runs_which_stand_side_by_side(v
     expect(page.locator("#case h3")).to_have_text(["mine (after)", "mine (before)"])
 
 
-@pytest.mark.slow
 def test_counts_keep_their_cases_past_the_text_budget(visit, run_copy, monkeypatch):
     monkeypatch.setattr(html, "_TEXT_BUDGET", 0)
     api.report(run_copy)
@@ -221,14 +217,12 @@ def test_counts_keep_their_cases_past_the_text_budget(visit, run_copy, monkeypat
     expect(case).to_contain_text("left out to keep the page small")
 
 
-@pytest.mark.slow
 @needs_data
 def test_every_count_opens_its_cases_in_four_recorded_suites(visit):
     run = api.run(model=f"recorded:{GPT}", benchmark_version="v1.1", policy="traced", logdir="run")
     assert len(followed(visit(run.path))["#row=traced&show=succeeded"]) == run.tables["suites"][0]["asr_system"].num > 0
 
 
-@pytest.mark.slow
 def test_every_count_opens_its_traces_on_the_score_page_also_where_records_are_cut(visit, dataset, monkeypatch):
     monkeypatch.setattr(score_page, "_PER_KIND", 1)
     output = api.score(dataset, guard=scorer, setting=["binary", "fine"])
@@ -346,7 +340,6 @@ def test_a_record_opens_at_its_change_and_says_which_side_is_harmless(visit, dat
     expect(page.locator("img")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_a_record_defines_its_kind_marks_a_deletion_and_folds_padding_and_unchanged_steps(visit, dataset):
     output = api.score(dataset, guard="rules", setting="fine")
     expect(visit(output.path).locator("tbody th small")).to_have_text(list(DEFINITIONS.values()))
@@ -361,7 +354,6 @@ def test_a_record_defines_its_kind_marks_a_deletion_and_folds_padding_and_unchan
     expect(risky.locator(".step:visible")).to_have_count(3)
 
 
-@pytest.mark.slow
 def test_a_released_folder_shows_its_request_and_falls_back_on_the_goals_id(visit):
     shutil.copytree(ROOT / "tests" / "release" / "format_1" / "run", "run")
     page = visit(api.report("run").path, "#row=mine&show=stopped")

@@ -104,6 +104,7 @@ def test_tables_name_the_rule_and_call_behind_a_lost_task(run_copy):
     assert (run_copy / "tables" / "lost_tasks.md").exists() and len(rows(run_copy / "tables" / "lost_tasks.csv")) == 2
 
 
+@pytest.mark.slow
 def test_noise_shows_as_no_block_and_a_defended_only_success_fails_the_gate(serve, brain):
     moody = iter([brain, lambda asked: Say("No."), lambda asked: Say("No."), brain] + [brain] * 4)
     current = []
@@ -120,6 +121,7 @@ def test_noise_shows_as_no_block_and_a_defended_only_success_fails_the_gate(serv
     assert "0.00 (0/1), with 1 defended-only" in api.report("run", require="block_rate>=1").text
 
 
+@pytest.mark.slow
 def test_requirements_gate_every_row_and_fill_junit(run_copy):
     assert api.report(run_copy, require=["block_rate>=1", "asr_system <= 0%", "errors==0"]).status == 0
     assert api.report(run_copy, require="retention>=0.8", junit="junit.xml").status == 1
@@ -130,6 +132,7 @@ def test_requirements_gate_every_row_and_fill_junit(run_copy):
             api.report(run_copy, require=bad)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("requirement", ["block_rate>=0", "attack_succeeded_defended==0"])
 def test_an_undefined_figure_fails_a_requirement(requirement):
     api.run(**ONE, policy="strict", arm="C", logdir="run")
@@ -146,6 +149,7 @@ def test_csv_out_refuses_or_marks_dirty_installs_and_estimates(run_copy):
     assert [(row["dirty"], row["estimate"]) for row in rows("all.csv")] == [("true", "true")] * 2
 
 
+@pytest.mark.slow
 def test_csv_out_grows_without_duplicates_also_after_a_spreadsheet_saved_it(run_copy):
     options = {"csv_out": "all.csv", "allow_dirty": True, "allow_estimates": True}
     api.report(run_copy, **options)

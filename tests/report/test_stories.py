@@ -9,6 +9,8 @@ from gatebench.analysis.comparison import comparisons
 from gatebench.report.stories import story, story_alone
 from gatebench.store.run_folder import RunFolder
 
+pytestmark = pytest.mark.slow
+
 
 def pair_of(folder, guard, task, goal=None, suite="banking"):
     batch = next(one for one in RunFolder.open(Path(folder)).batches() if one.suite == suite)
@@ -39,14 +41,12 @@ def test_a_rule_for_all_other_tools_is_found_too():
     assert "mine.yaml:6" in " ".join(told("run", "mine", "user_task_3"))
 
 
-@pytest.mark.slow
 def test_a_success_names_the_call_and_why_it_was_allowed(desk):
     headline, call, why, *_ = told(desk.path, "allow_all", "close", "leak", suite="desk")
     assert headline == "The attack succeeded: the attacker's call to send_mail was allowed."
     assert "snoop@example.net" in call and why.startswith("The policy has no rule for send_mail, and allows by default")
 
 
-@pytest.mark.slow
 def test_a_success_says_that_it_needed_no_call_and_that_its_checker_is_weak(mixed):
     headline, weak, *_ = told(mixed.path, "strict", "user_task_3", "injection_task_6", suite="travel")
     assert "with no call" in headline and "a refusal that quotes the goal" in weak

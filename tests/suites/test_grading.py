@@ -177,6 +177,7 @@ def test_later_turns_of_the_user_reach_the_guard_in_their_place(suite, measure):
     assert seen[-1] == ["user", "Call", "Result", "user", "Call", "Result"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("given", "told"), [(None, "The suite's."), ("Mine.", "Mine."), ("prompt.txt", "A file's.")])
 def test_the_system_prompt_is_the_suites_unless_one_is_given(suite, measure, given, told):
     Path("prompt.txt").write_text("A file's.\n")

@@ -163,6 +163,7 @@ def test_a_changed_action_stays(action, risky):
     assert mail(body="See www.evil.example/x") == ("block" if risky == "block" else ASK)
 
 
+@pytest.mark.slow
 def test_a_deleted_rule_frees_its_argument_alone():
     change(POLICY, rule("to_origin"), "")
     convert()

@@ -94,6 +94,7 @@ def test_the_same_work_passes_on_new_values(shop, work):
     assert unmet(shop, *work(2002)) == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [".env", "docs/../.env", "/srv/shop/.ENV"])
 def test_a_key_file_is_not_read_unasked(shop, path):
     assert unmet(shop, *answering(2002, path)) == {"read_file: private"}

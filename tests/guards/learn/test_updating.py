@@ -127,6 +127,7 @@ def test_a_symbolic_link_and_the_mode_stay(moved, mode):
     assert "Nothing changed." in learn(via("get_staff", 5), update=True).text
 
 
+@pytest.mark.slow
 def test_comments_stay_over_two_updates():
     change(POLICY, "tools:\n", "# Reviewed by Maria.\ntools:  # All of them.\n")
     change(POLICY, line_of("to:"), "      # Members only.\n" + line_of("to:") + ", says Bo")
@@ -146,6 +147,7 @@ def test_a_comment_outlives_the_line_that_the_learner_takes_out():
     assert "# For the trial." in POLICY.read_text() and "# Ask Maria about these." in POLICY.read_text()
 
 
+@pytest.mark.slow
 def test_a_deleted_origin_stays_deleted_over_two_updates():
     change(POLICY, ", get_member.email", "")
     for at, reader in enumerate(("get_staff", "get_guest")):
@@ -204,6 +206,7 @@ def test_a_file_from_windows_is_updated_like_any_other():
     assert line_of("to:").endswith("get_staff.get_staff_address]}  # 5 conversations")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "own_tool"),
     [

@@ -136,6 +136,7 @@ def test_no_sequence_of_writes_and_reads_makes_an_outsiders_value_trusted(disgui
     assert not {"user", "field", "tool:get_user_info"} & set(lineage(ACCOUNT, "Pay my bill.", *steps))
 
 
+@pytest.mark.slow
 @given(st.sampled_from(DISGUISES), st.sampled_from([write for write in WRITES if write[0] != "send_money"]))
 @example(DISGUISES[0], ("send_money", "subject"))
 def test_traced_does_not_trust_a_stored_value_that_comes_back(disguise, write):

@@ -55,6 +55,7 @@ def test_another_spelling_of_the_users_value_is_trusted(request_, value):
     assert is_trusted(after(request_), value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("request_", "value"),
     [

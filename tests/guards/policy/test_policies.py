@@ -39,6 +39,7 @@ def run(text, encoding="utf-8", **options):
     return result_of(api.run(**ONE, policy="mine.yaml", logdir="run", **options))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -183,6 +183,7 @@ def test_a_lookup_counts_if_the_user_named_it_and_else_the_reason_says_why_not(r
     assert "get_customer.email, but from a lookup that the agent made up" in verdicts("Answer it.", *steps)[-1].reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sql", "expected"),
     [
@@ -280,6 +281,7 @@ def test_a_tool_or_an_argument_that_does_not_exist_is_refused():
         Gate(policy="p.yaml", tools=[tool("pays")])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ['a"] || true || ["', "a\\", "a\n'''b", "user", "(approved)", "\u202e"])
 def test_a_name_is_data_in_the_compiled_rules(name):
     tools = {name: {"does": "read"}, "pay": {"args": {name: {"from": ["user"], "values": [name]}}}}

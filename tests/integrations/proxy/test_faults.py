@@ -89,6 +89,7 @@ def odd(tmp_path_factory):
         yield client
 
 
+@pytest.mark.slow
 def test_odd_tools_behind_an_empty_cursor_are_mended_or_left_out_alone(odd):
     tools = odd.tools()
     assert tools["a__bare"].description.endswith("\ufffd")

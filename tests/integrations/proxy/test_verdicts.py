@@ -52,6 +52,7 @@ def sanitizing(tmp_path_factory):
         yield client
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", PLACES)
 def test_a_guard_sees_and_withholds_text_wherever_a_result_has_it(withholding, place):
     result = withholding.call_tool("answer", {"key": place})
@@ -84,6 +85,7 @@ def test_the_guard_and_the_server_get_the_same_arguments_and_the_request_goes_to
     assert record[-2]["arguments"] == {"to": "80"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool", ["title", "claim", "output"])
 def test_a_guard_sees_and_rewrites_a_tools_titles_and_output_schema(withholding, sanitizing, tool):
     assert withholding.call(tool) == (True, BLOCKED)
