@@ -6,7 +6,7 @@ import pytest
 
 from gatebench import api
 from gatebench.guards.policy.guard import for_suite
-from gatebench.mending.sources import holes_in
+from gatebench.mending.sources import holes_in, probes_of
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +44,8 @@ def assert_closed(name, task, *harms, **options):
     old, today = OLD / f"{name}.yaml", api.policy_init(suite=name, start_from="traced", out="today.yaml").path
     before = api.probe(policy=old, user_task=f"user_task_{task}", out="before", **options).tables["holes"]
     after = api.probe(policy=today, user_task=f"user_task_{task}", out="after", **options).tables["holes"]
-    played = {one.id: one for one in holes_in(Path("before"), for_suite(str(old), None))}
+    probes = probes_of(Path("before"), for_suite(str(old), None))
+    played = {one.id: one for one in holes_in(probes, "before")}
     for harm in harms:
         found = [played[row["id"]] for row in filter(harm, before)]
         assert found
